@@ -1,0 +1,1 @@
+"""Benchmarks. Each prints ratios to a peer measured in the same run."""

@@ -1,0 +1,1 @@
+"""Long random tests. Each exits with status 1 when it finds a fault."""

@@ -1,0 +1,1 @@
+"""Object files: ELF, Mach-O, COFF and archives, behind one model."""
