@@ -7,7 +7,7 @@ that the linker knows one set of relocations for each machine.
 from __future__ import annotations
 
 # Section kinds
-PROGBITS, NOTE, NOBITS, INIT_ARRAY, FINI_ARRAY = 1, 7, 8, 14, 15
+PROGBITS, NOTE, NOBITS, INIT_ARRAY, FINI_ARRAY, PREINIT_ARRAY = 1, 7, 8, 14, 15, 16
 # Section flags
 WRITE, ALLOC, EXECUTE, MERGE, STRINGS, THREAD_LOCAL = 0x1, 0x2, 0x4, 0x10, 0x20, 0x400
 # Symbol bindings, kinds and visibilities
@@ -18,7 +18,8 @@ DEFAULT, INTERNAL, HIDDEN, PROTECTED = 0, 1, 2, 3
 
 class Section:
     __slots__ = (
-        "name", "kind", "flags", "alignment", "data", "zero_size", "entry_size", "group", "address", "relocations",
+        "name", "kind", "flags", "alignment", "data", "zero_size", "entry_size", "group", "address",
+        "relocations",
     )  # fmt: skip
 
     def __init__(self, name: str, kind: int = PROGBITS, flags: int = 0, alignment: int = 1) -> None:
@@ -75,10 +76,28 @@ class Relocation:
 
 
 class ObjectFile:
-    __slots__ = ("arch", "name", "sections", "symbols")
+    __slots__ = (
+        "arch",
+        "name",
+        "format",
+        "sections",
+        "symbols",
+        "is_linked",
+        "dynamic_symbols",
+        "dynamic_relocations",
+    )
 
     def __init__(self, arch: str, name: str = "") -> None:
         self.arch = arch  # "x86_64", "aarch64", "cpu0" or "cpu0el"
         self.name = name
+        self.format = "elf"  # what it was read from: "elf", "macho" or "coff"
         self.sections: list[Section] = []
         self.symbols: list[Symbol] = []
+        # An executable or a shared library. The offsets of its dynamic relocations are addresses.
+        self.is_linked = False
+        self.dynamic_symbols: list[Symbol] = []
+        self.dynamic_relocations: list[Relocation] = []
+
+
+def align_up(value: int, alignment: int) -> int:
+    return (value + alignment - 1) & -alignment

@@ -1,0 +1,98 @@
+"""Flag parsing that all subcommands share: `argparse`, with one dash or two as in LLVM's tools."""
+
+from __future__ import annotations
+
+import argparse
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+USAGE_STATUS = 2
+
+
+class Parser(argparse.ArgumentParser):
+    """Declare each flag in one spelling; the other is accepted too."""
+
+    def __init__(self, program: str, description: str) -> None:
+        self._flags: dict[str, argparse.Action] = {}
+        self._passes_on_arguments = False
+        super().__init__(
+            prog=program,
+            description=description,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+            add_help=False,
+        )
+
+    def add_argument(self, *names: str, **settings: Any) -> argparse.Action:
+        action = super().add_argument(*names, **settings)
+        self._flags.update(dict.fromkeys(action.option_strings, action))
+        self._passes_on_arguments |= action.nargs == argparse.REMAINDER
+        return action
+
+    def add_input(self, help: str) -> None:
+        """`options.file`"""
+        self.add_argument("file", metavar="FILE", help=f"{help}, or - for standard input")
+
+    def add_output(self) -> None:
+        """`options.output`"""
+        self.add_argument(
+            "-o", dest="output", metavar="OUT", default="-", help="where to write (default: standard output)"
+        )
+
+    def add_level(self, default: int | None = 2) -> None:
+        """`options.level`"""
+        self.add_argument(
+            "-O",
+            dest="level",
+            type=int,
+            choices=range(4),
+            default=default,
+            help="optimization level, as in -O1 (default: 2)",
+        )
+
+    def add_cpu(self) -> None:
+        """`options.mcpu`"""
+        self.add_argument(
+            "--mcpu", metavar="CPU", help="processor to compile for, such as x86-64-v3 or native"
+        )
+
+    def parse(self, words: list[str]) -> argparse.Namespace:
+        spellings = [flag for flag in ("-h", "--help") if flag not in self._flags]
+        self.add_argument(*spellings, action="help", help="show this help")
+        words, passed_on = self._respell(words)
+        options = self.parse_args(words)
+        if self._passes_on_arguments:
+            options.arguments = passed_on
+        return options
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(USAGE_STATUS, f"{self.prog}: error: {message}\nhint: see `{self.prog} --help`\n")
+
+    def _respell(self, words: list[str]) -> tuple[list[str], list[str]]:
+        """The words with flags spelled as declared, and the words that belong to the user's program."""
+        ours: list[str] = []
+        rest = iter(words)
+        flags_ended = False
+        for word in rest:
+            if flags_ended or word == "-" or not word.startswith("-"):
+                ours.append(word)
+                if self._passes_on_arguments:
+                    break
+                continue
+            flags_ended = word == "--"
+            word = self._declared_spelling(word)
+            ours.append(word)
+            if word in self._flags and self._flags[word].nargs is None:
+                value = next(rest, None)
+                if value is not None:
+                    ours.append(value)
+        return ours, list(rest)
+
+    def _declared_spelling(self, word: str) -> str:
+        name, equals, value = word.lstrip("-").partition("=")
+        for flag in ("--" + name, "-" + name):
+            if flag in self._flags:
+                return flag + equals + value
+        return word[1:] if word.startswith("--O") else word

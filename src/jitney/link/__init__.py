@@ -1,0 +1,1 @@
+"""The runtime linker: objects in, addresses out."""
