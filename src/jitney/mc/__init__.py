@@ -1,0 +1,1 @@
+"""The machine-code layer: operands, streamers, layout and the assembly parser, for any target."""

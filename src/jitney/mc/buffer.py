@@ -1,0 +1,220 @@
+"""The contents of one section while they are written, and their layout.
+
+Almost every byte is final when it is emitted, and goes into one bytearray. What is not (a branch that
+may be short, padding, a LEB128 of a distance) is a `Gap`, noted beside the bytes. A label is then a
+count of fixed bytes and a count of gaps, and layout only has to size the gaps.
+
+Every gap starts at its smallest. Each round grows those that the last round's offsets show to be too
+small, which is how LLVM does it and gives the same bytes. Real code settles in a few rounds; after
+`_PATIENCE` rounds all branches are made long, so that the time stays linear for any input.
+"""
+
+from __future__ import annotations
+
+from jitney.mc.expressions import evaluate, leb128
+from jitney.mc.operands import Expression, Label, displaced
+from jitney.mc.target import EncodingError
+from jitney.object.model import INDIRECT_FUNCTION, NOBITS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Collection
+
+    from jitney.mc.target import Field
+    from jitney.object.model import Section
+
+_PATIENCE = 24
+LARGEST_FILL = 1 << 28
+
+
+class SectionBuffer:
+    __slots__ = ("section", "data", "gaps", "shifts", "fixups")
+
+    def __init__(self, section: Section) -> None:
+        self.section = section
+        self.data = bytearray()
+        self.gaps: list[Gap] = []
+        self.shifts = [0]  # the total size of the first n gaps
+        self.fixups: list[tuple[int, int, Field, Expression]] = []  # position, gaps before it, field, value
+
+    def fixup(self, field: Field, value: Label | Expression, addend: int = 0, ahead: int = 0) -> None:
+        """Note that the word which will start `ahead` bytes from here holds `value + addend`."""
+        self.fixups.append((len(self.data) + ahead, len(self.gaps), field, displaced(value, addend)))
+
+    def add_gap(self, gap: Gap) -> None:
+        gap.position = len(self.data)
+        self.gaps.append(gap)
+
+    def is_near(self, label: Label) -> bool:
+        """Whether the distance to a label is beyond the linker's power to change."""
+        return label.buffer is self and not label.binding and label.kind != INDIRECT_FUNCTION
+
+    def place_gaps(self) -> None:
+        shift = 0
+        shifts = self.shifts = [0]
+        for gap in self.gaps:
+            gap.offset = gap.position + shift
+            if type(gap) is Padding:
+                gap.fit()
+            shift += gap.size
+            shifts.append(shift)
+
+    def close(self) -> list[tuple[int, Field, Expression]]:
+        """Fill the gaps into the section, and return the fixups with their final offsets."""
+        shifts, data, section = self.shifts, self.data, self.section
+        fixups = [(position + shifts[gaps], field, value) for position, gaps, field, value in self.fixups]
+        if section.kind == NOBITS:
+            if fixups or any(data):
+                raise EncodingError(f"section {section.name} can hold only zeros")
+            section.zero_size = len(data) + shifts[-1]
+            return []
+        if shifts[-1] > 4 * LARGEST_FILL:
+            raise EncodingError(f"section {section.name} has over {4 * LARGEST_FILL} bytes of padding")
+        whole = bytearray()
+        start = 0
+        for gap in self.gaps:
+            whole += data[start : gap.position]
+            whole += gap.contents(self, fixups)
+            start = gap.position
+        section.data = whole + data[start:]
+        return fixups
+
+
+def lay_out(buffers: Collection[SectionBuffer]) -> None:
+    for attempt in range(4 * _PATIENCE):
+        for buffer in buffers:
+            buffer.place_gaps()
+        hurry = attempt >= _PATIENCE
+        if not [gap for buffer in buffers for gap in buffer.gaps if gap.resize(buffer, hurry)]:
+            return
+    raise EncodingError("the layout does not settle, because some size depends on itself")
+
+
+class Gap:
+    __slots__ = ("position", "offset", "size")
+    position: int
+    offset: int
+    size: int
+
+    def resize(self, buffer: SectionBuffer, hurry: bool) -> bool:
+        """Take the size that the present offsets call for, and say whether it changed."""
+        return False
+
+    def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
+        raise NotImplementedError
+
+
+class Branch(Gap):
+    """An opcode and a distance from the instruction's end: one byte of it if that is enough, else `field`."""
+
+    __slots__ = ("opcode", "long_opcode", "field", "label", "addend", "target", "short")
+
+    def __init__(self, opcode: bytes, long_opcode: bytes, field: Field, target: Label | Expression) -> None:
+        self.opcode = opcode
+        self.long_opcode = long_opcode
+        self.field = field
+        self.target = target
+        self.short = True
+        self.size = len(opcode) + 1
+        self.label: Label | None
+        if isinstance(target, Label):
+            self.label, self.addend = target, 0
+        else:
+            self.label = None if target.modifier or target.minus else target.label
+            self.addend = target.addend
+
+    def distance(self, buffer: SectionBuffer) -> int | None:
+        label = self.label
+        if label is None or not buffer.is_near(label):
+            return None
+        return label.position + buffer.shifts[label.gaps] + self.addend - self.offset - self.size
+
+    def resize(self, buffer: SectionBuffer, hurry: bool) -> bool:
+        if not self.short:
+            return False
+        distance = self.distance(buffer)
+        if distance is not None and -128 <= distance < 128 and not hurry:
+            return False
+        self.short = False
+        self.opcode = self.long_opcode
+        self.size = len(self.opcode) + self.field.size
+        return True
+
+    def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
+        distance = self.distance(buffer)
+        if self.short and distance is not None:
+            return self.opcode + bytes((distance & 0xFF,))
+        width = self.field.size
+        fixups.append((self.offset + len(self.opcode), self.field, displaced(self.target, -width)))
+        return self.opcode + bytes(width)
+
+
+class Padding(Gap):
+    """Filler up to a multiple of `alignment`, or nothing if that takes more than `limit` bytes."""
+
+    __slots__ = ("alignment", "limit", "filler")
+
+    def __init__(self, alignment: int, limit: int, filler: Callable[[int], bytes]) -> None:
+        self.alignment = alignment
+        self.limit = limit or alignment
+        self.filler = filler
+
+    def fit(self) -> None:
+        size = -self.offset % self.alignment
+        self.size = size if size <= self.limit else 0
+
+    def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
+        return self.filler(self.size)
+
+
+class Leb128(Gap):
+    __slots__ = ("value", "is_signed", "encoded")
+
+    def __init__(self, value: Expression, is_signed: bool) -> None:
+        self.value = value
+        self.is_signed = is_signed
+        self.size = 1
+
+    def resize(self, buffer: SectionBuffer, hurry: bool) -> bool:
+        before = self.size
+        self.encoded = leb128(absolute(self.value), self.is_signed, at_least=before)
+        self.size = len(self.encoded)
+        return self.size != before
+
+    def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
+        return self.encoded
+
+
+class Fill(Gap):
+    """Copies of a pattern, where the count depends on layout or is too large to store."""
+
+    __slots__ = ("count", "pattern", "is_negative")
+
+    def __init__(self, count: int | Expression, pattern: bytes) -> None:
+        self.count = count
+        self.pattern = pattern
+        self.size = count * len(pattern) if isinstance(count, int) else 0
+
+    def resize(self, buffer: SectionBuffer, hurry: bool) -> bool:
+        before, size = self.size, absolute(self.count) * len(self.pattern)
+        self.size, self.is_negative = max(size, 0), size < 0
+        return self.size != before
+
+    def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
+        if self.is_negative or self.size > LARGEST_FILL:
+            place = None if isinstance(self.count, int) else self.count.place
+            raise EncodingError(f"the size to fill must be from 0 to {LARGEST_FILL} bytes").at(place)
+        return self.pattern * (self.size // len(self.pattern))
+
+
+def absolute(value: int | Expression) -> int:
+    """The number that a value stands for, after layout."""
+    if isinstance(value, int):
+        return value
+    try:
+        result = evaluate(value, laid_out=True)
+        if not isinstance(result, int):
+            raise EncodingError("this must be a number, or a distance within one section")
+    except EncodingError as error:
+        raise error.at(value.place) from None
+    return result

@@ -1,0 +1,165 @@
+"""The one interface through which code and data leave a producer, be it the compiler or the parser.
+
+Each method is one line of assembly language. `TextStreamer` writes that line; `ObjectStreamer` does what
+an assembler would do on reading it. So the two cannot disagree. A streamer starts in `.text`.
+"""
+
+from __future__ import annotations
+
+from jitney.mc.operands import Label
+from jitney.mc.target import EncodingError
+from jitney.object import model
+from jitney.object.model import ALLOC, EXECUTE, NOBITS, PROGBITS, THREAD_LOCAL, WRITE, Section
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.mc.operands import Expression, Operands, Register, Value
+    from jitney.mc.target import InstructionSet
+
+# The kind and flags of a section with one of these names, or with one of them and a dotted suffix.
+_USUAL_SECTIONS = {
+    "text": (PROGBITS, ALLOC | EXECUTE),
+    "init": (PROGBITS, ALLOC | EXECUTE),
+    "fini": (PROGBITS, ALLOC | EXECUTE),
+    "rodata": (PROGBITS, ALLOC),
+    "data": (PROGBITS, ALLOC | WRITE),
+    "bss": (NOBITS, ALLOC | WRITE),
+    "tdata": (PROGBITS, ALLOC | WRITE | THREAD_LOCAL),
+    "tbss": (NOBITS, ALLOC | WRITE | THREAD_LOCAL),
+    "init_array": (model.INIT_ARRAY, ALLOC | WRITE),
+    "fini_array": (model.FINI_ARRAY, ALLOC | WRITE),
+    "note": (model.NOTE, 0),
+}
+
+
+def usual_section(name: str) -> tuple[int, int]:
+    """The kind and flags that a section's name implies."""
+    if not name.startswith(".") or name == ".note.GNU-stack":
+        return PROGBITS, 0
+    return _USUAL_SECTIONS.get(name.split(".")[1], (PROGBITS, 0))
+
+
+class Streamer:
+    current: Section
+
+    def __init__(self, isa: InstructionSet) -> None:
+        self.isa = isa
+        self.labels: dict[str, Label] = {}
+        self.sections: dict[tuple[str, str, int], Section] = {}
+        self.temporaries = 0
+
+    # Sections
+
+    def section(
+        self,
+        name: str,
+        kind: int | None = None,
+        flags: int | None = None,
+        entry_size: int = 0,
+        group: str = "",
+        unique: int = -1,
+    ) -> Section:
+        """Go on in the named section. Its kind and flags follow from the name unless they are given."""
+        section = self.sections.get((name, group, unique))
+        if section is None:
+            usual_kind, usual_flags = usual_section(name)
+            section = Section(name, usual_kind if kind is None else kind, usual_flags | (flags or 0))
+            section.entry_size = entry_size
+            section.group = group
+            self.sections[name, group, unique] = section
+        self.switch(section)
+        return section
+
+    def switch(self, section: Section) -> None:
+        """Go back to a section that `section` returned, or that was `current`."""
+        self.current = section
+
+    # Symbols
+
+    def symbol(self, name: str) -> Label:
+        """The label of this name. One that starts with ".L" stays out of the symbol table."""
+        label = self.labels.get(name)
+        if label is None:
+            label = self.labels[name] = Label(name, name.startswith(self.isa.private_prefixes))
+        return label
+
+    def temporary(self) -> Label:
+        """A new private label."""
+        self.temporaries += 1
+        return Label(f".Ltmp{self.temporaries - 1}", True)
+
+    def bind(self, label: Label) -> None:
+        """Put a label here."""
+        raise NotImplementedError
+
+    def here(self) -> Label:
+        """A new private label, bound here."""
+        label = self.temporary()
+        self.bind(label)
+        return label
+
+    def assign(self, label: Label, value: Value) -> None:
+        """Make a label another name for a value."""
+        self.define(label)
+        label.value = value
+
+    def common(self, label: Label, size: int, alignment: int) -> None:
+        """Leave the linker to allocate a label; or allocate it in .bss, if it was made LOCAL."""
+        raise NotImplementedError
+
+    def define(self, label: Label) -> None:
+        if label.defined:
+            raise EncodingError(f"symbol '{label.name}' is already defined")
+        label.defined = True
+
+    def set_binding(self, label: Label, binding: int) -> None:
+        label.binding = binding
+
+    def set_visibility(self, label: Label, visibility: int) -> None:
+        label.visibility = visibility
+
+    def set_kind(self, label: Label, kind: int) -> None:
+        label.kind = kind
+
+    def set_size(self, label: Label, size: int | Expression) -> None:
+        raise NotImplementedError
+
+    def source_file(self, name: str) -> None:
+        raise NotImplementedError
+
+    # Contents
+
+    def emit(self, mnemonic: str, operands: Operands = ()) -> None:
+        """An instruction, with its destination first."""
+        raise NotImplementedError
+
+    def emit_bytes(self, data: bytes) -> None:
+        raise NotImplementedError
+
+    def emit_value(self, value: Value, size: int) -> None:
+        """An integer, an address or a distance, in `size` bytes."""
+        raise NotImplementedError
+
+    def emit_leb128(self, value: int | Expression, signed: bool = False) -> None:
+        raise NotImplementedError
+
+    def emit_fill(self, count: int | Expression, value: int = 0, size: int = 1) -> None:
+        """`count` copies of a value of `size` bytes."""
+        raise NotImplementedError
+
+    def emit_zeros(self, count: int) -> None:
+        self.emit_fill(count)
+
+    def align(self, alignment: int, fill: int | None = None, limit: int = 0) -> None:
+        """Pad to a multiple of `alignment` bytes, unless that takes over `limit`. Code gets NOPs."""
+        raise NotImplementedError
+
+    def cfi(self, directive: str, *arguments: int | Register | Label) -> None:
+        """A `.cfi_` directive, such as `cfi("offset", RBX, -16)` or `cfi("lsda", 0x1B, label)`."""
+        raise NotImplementedError
+
+    def comment(self, text: str) -> None:
+        """A remark for readers of assembly text."""
+
+    def verbatim(self, line: str) -> None:
+        """A directive that belongs in assembly text and adds nothing to an object."""
