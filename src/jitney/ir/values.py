@@ -30,7 +30,18 @@ _ALWAYS_COMES_BACK = NO_UNWIND | WILL_RETURN
 class Block:
     """Phis, then instructions, of which the last is the terminator. `edit.py` changes the edges."""
 
-    __slots__ = ("function", "name", "phis", "values", "preds", "succs", "weight", "cold", "label", "has_dead")
+    __slots__ = (
+        "function",
+        "name",
+        "phis",
+        "values",
+        "preds",
+        "succs",
+        "weight",
+        "cold",
+        "label",
+        "has_dead",
+    )
 
     def __init__(self, function: Function, name: str = "") -> None:
         self.function = function

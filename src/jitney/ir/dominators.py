@@ -127,7 +127,11 @@ class Dominators:
             for join in self.order:
                 if len(join.preds) > 1:
                     for block in join.preds:
-                        while block in frontiers and block is not self.parent[join] and frontiers[block][-1:] != [join]:
+                        while (
+                            block in frontiers
+                            and block is not self.parent[join]
+                            and frontiers[block][-1:] != [join]
+                        ):
                             frontiers[block].append(join)
                             block = self.parent[block]
         return self._frontiers

@@ -193,7 +193,9 @@ class Builder:
     def store(self, address: Value, value: Value, access: Access | None = None, flags: int = 0) -> Value:
         return self.emit(ops.STORE, VOID, [address, value], access or Access(value.type.align), flags)
 
-    def call(self, callee: Value, args: Sequence[Value], signature: Signature | None = None, flags: int = 0) -> Value:
+    def call(
+        self, callee: Value, args: Sequence[Value], signature: Signature | None = None, flags: int = 0
+    ) -> Value:
         """Only a call through a pointer needs the signature."""
         if signature is None:
             if not isinstance(callee, Function):
@@ -219,14 +221,18 @@ class Builder:
     def jump(self, target: Block) -> Value:
         return self.terminate(ops.JUMP, [], (target,))
 
-    def branch(self, condition: Value, if_true: Block, if_false: Block, probability: float | None = None) -> Value:
+    def branch(
+        self, condition: Value, if_true: Block, if_false: Block, probability: float | None = None
+    ) -> Value:
         if if_true is if_false:
             return self.jump(if_true)
         return self.terminate(ops.BRANCH, [condition], (if_true, if_false), probability)
 
     def switch(self, value: Value, default: Block, cases: Iterable[tuple[int, Block]]) -> Value:
         positions = {default: 0}
-        table = {bits & value.type.mask: positions.setdefault(target, len(positions)) for bits, target in cases}
+        table = {
+            bits & value.type.mask: positions.setdefault(target, len(positions)) for bits, target in cases
+        }
         return self.terminate(ops.SWITCH, [value], positions, table)
 
     def ret(self, value: Value | None = None) -> Value:

@@ -52,7 +52,9 @@ class Reference:
 
     __slots__ = ("offset", "size", "target", "addend", "minus")
 
-    def __init__(self, offset: int, size: int, target: Global, addend: int = 0, minus: Global | None = None) -> None:
+    def __init__(
+        self, offset: int, size: int, target: Global, addend: int = 0, minus: Global | None = None
+    ) -> None:
         self.offset = offset
         self.size = size
         self.target = target
@@ -65,7 +67,9 @@ class Variable(Global):
 
     __slots__ = ("value_type", "size", "data", "references", "is_constant")
 
-    def __init__(self, name: str, value_type: Type, data: bytes | None = None, linkage: str = "external") -> None:
+    def __init__(
+        self, name: str, value_type: Type, data: bytes | None = None, linkage: str = "external"
+    ) -> None:
         super().__init__(name, linkage)
         self.value_type = value_type
         self.size = value_type.size
@@ -193,11 +197,15 @@ class Module:
 
     def add(self, symbol: G) -> G:
         if symbol.name in self.globals:
-            raise CompileError(f"@{symbol.name} is already in the module", file=self.name, hint="rename one of them")
+            raise CompileError(
+                f"@{symbol.name} is already in the module", file=self.name, hint="rename one of them"
+            )
         self.globals[symbol.name] = symbol
         return symbol
 
-    def add_function(self, name: str, result: Type, params: Iterable[Type], variadic: bool = False) -> Function:
+    def add_function(
+        self, name: str, result: Type, params: Iterable[Type], variadic: bool = False
+    ) -> Function:
         """A new function. It stays a declaration until it gets a block."""
         types = tuple(params)
         return self.add(Function(self, name, Signature(result, types, len(types) if variadic else None)))

@@ -28,7 +28,9 @@ def clone_blocks(blocks: Iterable[Block], into: Function, values: dict[Value, Va
         for originals, twins in ((block.phis, copy.phis), (block.values, copy.values)):
             for value in originals:
                 if value.op is not dead:
-                    twin = values[value] = Value(value.op, value.type, [], value.aux, value.flags, copy, value.where)
+                    twin = values[value] = Value(
+                        value.op, value.type, [], value.aux, value.flags, copy, value.where
+                    )
                     twin.name = value.name
                     twins.append(twin)
                     made.append((value, twin))
@@ -48,12 +50,24 @@ def clone_blocks(blocks: Iterable[Block], into: Function, values: dict[Value, Va
 def copy_function(function: Function) -> Function:
     """A private copy to work on. It has the same name, is not in the module's table, and calls the originals."""
     copy = Function(function.module, function.name, function.load().signature, function.linkage)
-    for field in ("flags", "where", "visibility", "section", "comdat", "align", "personality", "labels", "attributes"):
+    for field in (
+        "flags",
+        "where",
+        "visibility",
+        "section",
+        "comdat",
+        "align",
+        "personality",
+        "labels",
+        "attributes",
+    ):
         setattr(copy, field, getattr(function, field))
     values = {}
     for param in function.params:
         # Any block but NOWHERE makes it record its users; the right one is known below.
-        twin = values[param] = Value(ops.PARAM, param.type, [], param.aux, param.flags, param.block, param.where)
+        twin = values[param] = Value(
+            ops.PARAM, param.type, [], param.aux, param.flags, param.block, param.where
+        )
         twin.name = param.name
         copy.params.append(twin)
     for block, twin_block in clone_blocks(function.blocks, copy, values).items():
