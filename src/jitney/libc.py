@@ -13,11 +13,14 @@ if TYPE_CHECKING:
 PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
 
 PROT_NONE, PROT_READ, PROT_WRITE, PROT_EXEC = 0, 1, 2, 4
-MAP_SHARED, MAP_PRIVATE, MAP_FIXED, MAP_ANONYMOUS, MAP_NORESERVE = 0x1, 0x2, 0x10, 0x20, 0x4000
+MAP_PRIVATE, MAP_ANONYMOUS, MAP_NORESERVE = 0x2, 0x20, 0x4000
 
 # Calls through `quick` keep the GIL. Whatever may wait or run users' code goes through `blocking`.
 quick = ctypes.PyDLL(None, use_errno=True)
 blocking = ctypes.CDLL(None, use_errno=True)
+
+# `AnyFunction(address)` takes whatever it is given, releases the GIL, and returns a register.
+AnyFunction = ctypes.CFUNCTYPE(c_size_t)
 
 
 def function(name: str, result: Any, *parameters: Any, library: ctypes.CDLL = quick) -> Any:
@@ -40,10 +43,8 @@ def check(result: int) -> int:
     return result
 
 
-def map_pages(
-    size: int, protection: int, flags: int = MAP_PRIVATE | MAP_ANONYMOUS, address: int = 0, file: int = -1
-) -> int:
-    return check(_mmap(address, size, protection, flags, file, 0))
+def map_pages(size: int, protection: int, flags: int = MAP_PRIVATE | MAP_ANONYMOUS) -> int:
+    return check(_mmap(0, size, protection, flags, -1, 0))
 
 
 def protect_pages(address: int, size: int, protection: int) -> None:

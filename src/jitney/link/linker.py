@@ -1,0 +1,255 @@
+"""Link objects in memory: resolve their symbols, patch their fields, and publish the result.
+
+Linking has two steps. `load` gives an object memory, which fixes the address of all that it defines;
+`finalize` patches and publishes any number of loaded objects, so they may refer to one another freely.
+
+A name is looked up with the linker's own function, then in the object itself, then in the process, and last
+among the helpers that a C toolchain links statically. What a field cannot reach directly goes through a slot
+or a far jump. Those are shared by all objects of one linker, and live as long as it does.
+"""
+
+from __future__ import annotations
+
+from jitney import targets
+from jitney.errors import LinkError
+from jitney.link import tools
+from jitney.link.image import FRAMES, FRAMES_TERMINATOR, CallSite, Image, ThreadLocal, is_defined
+from jitney.link.memory import LOCK, MemoryManager
+from jitney.link.tables import Tables, word
+from jitney.object.model import LOCAL, NOBITS, SECTION, WEAK
+from jitney.targets.linking import ADDRESS, ADDRESS_SLOT, CALL, NOTHING, TABLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from jitney.link.image import Location
+    from jitney.object.model import ObjectFile, Relocation, Section, Symbol
+    from jitney.targets.linking import Rule
+
+# Compilers expect a static linker to copy these pointers close to the code. They hardly ever change.
+_COPYABLE_POINTERS = ("stdin", "stdout", "stderr")
+
+
+class Linker:
+    def __init__(
+        self, symbols: Callable[[str], Location | None] | None = None, memory: MemoryManager | None = None
+    ) -> None:
+        self.symbols = symbols or (lambda name: None)
+        self.memory = memory or MemoryManager()
+        self.arch = targets.host_architecture()
+        self.tables = Tables(self.memory, self.arch)
+        self.images: dict[Image, None] = {}
+        self._process_symbols: dict[str, int] = {}
+
+    def link(self, obj: ObjectFile) -> Image:
+        """Make one object ready to run."""
+        with LOCK:
+            image = self.load(obj)
+            try:
+                self.finalize([image])
+            except BaseException:
+                self.unload(image)
+                raise
+            return image
+
+    def load(self, obj: ObjectFile) -> Image:
+        if obj.is_linked:
+            raise LinkError(
+                "this is an executable or a shared library, not an object file",
+                file=obj.name,
+                hint="load a library with --load or Engine.load_library",
+            )
+        if obj.arch != self.arch:
+            raise LinkError(f"the object is for {obj.arch}, but this machine is {self.arch}", file=obj.name)
+        with LOCK:
+            image = Image(obj, self.memory)
+            self.images[image] = None
+            return image
+
+    def finalize(self, images: Sequence[Image]) -> None:
+        with LOCK:
+            for image in images:
+                self.install_thread_locals(image)
+            for image in images:
+                self.relocate(image)
+            self.memory.finalize()
+            for image in images:
+                self.announce(image)
+
+    def install_thread_locals(self, image: Image) -> None:
+        """This must come before `relocate` of any image that uses them."""
+        if not image.thread_block or self.tables.has_block(image.thread_block):
+            return
+        relocator = _Relocator(self, image)
+        content = b""
+        for section, offset in image.thread_offsets.items():
+            if section.kind != NOBITS:
+                content = content.ljust(offset, b"\0") + relocator.content(section, 0)
+        alignment = max(section.alignment for section in image.thread_offsets)
+        self.tables.define_block(image.thread_block, content, image.thread_size, alignment)
+
+    def relocate(self, image: Image) -> None:
+        """Write the patched sections. Nothing is written if a symbol is missing, so this can be tried again."""
+        image.calls.clear()
+        relocator = _Relocator(self, image)
+        contents = [
+            (address, relocator.content(section, address)) for section, address in image.addresses.items()
+        ]
+        for address, content in contents:
+            if content:
+                self.memory.write(address, content)
+
+    def announce(self, image: Image) -> None:
+        """Tell the unwinder, the debugger and the profiler about an image whose memory is finalized."""
+        memory = self.memory
+        for section, address in image.addresses.items():
+            if section.name == FRAMES and section.data:
+                frames = (address, section.size)
+                memory.register_frames(*frames)
+                image.cleanups.append(lambda frames=frames: memory.deregister_frames(*frames))  # type: ignore[misc]
+        image.is_linked = True
+        tools.announce(image)
+
+    def unload(self, image: Image) -> None:
+        with LOCK:
+            del self.images[image]
+            image.free()
+
+    def free(self) -> None:
+        """Release all that this linker linked. None of it may be running."""
+        with LOCK:
+            for image in reversed(list(self.images)):
+                self.unload(image)
+            self.tables.free()
+            self._process_symbols.clear()
+
+    def find_outside(self, name: str) -> int | None:
+        """The address of a name that no object defines."""
+        address = self._process_symbols.get(name)
+        if address is None:
+            address = self.tables.own_symbol(name) or self.memory.find_symbol(name) or self._helper(name)
+            if address is not None:
+                self._process_symbols[name] = address
+        return address
+
+    def _helper(self, name: str) -> int | None:
+        from jitney.link.helpers import make_helper
+
+        return make_helper(name, self.tables)
+
+
+class _Relocator:
+    """Patches the sections of one image."""
+
+    def __init__(self, linker: Linker, image: Image) -> None:
+        self.linker = linker
+        self.tables = linker.tables
+        self.image = image
+        self.target = targets.part(linker.arch, "relocations")
+        self.locations: dict[Symbol, Location] = {}
+
+    def content(self, section: Section, address: int) -> bytes:
+        """What the section holds if it runs at `address`."""
+        content = self._patched(section, address) if section.relocations else section.data
+        if section.name == FRAMES:
+            self._check_frames(content)
+            return bytes(content) + FRAMES_TERMINATOR
+        return bytes(content)
+
+    def _patched(self, section: Section, address: int) -> bytearray:
+        content = bytearray(section.data)
+        rules: dict[int, Rule] = self.target.RULES
+        for relocation in section.relocations:
+            rule, offset, symbol = rules.get(relocation.kind), relocation.offset, relocation.symbol
+            if rule is None:
+                raise self.image.error(f"jitney cannot apply relocations of type {relocation.kind}")
+            if not 0 <= offset <= len(content) - rule.size:
+                raise self.image.error(
+                    f"the object file is damaged: a relocation lies outside {section.name}"
+                )
+            if rule.operand == NOTHING:
+                continue
+            value = self._value(rule, section, relocation)
+            if not rule.patch(content, offset, value, address + offset):
+                self._reach_further(rule, section, relocation, content, address + offset)
+            if rule.operand == CALL and symbol.kind != SECTION:
+                field = bytes(content[offset : offset + rule.size])
+                self.image.calls.append(
+                    CallSite(symbol.name, address + offset, rule, field, relocation.addend)
+                )
+        return content
+
+    def _value(self, rule: Rule, section: Section, relocation: Relocation) -> int:
+        operand, symbol = rule.operand, relocation.symbol
+        if operand == TABLE:
+            return self.tables.origin() + relocation.addend
+        location = self.locations.get(symbol)
+        if location is None:
+            location = self.locations[symbol] = self._resolve(section, relocation)
+        if operand not in (ADDRESS, CALL, ADDRESS_SLOT):
+            if isinstance(location, int):  # a library's variable, which the loader finds by name
+                location = ThreadLocal(symbol.name, 0)
+            return self.tables.thread_value(operand, location, relocation.addend)
+        if not isinstance(location, int):
+            raise self.image.error(f"{symbol.name!r} is thread-local, but is used as a plain variable")
+        if operand == ADDRESS_SLOT:
+            location = self.tables.slot(word(location))
+        return location + relocation.addend - (self.tables.origin() if rule.from_table else 0)
+
+    def _resolve(self, section: Section, relocation: Relocation) -> Location:
+        symbol = relocation.symbol
+        if symbol.binding == LOCAL and is_defined(symbol):
+            return self.image.locate(symbol)
+        location = self.linker.symbols(symbol.name)
+        if location is None:
+            location = (
+                self.image.locate(symbol) if is_defined(symbol) else self.linker.find_outside(symbol.name)
+            )
+        if location is None and symbol.binding != WEAK:
+            raise missing_symbol(symbol.name, self._user(section, relocation.offset), self.image.obj.name)
+        return location or 0
+
+    def _reach_further(
+        self, rule: Rule, section: Section, relocation: Relocation, content: bytearray, place: int
+    ) -> None:
+        """Patch a field whose symbol is too far away, by way of something near."""
+        symbol, offset, addend = relocation.symbol, relocation.offset, relocation.addend
+        location = self.locations.get(symbol)
+        near = None
+        if isinstance(location, int) and rule.operand == CALL:
+            near = self.tables.far_jump(location) + addend
+        elif isinstance(location, int) and rule.operand == ADDRESS:
+            bias = self.target.load_instead(content, offset, rule)
+            if bias is not None:
+                near = self.tables.slot(word(location + addend - bias)) + bias
+            elif location and symbol.name in _COPYABLE_POINTERS:
+                near = self.tables.slot(self.linker.memory.read(location, 8)) + addend
+        if near is None or not rule.patch(content, offset, near, place):
+            raise self.image.error(
+                f"{symbol.name!r} is out of reach of the {rule.name} relocation in {self._user(section, offset)!r}",
+                hint="compile the object with -fPIC",
+            )
+
+    def _user(self, section: Section, offset: int) -> str:
+        """The function or variable that a field is in."""
+        before = [s for s in self.image.symbols.values() if s.section is section and s.value <= offset]
+        sized = [symbol for symbol in before if offset < symbol.value + symbol.size]
+        return max(sized or before, key=lambda symbol: symbol.value).name if before else section.name
+
+    def _check_frames(self, content: bytes | bytearray) -> None:
+        """The unwinder follows the records' lengths without a doubt, whenever anything in the process throws."""
+        position = 0
+        while position < len(content):
+            position += 4 + int.from_bytes(content[position : position + 4], "little")
+        if position != len(content):
+            raise self.image.error(f"the object file is damaged: a record runs past the end of {FRAMES}")
+
+
+def missing_symbol(name: str, user: str, file: str) -> LinkError:
+    return LinkError(
+        f"undefined symbol {name!r}, used by {user!r}",
+        file=file,
+        hint="add the module that defines it (--extra-module), load its library (--load), "
+        "or bind it with Engine.define",
+    )

@@ -1,0 +1,113 @@
+"""What this process offers to compiled code: its libraries, their symbols, and its unwinder."""
+
+from __future__ import annotations
+
+import os
+from ctypes import c_char_p, c_int, c_size_t
+
+from jitney import libc
+from jitney.errors import LinkError
+
+_EVERYWHERE = 0  # RTLD_DEFAULT
+_UNWINDER = "libgcc_s.so.1"
+# What a C compiler's driver would link without being asked, and how the names in each begin.
+_RUNTIME_LIBRARIES = (
+    ("libm.so.6", ("",)),
+    (_UNWINDER, ("_",)),
+    ("libatomic.so.1", ("__atomic_",)),
+    ("libstdc++.so.6", ("_Z", "__cxa_", "__gxx_", "__dynamic_cast", "__once_proxy")),
+)
+# Names that libgcc exports only under an old version.
+_HIDDEN_VERSIONS = {"__cpu_model": b"GCC_4.8.0", "__cpu_indicator_init": b"GCC_4.8.0"}
+
+# The loader has a lock of its own, whose holder may be waiting for the GIL.
+_dlopen = libc.function("dlopen", c_size_t, c_char_p, c_int, library=libc.blocking)
+_dlsym = libc.function("dlsym", c_size_t, c_size_t, c_char_p, library=libc.blocking)
+_dlerror = libc.function("dlerror", c_char_p)
+_dlclose = libc.function("dlclose", c_int, c_size_t, library=libc.blocking)
+
+_runtime_handles: dict[str, int] = {}
+_image_files: dict[int, int] = {}  # the descriptor behind each library that was loaded from memory
+
+
+def load_library(path: str) -> int:
+    """Load a shared library, make its symbols visible to all, and return its handle."""
+    if os.sep not in path and os.path.isfile(path):
+        path = os.path.join(os.curdir, path)
+    handle: int = _dlopen(os.fsencode(path), os.RTLD_NOW | os.RTLD_GLOBAL)
+    if not handle:
+        reason = os.fsdecode(_dlerror() or b"").removeprefix(path + ": ")
+        raise LinkError(f"cannot load the library: {reason}", file=path)
+    return handle
+
+
+def load_image(image: bytes) -> int:
+    """Load a shared library from memory."""
+    file = os.memfd_create("jitney")
+    try:
+        os.write(file, image)
+        # The loader knows libraries by path, so the descriptor stays open and keeps its number taken.
+        handle = load_library(f"/proc/{os.readlink('/proc/self')}/fd/{file}")
+    except BaseException:
+        os.close(file)
+        raise
+    _image_files[handle] = file
+    return handle
+
+
+def unload_library(handle: int) -> None:
+    _dlclose(handle)
+    if handle in _image_files:
+        os.close(_image_files.pop(handle))
+
+
+def find_symbol(name: str, library: int = _EVERYWHERE) -> int | None:
+    """The address of a symbol in one library, or else anywhere in the process or in the C runtime."""
+    if "\0" in name:
+        return None
+    spelling = name.encode("utf-8", "surrogateescape")
+    address: int = _dlsym(library, spelling)
+    if address or library:
+        return address or None
+    for path, prefixes in _RUNTIME_LIBRARIES:
+        handle = name.startswith(prefixes) and _runtime_library(path)
+        if handle and name in _HIDDEN_VERSIONS:
+            dlvsym = libc.function("dlvsym", c_size_t, c_size_t, c_char_p, c_char_p, library=libc.blocking)
+            address = dlvsym(handle, spelling, _HIDDEN_VERSIONS[name])
+        elif handle:
+            address = _dlsym(handle, spelling)
+        if address:
+            return address
+    return None
+
+
+def _runtime_library(path: str) -> int:
+    if path not in _runtime_handles:
+        _runtime_handles[path] = _dlopen(path.encode(), os.RTLD_NOW | os.RTLD_GLOBAL)
+    return _runtime_handles[path]
+
+
+def call(address: int, *arguments: int) -> int:
+    """Call a function of integers and pointers, without the GIL."""
+    result: int = libc.AnyFunction(address)(*map(c_size_t, arguments))
+    return result
+
+
+def register_frames(address: int) -> None:
+    _tell_unwinder("__register_frame", address)
+
+
+def deregister_frames(address: int) -> None:
+    _tell_unwinder("__deregister_frame", address)
+
+
+_unwinder_functions: dict[str, int | None] = {}
+
+
+def _tell_unwinder(name: str, address: int) -> None:
+    if name not in _unwinder_functions:
+        library = _runtime_library(_UNWINDER)
+        _unwinder_functions[name] = find_symbol(name, library) if library else None
+    function = _unwinder_functions[name]
+    if function:  # with no unwinder installed, nothing can throw
+        call(function, address)

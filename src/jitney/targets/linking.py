@@ -1,0 +1,68 @@
+"""The terms in which a target describes its relocations to the linker.
+
+A target's `relocations` module has:
+
+    RULES            the `Rule` for each ELF relocation type
+    DYNAMIC_TYPES    the types with which the system's loader fills in thread-local words
+    load_instead     turns an instruction that computes an address into one that loads it, if it can
+
+The linker works out a rule's operand, adds the addend, and hands the sum to the rule's `patch`.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    # (section content, offset of the field, value, address of the field) -> whether the value fits
+    Patch = Callable[[bytearray, int, int, int], bool]
+
+# Operands. A "slot" is a word or two in a table near the code, which the linker fills in.
+ADDRESS = "address"
+CALL = "call"  # the address, or that of a stub if it is out of reach
+ADDRESS_SLOT = "address slot"
+TABLE = "table"  # the origin of the table of slots
+BLOCK_OFFSET = "block offset"  # of a thread-local variable, from the start of its module's block
+THREAD_OFFSET = "thread offset"  # of a thread-local variable, from the thread pointer
+THREAD_OFFSET_SLOT = "thread offset slot"
+MODULE = "module"  # the loader's number for a block of thread-local variables
+INDEX_SLOT = "index slot"  # module and block offset, as `__tls_get_addr` takes them
+MODULE_INDEX_SLOT = "module index slot"  # the same, for the start of the block
+DESCRIPTOR = "descriptor"  # a function and its argument, which give the thread offset
+DESCRIPTOR_SLOT = "descriptor slot"
+NOTHING = "nothing"
+
+
+class Rule:
+    __slots__ = ("name", "size", "operand", "patch", "from_table")
+
+    def __init__(self, name: str, size: int, operand: str, patch: Patch, *, from_table: bool = False) -> None:
+        self.name = name
+        self.size = size  # of the field, in bytes
+        self.operand = operand
+        self.patch = patch
+        self.from_table = from_table  # whether the value is a distance from the table's origin
+
+
+def integer_field(size: int, *, relative: bool = False, signed: bool | None = True) -> Patch:
+    """The patch for a little-endian integer. With `signed=None`, either reading of its bits may fit."""
+    bits = 8 * size
+    mask = (1 << bits) - 1
+    lowest = 0 if signed is False else -(1 << bits - 1)
+    highest = mask >> 1 if signed else mask
+
+    def patch(content: bytearray, offset: int, value: int, place: int) -> bool:
+        if relative:
+            value -= place
+        if bits < 64 and not lowest <= value <= highest:
+            return False
+        content[offset : offset + size] = (value & mask).to_bytes(size, "little")
+        return True
+
+    return patch
+
+
+def no_field(content: bytearray, offset: int, value: int, place: int) -> bool:
+    """The patch for a relocation that only marks an instruction."""
+    return True

@@ -1,0 +1,78 @@
+"""x86-64's relocations (System V psABI, section 4.4, and "ELF Handling For Thread-Local Storage")."""
+
+from __future__ import annotations
+
+from jitney.targets.linking import (
+    ADDRESS,
+    ADDRESS_SLOT,
+    BLOCK_OFFSET,
+    CALL,
+    DESCRIPTOR,
+    DESCRIPTOR_SLOT,
+    INDEX_SLOT,
+    MODULE,
+    MODULE_INDEX_SLOT,
+    NOTHING,
+    TABLE,
+    THREAD_OFFSET,
+    THREAD_OFFSET_SLOT,
+    Rule,
+    integer_field,
+    no_field,
+)
+
+_word = integer_field(8)
+_signed32 = integer_field(4)
+_relative32 = integer_field(4, relative=True)
+_relative64 = integer_field(8, relative=True)
+
+RULES = {
+    0: Rule("R_X86_64_NONE", 0, NOTHING, no_field),
+    1: Rule("R_X86_64_64", 8, ADDRESS, _word),
+    2: Rule("R_X86_64_PC32", 4, ADDRESS, _relative32),
+    3: Rule("R_X86_64_GOT32", 4, ADDRESS_SLOT, _signed32, from_table=True),
+    4: Rule("R_X86_64_PLT32", 4, CALL, _relative32),
+    9: Rule("R_X86_64_GOTPCREL", 4, ADDRESS_SLOT, _relative32),
+    10: Rule("R_X86_64_32", 4, ADDRESS, integer_field(4, signed=False)),
+    11: Rule("R_X86_64_32S", 4, ADDRESS, _signed32),
+    12: Rule("R_X86_64_16", 2, ADDRESS, integer_field(2, signed=None)),
+    13: Rule("R_X86_64_PC16", 2, ADDRESS, integer_field(2, relative=True)),
+    14: Rule("R_X86_64_8", 1, ADDRESS, integer_field(1, signed=None)),
+    15: Rule("R_X86_64_PC8", 1, ADDRESS, integer_field(1, relative=True)),
+    16: Rule("R_X86_64_DTPMOD64", 8, MODULE, _word),
+    17: Rule("R_X86_64_DTPOFF64", 8, BLOCK_OFFSET, _word),
+    18: Rule("R_X86_64_TPOFF64", 8, THREAD_OFFSET, _word),
+    19: Rule("R_X86_64_TLSGD", 4, INDEX_SLOT, _relative32),
+    20: Rule("R_X86_64_TLSLD", 4, MODULE_INDEX_SLOT, _relative32),
+    21: Rule("R_X86_64_DTPOFF32", 4, BLOCK_OFFSET, _signed32),
+    22: Rule("R_X86_64_GOTTPOFF", 4, THREAD_OFFSET_SLOT, _relative32),
+    23: Rule("R_X86_64_TPOFF32", 4, THREAD_OFFSET, _signed32),
+    24: Rule("R_X86_64_PC64", 8, ADDRESS, _relative64),
+    25: Rule("R_X86_64_GOTOFF64", 8, ADDRESS, _word, from_table=True),
+    26: Rule("R_X86_64_GOTPC32", 4, TABLE, _relative32),
+    27: Rule("R_X86_64_GOT64", 8, ADDRESS_SLOT, _word, from_table=True),
+    28: Rule("R_X86_64_GOTPCREL64", 8, ADDRESS_SLOT, _relative64),
+    29: Rule("R_X86_64_GOTPC64", 8, TABLE, _relative64),
+    30: Rule("R_X86_64_GOTPLT64", 8, ADDRESS_SLOT, _word, from_table=True),
+    31: Rule("R_X86_64_PLTOFF64", 8, ADDRESS, _word, from_table=True),
+    34: Rule("R_X86_64_GOTPC32_TLSDESC", 4, DESCRIPTOR_SLOT, _relative32),
+    35: Rule("R_X86_64_TLSDESC_CALL", 0, NOTHING, no_field),
+    41: Rule("R_X86_64_GOTPCRELX", 4, ADDRESS_SLOT, _relative32),
+    42: Rule("R_X86_64_REX_GOTPCRELX", 4, ADDRESS_SLOT, _relative32),
+}
+
+DYNAMIC_TYPES = {MODULE: 16, BLOCK_OFFSET: 17, THREAD_OFFSET: 18, DESCRIPTOR: 36}
+
+_LEA, _MOV = 0x8D, 0x8B
+_MODRM_ADDRESSING, _RIP_RELATIVE = 0b11_000_111, 0b00_000_101
+_FIELD_SIZE = 4
+
+
+def load_instead(content: bytearray, offset: int, rule: Rule) -> int | None:
+    """Turn `lea reg, [rip + field]` into `mov`. Returns the part of the addend that is not an offset."""
+    if rule.patch is not _relative32 or offset < 2:
+        return None
+    if content[offset - 2] != _LEA or content[offset - 1] & _MODRM_ADDRESSING != _RIP_RELATIVE:
+        return None
+    content[offset - 2] = _MOV
+    return -_FIELD_SIZE
