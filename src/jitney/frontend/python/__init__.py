@@ -1,0 +1,1 @@
+"""Python functions to IR. `compiler.py` is the way in."""
