@@ -1,0 +1,1 @@
+"""The optimizer. `pipeline.py` lists its passes and `driver.py` runs them."""

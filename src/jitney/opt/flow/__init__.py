@@ -1,0 +1,1 @@
+"""Passes that change or weigh the flow graph."""

@@ -1,0 +1,1 @@
+"""Passes that reshape single operations and locals: struct promotion, rewrite rules, shared throws."""

@@ -1,0 +1,1 @@
+"""Passes and analyses over SSA values and memory."""

@@ -1,0 +1,1 @@
+"""Building SSA form, and mending it after blocks are copied."""
