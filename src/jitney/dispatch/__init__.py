@@ -1,0 +1,1 @@
+"""The `@jit` decorator and its kin: which code serves a call, and when it is compiled."""

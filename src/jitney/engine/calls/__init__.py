@@ -1,0 +1,1 @@
+"""Calls between Python and native code. `gate.py` explains how one works."""

@@ -1,0 +1,53 @@
+"""The records that native routines and Python share, as byte offsets. Every field is one 64-bit word."""
+
+WORD = 8
+
+# CPython's objects. `tests/engine/calls` checks these against the running interpreter.
+OBJECT_TYPE = 8
+OBJECT_SIZE = 16  # of a tuple or bytes
+OBJECT_VALUE = 16  # of a float, complex, cell or NumPy scalar
+TUPLE_ITEMS = tuple.__basicsize__
+BYTES_DATA = bytes.__basicsize__ - 1
+
+# NumPy's arrays and dtypes, whose leading fields are part of its ABI
+ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = 16, 24, 32, 40, 56, 64
+C_CONTIGUOUS, F_CONTIGUOUS, ALIGNED, WRITEABLE = 0x1, 0x2, 0x100, 0x400
+DTYPE_CODES = 24  # kind, type code, byte order, a spare byte, and the type number
+
+# A gate: the Python object that native code is called through
+GATE_VECTORCALL, GATE_ROWS, GATE_TARGET, GATE_SIZE = 16, 24, 32, 40
+
+# A row of a gate, followed by its steps, and one step
+ROW_SHAPE, ROW_NEXT, ROW_ENTRY, ROW_UNIT, ROW_STEPS = 0, 8, 16, 24, 32
+STEP_SOURCE, STEP_OFFSET, STEP_MASK, STEP_EXPECTED, STEP_TARGET, STEP_SIZE = 0, 8, 16, 24, 32, 40
+
+# A thread that has made a call
+THREAD_CALL = 0  # its innermost call, or null
+THREAD_STACK_FLOOR = 8
+THREAD_PATIENCE = 16  # polls to let pass before it lowers the flag
+THREAD_SIZE = 24
+
+# A call in progress
+CALL_BLOCKS = 0  # the first block that it owns; the same place as BLOCK_NEXT, so a call can head the list
+CALL_SAVED = 8  # the thread state while it runs without the GIL, or null
+CALL_SITE = 16  # why it failed: a site number, then FAILURE_WORDS values
+FAILURE_INTEGERS, FAILURE_FLOATS = 5, 2
+FAILURE_WORDS = FAILURE_INTEGERS + FAILURE_FLOATS
+CALL_HELD = CALL_SITE + WORD * (1 + FAILURE_WORDS)  # type, value and traceback of a Python exception
+CALL_JUMP = CALL_HELD + 3 * WORD
+CALL_SLOTS = CALL_JUMP + 320  # a jmp_buf takes 200 bytes on x86-64 and 312 on AArch64
+SLOT_COUNT = 512
+CALL_SIZE = CALL_SLOTS + WORD * SLOT_COUNT
+
+# Slots that the gate fills in before it tries the rows
+SLOT_ARGUMENTS, SLOT_KEYWORDS, SLOT_ZERO, SLOT_SCRATCH, FIRST_FREE_SLOT = 0, 1, 2, 3, 4
+
+# Site numbers that belong to no place in the source
+HELD = -1  # a Python exception is in CALL_HELD
+NO_ERROR = -2
+
+# The header that lies before the data of a block
+BLOCK_NEXT, BLOCK_PREVIOUS, BLOCK_BASE, BLOCK_COUNT, BLOCK_FINALIZER, BLOCK_HOLDER = 0, 8, 16, 24, 32, 40
+BLOCK_HEADER = 48
+BLOCK_ALIGNMENT = 64
+BORROWED = 1  # an owner with this bit is the address of a Python object, not a block

@@ -1,0 +1,1 @@
+"""What compiled Python needs while it runs. Lowering reaches it through `interface.py`."""
