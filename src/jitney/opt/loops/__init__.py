@@ -1,0 +1,1 @@
+"""The passes that reshape loops, and the analyses that they share."""

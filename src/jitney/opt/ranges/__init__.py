@@ -1,0 +1,1 @@
+"""What is known of integers: intervals, linear bounds, and the checks that they settle."""
