@@ -12,7 +12,7 @@ pages are private, a forked child simply has its own.
 from __future__ import annotations
 
 import ctypes
-from _bisect import bisect_left, insort
+from bisect import bisect_left, insort
 from ctypes import c_int, c_size_t, c_ssize_t
 
 from jitney import libc
@@ -40,7 +40,7 @@ _madvise = libc.function("madvise", c_int, c_size_t, c_size_t, c_int)
 
 
 class Zone:
-    """A range with one set of permissions. Blocks come from the smallest hole that fits, else from the top."""
+    """A range with one set of permissions. A block comes from the smallest hole that fits, or the top."""
 
     def __init__(self, name: str, start: int, size: int, protection: int) -> None:
         self.name = name
@@ -87,7 +87,8 @@ class Zone:
         runs: list[tuple[int, int, list[int]]] = []  # adjacent pages, and the changes within them
         for index in sorted(range(len(changes)), key=lambda index: changes[index][0]):
             address, data = changes[index]
-            start, end, members = address & -PAGE_SIZE, align_up(address + len(data), PAGE_SIZE), []
+            start, end = address & -PAGE_SIZE, align_up(address + len(data), PAGE_SIZE)
+            members: list[int] = []
             if runs and start <= runs[-1][1]:
                 start, last_end, members = runs.pop()
                 end = max(end, last_end)

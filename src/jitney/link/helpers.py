@@ -6,6 +6,8 @@ the calling program or the version of a structure. The rest are what Mach-O and 
 
 from __future__ import annotations
 
+import os
+
 from jitney import targets
 
 TYPE_CHECKING = False
@@ -47,9 +49,6 @@ def make_helper(name: str, tables: Tables) -> int | None:
         real, count = _WITH_VERSION[name.removesuffix("64")]
         return tables.code(stubs.forwarder(find(real), count, before=[stubs.STAT_VERSION]))
     if name == "__stack_chk_guard":
-        import os
-
         return tables.slot(os.urandom(8))
-    if name in stubs.FOREIGN_HELPERS:
-        return tables.code(stubs.FOREIGN_HELPERS[name](find))
-    return None
+    code = stubs.foreign_helper(name, find)
+    return tables.code(code) if code else None

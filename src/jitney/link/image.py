@@ -34,7 +34,7 @@ _LARGEST_THREAD_BLOCK, _LARGEST_THREAD_ALIGNMENT = 1 << 30, 1 << 16
 
 
 class ThreadLocal:
-    """A place in each thread: `offset` bytes after the thread-local symbol that the loader knows as `base`."""
+    """A place in each thread: `offset` bytes after the symbol that the loader knows as `base`."""
 
     __slots__ = ("base", "offset")
 

@@ -15,9 +15,9 @@ from jitney.errors import LinkError
 from jitney.link import tools
 from jitney.link.image import FRAMES, FRAMES_TERMINATOR, CallSite, Image, ThreadLocal, is_defined
 from jitney.link.memory import LOCK, MemoryManager
-from jitney.link.tables import Tables, word
+from jitney.link.tables import Tables
 from jitney.object.model import LOCAL, NOBITS, SECTION, WEAK
-from jitney.targets.linking import ADDRESS, ADDRESS_SLOT, CALL, NOTHING, TABLE
+from jitney.targets.linking import ADDRESS, ADDRESS_SLOT, CALL, NOTHING, TABLE, WINDOWS_SUFFIX, word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ class Linker:
         self.tables.define_block(image.thread_block, content, image.thread_size, alignment)
 
     def relocate(self, image: Image) -> None:
-        """Write the patched sections. Nothing is written if a symbol is missing, so this can be tried again."""
+        """Write the patched sections. If a symbol is missing, none is written, and this can be retried."""
         image.calls.clear()
         relocator = _Relocator(self, image)
         contents = [
@@ -203,12 +203,22 @@ class _Relocator:
             return self.image.locate(symbol)
         location = self.linker.symbols(symbol.name)
         if location is None:
-            location = (
-                self.image.locate(symbol) if is_defined(symbol) else self.linker.find_outside(symbol.name)
-            )
+            location = self.image.locate(symbol) if is_defined(symbol) else self._find_outside(symbol.name)
         if location is None and symbol.binding != WEAK:
             raise missing_symbol(symbol.name, self._user(section, relocation.offset), self.image.obj.name)
         return location or 0
+
+    def _find_outside(self, name: str) -> int | None:
+        address = self.linker.find_outside(name)
+        if self.image.obj.format != "coff":
+            return address
+        adapter = self.linker.find_outside(name + WINDOWS_SUFFIX)
+        if adapter is None and address is not None:
+            raise self.image.error(
+                f"Windows code cannot call this system's {name!r}, which has another calling convention",
+                hint="define a win64cc function of another name that calls it",
+            )
+        return adapter
 
     def _reach_further(
         self, rule: Rule, section: Section, relocation: Relocation, content: bytearray, place: int
@@ -226,8 +236,9 @@ class _Relocator:
             elif location and symbol.name in _COPYABLE_POINTERS:
                 near = self.tables.slot(self.linker.memory.read(location, 8)) + addend
         if near is None or not rule.patch(content, offset, near, place):
+            user = self._user(section, offset)
             raise self.image.error(
-                f"{symbol.name!r} is out of reach of the {rule.name} relocation in {self._user(section, offset)!r}",
+                f"{symbol.name!r} is out of reach of the {rule.name} relocation in {user!r}",
                 hint="compile the object with -fPIC",
             )
 
@@ -238,7 +249,7 @@ class _Relocator:
         return max(sized or before, key=lambda symbol: symbol.value).name if before else section.name
 
     def _check_frames(self, content: bytes | bytearray) -> None:
-        """The unwinder follows the records' lengths without a doubt, whenever anything in the process throws."""
+        """The unwinder trusts the records' lengths whenever anything in the process throws."""
         position = 0
         while position < len(content):
             position += 4 + int.from_bytes(content[position : position + 4], "little")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import os
-from _thread import RLock  # type: ignore[attr-defined]
+from _thread import RLock
 
 from jitney.errors import LinkError
 from jitney.link import process

@@ -8,7 +8,6 @@ from ctypes import c_char_p, c_int, c_size_t
 from jitney import libc
 from jitney.errors import LinkError
 
-_EVERYWHERE = 0  # RTLD_DEFAULT
 _UNWINDER = "libgcc_s.so.1"
 # What a C compiler's driver would link without being asked, and how the names in each begin.
 _RUNTIME_LIBRARIES = (
@@ -25,6 +24,9 @@ _dlopen = libc.function("dlopen", c_size_t, c_char_p, c_int, library=libc.blocki
 _dlsym = libc.function("dlsym", c_size_t, c_size_t, c_char_p, library=libc.blocking)
 _dlerror = libc.function("dlerror", c_char_p)
 _dlclose = libc.function("dlclose", c_int, c_size_t, library=libc.blocking)
+
+# Searches every global library. Unlike RTLD_DEFAULT, it does not pin those in which it finds something.
+_EVERYWHERE: int = _dlopen(None, os.RTLD_NOW)
 
 _runtime_handles: dict[str, int] = {}
 _image_files: dict[int, int] = {}  # the descriptor behind each library that was loaded from memory
@@ -66,16 +68,16 @@ def find_symbol(name: str, library: int = _EVERYWHERE) -> int | None:
     if "\0" in name:
         return None
     spelling = name.encode("utf-8", "surrogateescape")
-    address: int = _dlsym(library, spelling)
-    if address or library:
+    address = int(_dlsym(library, spelling))
+    if address or library != _EVERYWHERE:
         return address or None
     for path, prefixes in _RUNTIME_LIBRARIES:
         handle = name.startswith(prefixes) and _runtime_library(path)
         if handle and name in _HIDDEN_VERSIONS:
             dlvsym = libc.function("dlvsym", c_size_t, c_size_t, c_char_p, c_char_p, library=libc.blocking)
-            address = dlvsym(handle, spelling, _HIDDEN_VERSIONS[name])
+            address = int(dlvsym(handle, spelling, _HIDDEN_VERSIONS[name]))
         elif handle:
-            address = _dlsym(handle, spelling)
+            address = int(_dlsym(handle, spelling))
         if address:
             return address
     return None

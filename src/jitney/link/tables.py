@@ -16,16 +16,13 @@ from jitney.targets.linking import (
     MODULE_INDEX_SLOT,
     THREAD_OFFSET,
     THREAD_OFFSET_SLOT,
+    word,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.link.image import ThreadLocal
     from jitney.link.memory import MemoryManager
-
-
-def word(value: int) -> bytes:
-    return (value & (1 << 64) - 1).to_bytes(8, "little")
 
 
 class Tables:
@@ -55,7 +52,7 @@ class Tables:
         return self.code(targets.part(self.arch, "stubs").far_jump(target))
 
     def origin(self) -> int:
-        """The address from which slots are measured. It also identifies this linker's code to the C library."""
+        """The address from which slots are measured. The C library also knows this code by it."""
         return self.slot(word(0))
 
     def own_symbol(self, name: str) -> int | None:

@@ -42,7 +42,7 @@ def unique_name() -> str:
 def define_block(
     memory: MemoryManager, arch: str, name: str, content: bytes, size: int, alignment: int
 ) -> int:
-    """Give every thread `size` bytes that begin with `content`. Returns a library that exports them as `name`."""
+    """Give every thread `size` bytes, named `name`, that begin with `content`. Returns their library."""
     section = Section(".tdata", PROGBITS, ALLOC | WRITE | THREAD_LOCAL, alignment)
     section.data = content
     section.zero_size = max(size, 1) - len(content)

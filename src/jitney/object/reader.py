@@ -3,14 +3,35 @@
 from __future__ import annotations
 
 from jitney.errors import LinkError
-from jitney.object import elf
+from jitney.object import archive, coff_reader, elf, macho_reader
 from jitney.object.elf_reader import read_elf
 from jitney.object.model import ObjectFile
 from jitney.object.source import Source
 
+_READERS = {
+    elf.MAGIC: read_elf,
+    macho_reader.MAGIC: macho_reader.read_macho,
+    coff_reader.MAGIC: coff_reader.read_coff,
+}
+# What else people pass for an object, and what to tell them.
+_MISTAKES = {
+    b"BC\xc0\xde": ("this is LLVM bitcode, not an object file", "add it as a module, or build without -flto"),
+    archive.MAGIC: ("this is an archive, not a single object file", "unpack it with `ar x`"),
+    b"MZ": ("this is a Windows program or DLL, not an object file", "compile with -c"),
+    b"\xca\xfe\xba\xbe": ("this is a universal Mach-O file", "take one machine's part out with `lipo -thin`"),
+    b"\0\0\xff\xff": ("jitney cannot read COFF import stubs or big objects", "compile without /bigobj"),
+}
+
 
 def read_object(data: bytes, name: str = "") -> ObjectFile:
-    source = Source(data, name)
-    if data.startswith(elf.MAGIC):
-        return read_elf(source)
-    raise LinkError("this is not an object file" if data else "the file is empty", file=name)
+    for magic, read in _READERS.items():
+        if data.startswith(magic):
+            return read(Source(data, name))
+    for magic, (message, hint) in _MISTAKES.items():
+        if data.startswith(magic):
+            raise LinkError(message, file=name, hint=hint)
+    raise LinkError(
+        "this is not an object file" if data else "the file is empty",
+        file=name,
+        hint="jitney reads ELF, and x86-64 Mach-O and COFF",
+    )

@@ -1,4 +1,4 @@
-"""Write a tiny ELF64 shared library: just enough for the system's loader, and for a debugger to see its names.
+"""Write a tiny ELF64 shared library: just enough for the system's loader and for a debugger.
 
 Addresses equal file offsets. One writable segment holds the headers, the dynamic tables and the data;
 code, if there is any, has a segment of its own. The hash table is a single chain.

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from struct import Struct
     from typing import Any, TypeVar
 
+    from jitney.object.model import Section
+
     Item = TypeVar("Item")
 
 # Tables and names may overlap, so a small file could describe a huge object. Real ones stay far below this.
@@ -43,8 +45,14 @@ class Source:
     def records(self, layout: Struct, offset: int, count: int, what: str) -> Iterator[tuple[Any, ...]]:
         return layout.iter_unpack(self.slice(offset, layout.size * count, what))
 
-    def string(self, table: bytes | bytearray, offset: int, terminator: bytes = b"\0") -> str:
-        end = table.find(terminator, offset) if 0 <= offset <= len(table) else -1
+    def field(self, section: Section, offset: int, size: int) -> int:
+        """The addend that a relocated field holds."""
+        if not 0 <= offset <= len(section.data) - size:
+            raise self.damaged(f"a relocation lies outside {section.name}")
+        return int.from_bytes(section.data[offset : offset + size], "little", signed=True)
+
+    def string(self, table: bytes | bytearray, offset: int) -> str:
+        end = table.find(b"\0", offset) if 0 <= offset <= len(table) else -1
         if end < 0:
             raise self.damaged("a name lies outside its string table")
         self._spend(end - offset)

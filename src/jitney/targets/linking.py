@@ -33,6 +33,9 @@ DESCRIPTOR = "descriptor"  # a function and its argument, which give the thread 
 DESCRIPTOR_SLOT = "descriptor slot"
 NOTHING = "nothing"
 
+# Added to a name, asks for that C function in Microsoft's calling convention.
+WINDOWS_SUFFIX = "@win64"
+
 
 class Rule:
     __slots__ = ("name", "size", "operand", "patch", "from_table")
@@ -66,3 +69,12 @@ def integer_field(size: int, *, relative: bool = False, signed: bool | None = Tr
 def no_field(content: bytearray, offset: int, value: int, place: int) -> bool:
     """The patch for a relocation that only marks an instruction."""
     return True
+
+
+def word(value: int) -> bytes:
+    return (value & (1 << 64) - 1).to_bytes(8, "little")
+
+
+def listed_code(listing: str) -> bytes:
+    """The bytes of a listing whose lines are hexadecimal code, then its assembly."""
+    return bytes.fromhex("".join(line.split()[0] for line in listing.strip().splitlines()))

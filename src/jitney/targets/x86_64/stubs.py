@@ -6,6 +6,8 @@ function. Each line has its assembly beside it, and a test checks that the two a
 
 from __future__ import annotations
 
+from jitney.targets.linking import listed_code, word
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
@@ -25,9 +27,9 @@ COUNTING_OFFSET, RESOLVING_OFFSET, RETURN_OFFSET = 6, 22, 28
 _ENTRY = """
     ff2500000000      jmp qword ptr [rip]
     48832d0000000001  sub qword ptr [rip], 1
-    7e06              jle .+8
+    7e06              jle 1f
     ff2500000000      jmp qword ptr [rip]
-    ff1500000000      call qword ptr [rip]
+    ff1500000000      1: call qword ptr [rip]
     0f0b              ud2
     0f0b              ud2
 """
@@ -89,58 +91,18 @@ _RESOLVER = """
 _RESOLVER_SIZE = 144  # the addresses of `__errno_location` and of the callback follow
 _WITHOUT_XSAVE = {"0fae2424": "0fae0424", "0fae2c24": "0fae0c24"}  # fxsave and fxrstor
 
-# Mach-O code calls this with rdi at (this function, module, offset), and expects registers to be kept.
-_THREAD_VARIABLE_GETTER = """
-    51                push rcx
-    52                push rdx
-    56                push rsi
-    4150              push r8
-    4151              push r9
-    4152              push r10
-    4153              push r11
-    4883c708          add rdi, 8
-    ff150c000000      call qword ptr [rip + 12]
-    415b              pop r11
-    415a              pop r10
-    4159              pop r9
-    4158              pop r8
-    5e                pop rsi
-    5a                pop rdx
-    59                pop rcx
-    c3                ret
-"""
-
-# Windows code calls `__chkstk` before it takes rax bytes of stack. Touch each page, and change nothing.
-_STACK_PROBE = """
-    4989e2            mov r10, rsp
-    4989c3            mov r11, rax
-    4981ea00100000    sub r10, 4096
-    4d8512            test [r10], r10
-    4981eb00100000    sub r11, 4096
-    7fed              jg .-17
-    c3                ret
-"""
-
 _ARGUMENT_REGISTERS = (7, 6, 2, 1, 8, 9)  # rdi, rsi, rdx, rcx, r8, r9
-
-
-def _code(listing: str) -> bytes:
-    return bytes.fromhex("".join(line.split()[0] for line in listing.strip().splitlines()))
-
-
-def _word(value: int) -> bytes:
-    return value.to_bytes(8, "little")
 
 
 def far_jump(target: int) -> bytes:
     """Code that jumps anywhere and changes no register."""
-    return _code(_FAR_JUMP) + _word(target)
+    return listed_code(_FAR_JUMP) + word(target)
 
 
 def entry(cell_distance: int) -> bytes:
-    code = bytearray(_code(_ENTRY))
-    for word, (field, rip) in enumerate(_ENTRY_FIELDS):
-        code[field : field + 4] = (cell_distance + 8 * word - rip).to_bytes(4, "little", signed=True)
+    code = bytearray(listed_code(_ENTRY))
+    for index, (field, rip) in enumerate(_ENTRY_FIELDS):
+        code[field : field + 4] = (cell_distance + 8 * index - rip).to_bytes(4, "little", signed=True)
     return bytes(code)
 
 
@@ -150,7 +112,7 @@ def resolver(callback: int, errno_location: int, features: frozenset[str]) -> by
     if "xsave" not in features:
         for modern, old in _WITHOUT_XSAVE.items():
             listing = listing.replace(modern, old)
-    return _code(listing).ljust(_RESOLVER_SIZE, b"\xcc") + _word(errno_location) + _word(callback)
+    return listed_code(listing).ljust(_RESOLVER_SIZE, b"\xcc") + word(errno_location) + word(callback)
 
 
 def forwarder(target: int, count: int, before: Sequence[int] = (), after: Sequence[int] = ()) -> bytes:
@@ -162,14 +124,12 @@ def forwarder(target: int, count: int, before: Sequence[int] = (), after: Sequen
         code += bytes([rex, 0x89, 0xC0 | (source & 7) << 3 | destination & 7])  # mov destination, source
     for index, value in [*enumerate(before), *enumerate(after, len(before) + count)]:
         register = _ARGUMENT_REGISTERS[index]
-        code += bytes([0x48 | register >> 3, 0xB8 | register & 7]) + _word(value)  # movabs register, value
+        code += bytes([0x48 | register >> 3, 0xB8 | register & 7]) + word(value)  # movabs register, value
     return bytes(code) + far_jump(target)
 
 
-# What Mach-O and COFF objects call, each made from a function that finds symbols.
-FOREIGN_HELPERS: dict[str, Callable[[Callable[[str], int]], bytes]] = {
-    "_tlv_bootstrap": lambda find: _code(_THREAD_VARIABLE_GETTER) + _word(find("__tls_get_addr")),
-    "__chkstk": lambda find: _code(_STACK_PROBE),
-    "___chkstk_ms": lambda find: _code(_STACK_PROBE),
-    "__main": lambda find: RETURN,
-}
+def foreign_helper(name: str, find: Callable[[str], int | None]) -> bytes | None:
+    """The code of a routine that objects for other systems expect, if `name` is one."""
+    from jitney.targets.x86_64.foreign import helper
+
+    return helper(name, find)
