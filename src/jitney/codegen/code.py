@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import Any, TypeAlias
 
     from jitney.ir.module import Function
-    from jitney.ir.values import Block
+    from jitney.ir.values import Block, Value
     from jitney.mc.operands import Expression, Label, Register
 
     Place: TypeAlias = "int | Slot | Virtual"
@@ -55,12 +55,13 @@ class Virtual:
     """A virtual register. One instruction or phi defines it, unless it has a recipe."""
 
     __slots__ = (
-        "bank", "size", "allowed", "recipe", "memory",
+        "number", "bank", "size", "allowed", "recipe", "memory",
         "block", "start", "positions", "avoid", "call_weight", "hint", "heir", "web",
         "slot", "born", "place",
     )  # fmt: skip
 
-    def __init__(self, bank: int, size: int, allowed: int) -> None:
+    def __init__(self, number: int, bank: int, size: int, allowed: int) -> None:
+        self.number = number  # breaks ties, so that every run gives the same code
         self.bank = bank
         self.size = size
         self.allowed = allowed  # the units that may hold it
@@ -198,7 +199,7 @@ class MachineBlock:
 
     __slots__ = (
         "source", "weight", "cold", "loop", "preds", "succs", "phis", "code", "has_terminator", "constants",
-        "live_in", "live_out", "start", "end", "at_entry", "at_exit", "final", "framed", "label",
+        "live_in", "live_out", "start", "end", "at_entry", "at_exit", "final", "framed", "opens_frame", "label",
     )  # fmt: skip
     label: Label
 
@@ -220,12 +221,13 @@ class MachineBlock:
         self.at_exit: dict[Virtual, int] | None = None
         self.final: list[Instruction | Move] = []  # the code after allocation
         self.framed = True  # whether the stack frame exists while it runs
+        self.opens_frame = False
 
 
 class MachineFunction:
     __slots__ = (
         "source", "order", "layout", "virtuals", "slots", "units", "used_units", "outgoing_size",
-        "outgoing_align", "needs_frame_pointer", "calls_returns_twice", "widest",
+        "outgoing_align", "needs_frame_pointer", "calls_returns_twice", "widest", "type_ids",
     )  # fmt: skip
 
     def __init__(self, source: Function) -> None:
@@ -241,6 +243,10 @@ class MachineFunction:
         self.needs_frame_pointer = False
         self.calls_returns_twice = False
         self.widest = 0  # the size of the widest virtual register
+        self.type_ids: dict[Value, int] = {}  # the selector values of the C++ types that it catches
+
+    def type_id(self, descriptor: Value) -> int:
+        return self.type_ids.setdefault(descriptor, len(self.type_ids) + 1)
 
     def add_slot(self, size: int, align: int) -> Slot:
         self.slots.append(Slot(size, align))

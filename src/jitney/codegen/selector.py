@@ -93,8 +93,9 @@ class Selector:
     # Registers
 
     def temp(self, bank: int, size: int) -> Virtual:
-        made = Virtual(bank, size, self.backend.banks[bank])
-        self.output.virtuals.append(made)
+        virtuals = self.output.virtuals
+        made = Virtual(len(virtuals), bank, size, self.backend.banks[bank])
+        virtuals.append(made)
         return made
 
     def temp_for(self, type: Type) -> Virtual:

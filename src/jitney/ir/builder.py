@@ -165,7 +165,7 @@ class Builder:
     # Memory and calls
 
     def alloca(self, type: Type, align: int = 0) -> Value:
-        """A stack slot that lasts as long as the call. It goes in the entry block, wherever the builder is."""
+        """A stack slot that lasts for the whole call. It goes in the entry block, wherever the builder is."""
         entry = self.block.function.blocks[0]
         slot = Value(ops.ALLOCA, PTR, [constant(I64, type.size)], align or type.align, 0, entry, self.where)
         entry.values.insert(0, slot)

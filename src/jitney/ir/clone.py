@@ -48,7 +48,7 @@ def clone_blocks(blocks: Iterable[Block], into: Function, values: dict[Value, Va
 
 
 def copy_function(function: Function) -> Function:
-    """A private copy to work on. It has the same name, is not in the module's table, and calls the originals."""
+    """A private copy to work on, with the same name but not in the module's table. It calls the originals."""
     copy = Function(function.module, function.name, function.load().signature, function.linkage)
     for field in (
         "flags",

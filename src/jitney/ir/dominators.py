@@ -123,7 +123,8 @@ class Dominators:
     def frontiers(self) -> dict[Block, list[Block]]:
         """For each block, the joins where its dominance ends."""
         if self._frontiers is None:
-            self._frontiers = frontiers = {block: [] for block in self.order}
+            frontiers: dict[Block, list[Block]] = {block: [] for block in self.order}
+            self._frontiers = frontiers
             for join in self.order:
                 if len(join.preds) > 1:
                     for block in join.preds:

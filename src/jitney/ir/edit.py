@@ -54,7 +54,7 @@ def keep_only(block: Block, target: Block | None) -> None:
 
 
 def retarget(pred: Block, old: Block, new: Block, phi_args: Iterable[Value] = ()) -> None:
-    """Move the edge `pred` to `old` so that it ends at `new`, through an empty block if there is one already."""
+    """Let the edge from `pred` to `old` end at `new`: through an empty block, if they are joined."""
     if new in pred.succs:
         pred = split_edge(pred, old)
     pred.succs[pred.succs.index(old)] = new

@@ -111,7 +111,8 @@ class Function(Global):
     """
 
     __slots__ = (
-        "module", "signature", "params", "blocks", "reader", "personality", "labels", "attributes", "analyses",
+        "module", "signature", "params", "blocks", "reader", "size_hint", "personality", "labels",
+        "attributes", "analyses",
     )  # fmt: skip
 
     def __init__(self, module: Module, name: str, signature: Signature, linkage: str = "external") -> None:
@@ -121,6 +122,7 @@ class Function(Global):
         self.params: list[Value] = []  # made with the entry block
         self.blocks: list[Block] = []
         self.reader: Callable[[Function], None] | None = None  # fills in a body that has not been read yet
+        self.size_hint = 0  # about how many instructions that body has
         self.personality: Global | None = None
         self.labels: list[Label] = []
         self.attributes: dict[str, str] = {}  # LLVM's string attributes, such as "target-features"

@@ -157,6 +157,8 @@ class Value:
             return bool(self.flags & VOLATILE)
         if op is ops.CALL or op is ops.INTRINSIC:
             flags = self.call_flags()
+            if flags & VOLATILE:
+                return True
             return not (flags & (NO_MEMORY | READ_ONLY) and flags & _ALWAYS_COMES_BACK == _ALWAYS_COMES_BACK)
         return True
 
