@@ -27,8 +27,9 @@ from jitney.ir.flags import (
     VOLATILE,
 )
 from jitney.ir.module import Alias, Function, Variable
-from jitney.ir.ops import ALLOCA, CALL, CONST, GLOBAL, INVOKE, LOAD, PARAM, PHI, PTR_ADD, SELECT, STORE
+from jitney.ir.ops import ALLOCA, CALL, CONST, DEAD, GLOBAL, INVOKE, LOAD, PARAM, PHI, PTR_ADD, SELECT, STORE
 from jitney.ir.values import signed
+from jitney.opt.scalar.library import only_sets_errno
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -132,7 +133,7 @@ class Aliases:
         """The object that a pointer was derived from, or the value at which the trail is lost."""
         roots = self._roots
         trail = []
-        while (found := roots.get(pointer)) is None:
+        while (found := roots.get(pointer)) is None or found.op is DEAD:
             trail.append(pointer)
             op = pointer.op
             if op is PTR_ADD or op is ops.THREAD_ADDRESS:
@@ -149,9 +150,9 @@ class Aliases:
         return Place(self.root(base), base, offset, size, tag)
 
     def place(self, access: Value) -> Place:
-        """What a load reads, or what a store, `memcpy`, `memmove` or `memset` writes. Masked ones count whole."""
+        """What a load reads, or a store or block operation writes. A masked access counts whole."""
         found = self._places.get(access)
-        if found is None:
+        if found is None or found.base.op is DEAD or found.root.op is DEAD:
             op, args = access.op, access.args
             if op in _BLOCK_OPERATIONS:
                 found = self.place_at(args[0], args[2].aux if args[2].op is CONST else UNKNOWN_SIZE)
@@ -256,6 +257,8 @@ class Aliases:
         flags = instruction.call_flags() if op is CALL or op is INVOKE or op is ops.INTRINSIC else 0
         if flags & harmless:
             return False
+        if op is CALL and only_sets_errno(instruction):
+            return bool(harmless & READ_ONLY) and _may_be_errno(place)
         if flags & RETURNS_TWICE or op is ops.STACK_RESTORE:
             return True
         if not flags & ARGUMENT_MEMORY and self.is_shared(place):
@@ -268,6 +271,12 @@ class Aliases:
                 if reached.root is place.root or not self._are_apart(reached, place):
                     return True
         return False
+
+
+def _may_be_errno(place: Place) -> bool:
+    if place.kind == LOCAL_OBJECT or (place.kind == GLOBAL_OBJECT and place.root.name != "errno"):
+        return False
+    return place.tag is None or place.tag.scalar.name in ("int", "omnipotent char")
 
 
 def _common_root(merge: Value) -> Value:
@@ -297,11 +306,8 @@ def _common_root(merge: Value) -> Value:
 def _only_borrows(call: Value, pointer: Value) -> bool:
     """Whether a call forgets a pointer argument when it returns."""
     callee = call.args[0]
-    params = callee.params if isinstance(callee, Function) else []
     return callee is not pointer and all(
-        call.flags & NOCAPTURE
-        or call.aux.passing[index].kind == "byval"
-        or (index < len(params) and params[index].flags & NOCAPTURE)
+        call.call_flags() & NOCAPTURE or call.aux.passing[index].kind == "byval"
         for index, arg in enumerate(call.args[1:])
         if arg is pointer
     )

@@ -1,0 +1,229 @@
+"""Value numbering: replace each computation with an earlier one that is known to give the same value.
+
+One walk down the dominator tree does several things at once, because each feeds the others: it applies the
+rewrite rules, looks pure operations and checks up in a table, forwards loads (`memory_state.py`), and folds
+the branches whose condition is constant or was tested on the way.
+
+There are two kinds of equality. The liberal kind takes two loads for equal if this thread wrote nothing
+there in between. It is only ever used to replace the second load with the first. The conservative kind is
+being the same SSA value, and only that removes a check. So a check is always made on the very value that is
+then used, and a racing thread cannot cause an access out of bounds.
+"""
+
+from __future__ import annotations
+
+from jitney.ir import ops
+from jitney.ir.dominators import dominators
+from jitney.ir.edit import keep_only
+from jitney.ir.flags import NO_MEMORY, NOALIAS, READ_ONLY, VOLATILE
+from jitney.ir.ops import BRANCH, CALL, CHECK, DEAD, ICMP, LOAD, PHI, SELECT, STORE, SWITCH
+from jitney.ir.types import I1
+from jitney.ir.values import constant
+from jitney.opt.flow.branches import fold_terminator
+from jitney.opt.morph.fold import FoldingBuilder
+from jitney.opt.scalar.memory_state import Memory, changes_memory
+from jitney.opt.ssa.phis import remove_trivial_phis
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.ir.module import Function
+    from jitney.ir.values import Block, Value
+    from jitney.opt.passes import Context
+
+_TRUE, _FALSE = constant(I1, 1), constant(I1, 0)
+_CHECKED = (ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL, ops.CHECKED_INDEX)
+
+# What else holds of two integers when a predicate does
+_IMPLIED = {
+    "eq": ("eq", "sle", "sge", "ule", "uge"),
+    "slt": ("slt", "sle", "ne"),
+    "sgt": ("sgt", "sge", "ne"),
+    "ult": ("ult", "ule", "ne"),
+    "ugt": ("ugt", "uge", "ne"),
+}
+
+
+def number_values(function: Function, context: Context) -> bool:
+    return _Numbering(function, context).run()
+
+
+class _Numbering:
+    def __init__(self, function: Function, context: Context) -> None:
+        self.context = context
+        self.tree = dominators(function)
+        self.build = FoldingBuilder(function.blocks[0])
+        self.open_blocks: dict[Block, None] = {}  # the dominators of the current block, and itself
+        self.memory = Memory(self.tree.parent, self.open_blocks)
+        self.leaders: dict[object, Value] = {}
+        self.outcomes: dict[Value, tuple[Value, Block]] = {}  # conditions, and from where they are known
+        self.relations: dict[tuple[Value, Value], list[tuple[str, Block]]] = {}
+        self.changed = False
+
+    def run(self) -> bool:
+        tree, open_blocks = self.tree, self.open_blocks
+        stack = [tree.order[0]]
+        while stack:
+            block = stack.pop()
+            for _ in range(len(open_blocks) - tree.depth[block]):
+                open_blocks.popitem()
+            if open_blocks and self.memory.at_end.keys().isdisjoint(block.preds):
+                self._abandon(block)
+                continue
+            open_blocks[block] = None
+            self._visit(block)
+            stack += reversed(tree.children[block])
+        return self.changed
+
+    def _abandon(self, block: Block) -> None:
+        """Skip a block that folded branches have cut off, and free the phis after it of what it brought."""
+        if all(self.tree.dominates(block, pred) for pred in block.preds):
+            doomed = [block]
+            for each in doomed:
+                doomed += self.tree.children[each]
+                keep_only(each, None)
+
+    def _visit(self, block: Block) -> None:
+        memory, build = self.memory, self.build
+        if block.phis:
+            self._number_phis(block)
+        memory.enter(block)
+        memory.remember_writes(block)
+        if len(block.preds) == 1 and (test := block.preds[0].values[-1]).op is BRANCH:
+            self._learn(test.args[0], block.preds[0].succs[0] is block, block)
+
+        old = block.values
+        kept = block.values = []
+        build.at_end(block)
+        fold, number = build.fold, self._number
+        for value in old:
+            op = value.op
+            if op is DEAD:
+                continue
+            if value.args:
+                if op.pure and not value.users:
+                    value.erase()
+                    self.changed = True
+                    continue
+                if (op is BRANCH or op is SELECT or op is CHECK) and value.args[0] in self.outcomes:
+                    self._use_outcome(value)
+                build.where = value.where
+                count = len(kept)
+                folded = fold(value)
+                if folded is not None:
+                    self.changed = True
+                    if folded is not value:
+                        value.replace(folded)
+                    if len(kept) > count:
+                        self._number_new(kept, count)
+                    if folded is not value:
+                        continue
+            if number(value):
+                kept.append(value)
+        memory.at_end[block] = memory.state
+        if kept[-1].op is BRANCH or kept[-1].op is SWITCH:
+            self.changed |= fold_terminator(block)
+
+    def _number_new(self, kept: list[Value], start: int) -> None:
+        """Number what the rules have just made."""
+        made = kept[start:]
+        del kept[start:]
+        for value in made:
+            if self._number(value):
+                kept.append(value)
+
+    def _number(self, value: Value) -> bool:
+        """Returns whether the instruction stays."""
+        op, args = value.op, value.args
+        key: object
+        if op.pure:
+            if op is ICMP and self.relations and (outcome := self._known_comparison(value)):
+                return self._replace(value, outcome)
+            if op.commutes and args[0].id > args[1].id:
+                key = (op, None, value.type, args[1], args[0], *args[2:])
+            else:
+                key = (op, value.aux, value.type, *args)
+        elif op is LOAD and not value.flags & VOLATILE:
+            found = self.memory.load(self.build, value)
+            return found is None or self._replace(value, found)
+        elif op is STORE and not value.flags & VOLATILE:
+            return self.memory.store(value) or self._replace(value, _TRUE)
+        elif op is CHECK:
+            self._learn(args[0], True, value.block)
+            return True
+        elif op in _CHECKED:
+            key = (op, args[1], args[0]) if op.commutes and args[0].id > args[1].id else (op, args[0], args[1])
+        elif op is CALL and (flags := value.call_flags()) & (NO_MEMORY | READ_ONLY) and not flags & NOALIAS:
+            reads = not flags & NO_MEMORY or any(passing.pointee for passing in value.aux.passing)
+            key = (op, self.memory.state if reads else None, value.type, *args)
+        else:
+            if changes_memory(value):
+                self.memory.record_write(value)
+            return True
+
+        leader = self.leaders.get(key)
+        if leader is None or leader.block not in self.open_blocks or leader.op is DEAD:
+            self.leaders[key] = value
+            return True
+        if op.pure:
+            leader.flags &= value.flags
+        elif op.fails:
+            self.context.remark(value.where, "check removed", "the same check was made earlier")
+        return self._replace(value, leader)
+
+    def _replace(self, value: Value, known: Value) -> bool:
+        value.replace(known)
+        self.changed = True
+        return False
+
+    def _number_phis(self, block: Block) -> None:
+        self.changed |= remove_trivial_phis(block.phis)
+        if len(block.phis) > 1:
+            seen: dict[tuple[Value | None, ...], Value] = {}
+            for phi in block.phis:
+                if phi.op is PHI:
+                    twin = seen.setdefault(tuple([None if arg is phi else arg for arg in phi.args]), phi)
+                    if twin is not phi:
+                        self._replace(phi, twin)
+
+    # Conditions that were tested on the way here
+
+    def _learn(self, condition: Value, holds: bool, block: Block) -> None:
+        pending = [condition]
+        for condition in pending:
+            known = self.outcomes.get(condition)
+            if known and known[1] in self.open_blocks:
+                continue
+            self.outcomes[condition] = (_TRUE if holds else _FALSE, block)
+            if condition.op is ICMP:
+                predicate = condition.aux if holds else ops.ICMP_NEGATED[condition.aux]
+                left, right = condition.args
+                self._relations_of(left, right).append((predicate, block))
+                if right.op is not ops.CONST:
+                    self._relations_of(right, left).append((ops.ICMP_SWAPPED[predicate], block))
+            elif condition.op is (ops.AND if holds else ops.OR):
+                pending += condition.args
+
+    def _relations_of(self, left: Value, right: Value) -> list[tuple[str, Block]]:
+        relations = self.relations.setdefault((left, right), [])
+        while relations and relations[-1][1] not in self.open_blocks:
+            relations.pop()
+        return relations
+
+    def _known_comparison(self, comparison: Value) -> Value | None:
+        left, right = comparison.args
+        if (left, right) in self.relations:
+            for predicate, _ in self._relations_of(left, right):
+                implied = _IMPLIED.get(predicate) or (predicate,)
+                if comparison.aux in implied:
+                    return _TRUE
+                if ops.ICMP_NEGATED[comparison.aux] in implied:
+                    return _FALSE
+        return None
+
+    def _use_outcome(self, user: Value) -> None:
+        outcome, since = self.outcomes[user.args[0]]
+        if since in self.open_blocks:
+            user.set_arg(0, outcome)
+            self.changed = True
+            if user.op is CHECK and outcome is _TRUE:
+                self.context.remark(user.where, "check removed", "the same test was made earlier")
