@@ -4,10 +4,12 @@ WORD = 8
 
 # CPython's objects. `tests/engine/calls` checks these against the running interpreter.
 OBJECT_TYPE = 8
-OBJECT_SIZE = 16  # of a tuple or bytes
+OBJECT_SIZE = 16  # of a tuple, bytes or str
 OBJECT_VALUE = 16  # of a float, complex, cell or NumPy scalar
 TUPLE_ITEMS = tuple.__basicsize__
 BYTES_DATA = bytes.__basicsize__ - 1
+TYPE_VECTORCALL_OFFSET, TYPE_FLAGS = 56, 168
+VIEW_DATA, VIEW_SHAPE, VIEW_STRIDES = 56, 104, 112  # of a memoryview
 
 # NumPy's arrays and dtypes, whose leading fields are part of its ABI
 ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = 16, 24, 32, 40, 56, 64
@@ -15,21 +17,31 @@ C_CONTIGUOUS, F_CONTIGUOUS, ALIGNED, WRITEABLE = 0x1, 0x2, 0x100, 0x400
 DTYPE_CODES = 24  # kind, type code, byte order, a spare byte, and the type number
 
 # A gate: the Python object that native code is called through
-GATE_VECTORCALL, GATE_ROWS, GATE_TARGET, GATE_SIZE = 16, 24, 32, 40
+GATE_VECTORCALL, GATE_ROWS = 16, 24
 
 # A row of a gate, followed by its steps, and one step
-ROW_SHAPE, ROW_NEXT, ROW_ENTRY, ROW_UNIT, ROW_STEPS = 0, 8, 16, 24, 32
+ROW_SIZE, ROW_SHAPE, ROW_ENTRY, ROW_UNIT, ROW_STEPS = 0, 8, 16, 24, 32
 STEP_SOURCE, STEP_OFFSET, STEP_MASK, STEP_EXPECTED, STEP_TARGET, STEP_SIZE = 0, 8, 16, 24, 32, 40
 
 # A thread that has made a call
 THREAD_CALL = 0  # its innermost call, or null
 THREAD_STACK_FLOOR = 8
-THREAD_PATIENCE = 16  # polls to let pass before it lowers the flag
-THREAD_SIZE = 24
+THREAD_POLLS = 16  # how often it has left the poll flag up for another thread
+THREAD_CHUNK = 24  # the chunk of a parallel loop that it is running
+THREAD_LAST_CHUNK = 32  # the address of the number of the last chunk that is still wanted, or null
+THREAD_SIZE = 40
+
+# The process. The flag has a cache line to itself, because every loop reads it.
+PROCESS_POLL_FLAG = 0
+PROCESS_THREAD_KEY = 64
+PROCESS_MAIN_THREAD = 72
+PROCESS_GIL_IN_CALL = 80  # whether the holder of the GIL is running native code
+PROCESS_SIZE = 128
 
 # A call in progress
 CALL_BLOCKS = 0  # the first block that it owns; the same place as BLOCK_NEXT, so a call can head the list
-CALL_SAVED = 8  # the thread state while it runs without the GIL, or null
+CALL_SAVED = 8  # the thread state while it runs without the GIL; null while it has it
+NOT_FROM_PYTHON = 1  # stands in CALL_SAVED if the GIL is not this call's to release
 CALL_SITE = 16  # why it failed: a site number, then FAILURE_WORDS values
 FAILURE_INTEGERS, FAILURE_FLOATS = 5, 2
 FAILURE_WORDS = FAILURE_INTEGERS + FAILURE_FLOATS
@@ -45,6 +57,8 @@ SLOT_ARGUMENTS, SLOT_KEYWORDS, SLOT_ZERO, SLOT_SCRATCH, FIRST_FREE_SLOT = 0, 1, 
 # Site numbers that belong to no place in the source
 HELD = -1  # a Python exception is in CALL_HELD
 NO_ERROR = -2
+DECLINED = -3  # an argument does not fit after all, so the call takes the slow path
+CANCELLED = -4  # another chunk of the same parallel loop has failed
 
 # The header that lies before the data of a block
 BLOCK_NEXT, BLOCK_PREVIOUS, BLOCK_BASE, BLOCK_COUNT, BLOCK_FINALIZER, BLOCK_HOLDER = 0, 8, 16, 24, 32, 40

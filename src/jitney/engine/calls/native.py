@@ -1,0 +1,184 @@
+"""Native functions as Python callables, typed from their IR.
+
+Each argument is passed in one of a few *ways*, chosen by its class. An entry is compiled for each signature
+and list of ways, and serves all functions of that signature: the function's address comes in a slot.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import sys
+from operator import index as as_index
+
+from jitney.engine.calls import records, routines
+from jitney.engine.calls.gate import Gate, OpenGate, Plan, Row
+from jitney.engine.calls.records import FIRST_FREE_SLOT, WORD
+from jitney.engine.calls.scalars import check_signature, integer_range, signature_key, write_entry
+from jitney.errors import Error
+from jitney.ir.types import DOUBLE, I64, PTR
+from jitney.link.linker import Linker
+from jitney.link.memory import LOCK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from jitney.ir.attributes import Signature
+    from jitney.ir.module import Function
+    from jitney.ir.types import Type
+
+_entries: dict[object, int] = {}
+_CTYPES_POINTERS = (
+    ctypes._Pointer,
+    ctypes._CFuncPtr,  # type: ignore[attr-defined]
+    ctypes.c_void_p,
+    ctypes.c_char_p,
+    ctypes.c_wchar_p,
+    type(ctypes.byref(ctypes.c_int())),
+)
+
+
+class NativeFunction(Gate):
+    """A function of a module. Takes ints, floats and, for pointers, addresses, None and buffers."""
+
+    __slots__ = (
+        "__name__",
+        "address",
+        "_signature",
+        "_keep_gil",
+        "_revoked",
+        "_learned",
+        "owner",
+        "__weakref__",
+    )
+
+    def __init__(self, name: str, signature: Signature, address: int, keep_gil: bool) -> None:
+        super().__init__()
+        self.__name__ = name
+        self.address = address
+        self.owner: object = None  # whatever must stay alive for the address to be good
+        self._signature = signature
+        self._keep_gil = keep_gil
+        self._revoked = ""
+        self._learned: dict[tuple[type, ...], OpenGate] = {}
+
+    def __repr__(self) -> str:
+        return f"<native function {self.__name__}({', '.join(map(repr, self._signature.params))})>"
+
+    def __call__(self, *arguments: object) -> Any:
+        if self._revoked:
+            raise Error(self._revoked)
+        routines.thread_record()
+        types = self._parameter_types(arguments)
+        plain = [self._plain(position, types[position], value) for position, value in enumerate(arguments)]
+        classes = tuple(map(type, plain))
+        gate = self._learned.get(classes)
+        if gate is None:
+            row = self._row(types, classes)
+            gate = self._learned[classes] = OpenGate(row)
+            if memoryview not in classes and not any(type.bits > 64 and type.is_int for type in types):
+                self._add_row(row)
+            if self._revoked:  # by another thread, while this one compiled
+                revoke(self, self._revoked)
+                raise Error(self._revoked)
+        return gate(*plain)
+
+    def _parameter_types(self, arguments: tuple[object, ...]) -> tuple[Type, ...]:
+        params = self._signature.params
+        is_variadic = self._signature.fixed is not None
+        if len(arguments) < len(params) or (len(arguments) > len(params) and not is_variadic):
+            wanted = f"{'at least ' * is_variadic}{len(params)} argument{'s' * (len(params) != 1)}"
+            raise TypeError(f"{self.__name__}() takes {wanted}, not {len(arguments)}")
+        extra = arguments[len(params) :]
+        return (
+            *params,
+            *[DOUBLE if isinstance(v, float) else I64 if isinstance(v, int) else PTR for v in extra],
+        )
+
+    def _plain(self, position: int, type: Type, value: Any) -> object:
+        """The argument as an object of a class that has a way."""
+        try:
+            if type.is_int:
+                return _plain_integer(type, as_index(value))
+            if type.is_ptr:
+                return _plain_pointer(value)
+            if isinstance(value, (str, bytes, bytearray)):
+                raise TypeError(f"expected a number, not {value.__class__.__name__}")
+            return float(value)
+        except (TypeError, OverflowError) as error:
+            raise error.__class__(f"argument {position + 1} of {self.__name__}(): {error}") from None
+
+    def _row(self, types: tuple[Type, ...], classes: tuple[type, ...]) -> Row:
+        plan = Plan(len(types) + 1)
+        plan.set_word(self.address, FIRST_FREE_SLOT)
+        ways = tuple([_plan_argument(plan, position, cls) for position, cls in enumerate(classes)])
+        key = (signature_key(self._signature), types, ways, self._keep_gil)
+        with LOCK:
+            if key not in _entries:
+                module = write_entry(self._signature, types, ways, self._keep_gil)
+                _entries[key] = Linker(routines.find).link(routines.compile_module(module)).address("entry")
+        return Row(plan, len(types), False, _entries[key], bool)  # all failures are held exceptions
+
+
+def _plan_argument(plan: Plan, position: int, cls: type) -> str:
+    """Add the steps for one argument, and give its way."""
+    target = plan.load(records.SLOT_ARGUMENTS, WORD * position, FIRST_FREE_SLOT + 1 + position)
+    plan.expect_class(target, cls)
+    if cls is int or cls is bytes:
+        return cls.__name__
+    if cls is float:
+        plan.load(target, records.OBJECT_VALUE, target)
+    elif cls is memoryview:
+        plan.load(target, records.VIEW_DATA, target)
+    elif cls is type(None):
+        plan.set_word(0, target)
+    else:
+        plan.expect(target, records.ARRAY_FLAGS, records.C_CONTIGUOUS, records.C_CONTIGUOUS)
+        plan.load(target, records.ARRAY_DATA, target)
+    return "word"
+
+
+def _plain_integer(type: Type, value: int) -> int | bytes:
+    """IR integers have no sign, so both the signed and the unsigned spelling of a value are accepted."""
+    lowest, highest = integer_range(type)
+    if not lowest <= value <= highest:
+        raise OverflowError(f"the value does not fit in {type}")
+    if type.bits > 64:
+        return (value & type.mask).to_bytes(type.size, "little")
+    return value - (1 << 64) if value >> 63 > 0 else int(value)
+
+
+def _plain_pointer(value: Any) -> object:
+    if value is None or type(value) is bytes:
+        return value
+    if isinstance(value, int):
+        return _plain_integer(I64, value)
+    if type(value) is getattr(sys.modules.get("numpy"), "ndarray", None) and value.flags.c_contiguous:
+        return value
+    if isinstance(value, NativeFunction):
+        return value.address
+    if isinstance(value, _CTYPES_POINTERS):
+        return ctypes.cast(value, ctypes.c_void_p).value
+    try:
+        view = memoryview(value)  # it keeps the buffer from being resized
+    except TypeError:
+        advice = "; encode the text first" if isinstance(value, str) else ""
+        raise TypeError(
+            f"expected an address, None or a buffer, not {type(value).__name__}{advice}"
+        ) from None
+    if not view.contiguous:
+        raise TypeError("the buffer is not contiguous; pass a copy")
+    return view
+
+
+def make_callable(function: Function, address: int, keep_gil: bool = False) -> NativeFunction:
+    """`keep_gil` is quicker, and is for functions that return soon and wait for no other thread."""
+    check_signature(function)
+    return NativeFunction(function.name, function.signature, address, keep_gil)
+
+
+def revoke(function: NativeFunction, message: str) -> None:
+    """Make every later call raise `Error(message)`."""
+    function._revoked = message
+    function._set_rows(())
+    function._learned = {}
