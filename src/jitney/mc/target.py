@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from typing import Literal
 
     from jitney.mc.buffer import SectionBuffer
-    from jitney.mc.instruction import Instruction
+    from jitney.mc.instruction import Decoder
     from jitney.mc.operands import Operands, Place
     from jitney.mc.syntax import Printer, Reader
 
@@ -107,8 +107,7 @@ class InstructionSet:
         """`count` bytes that do nothing when run."""
         raise NotImplementedError
 
-    def decode(self, data: bytes, offset: int, address: int) -> Instruction:
-        """The instruction at `offset`, which is loaded at `address`. Bad bytes give an invalid one."""
+    def decoder(self) -> Decoder:
         raise NotImplementedError
 
     def printer(self, variant: str = "") -> Printer:
