@@ -47,12 +47,12 @@ Location = int | ThreadLocal
 
 
 class CallSite:
-    """A call to a named function, which can be pointed at other code later."""
+    """A call to `target`, which can be pointed at other code later."""
 
-    __slots__ = ("name", "address", "rule", "field", "addend")
+    __slots__ = ("target", "address", "rule", "field", "addend")
 
-    def __init__(self, name: str, address: int, rule: Rule, field: bytes, addend: int) -> None:
-        self.name = name
+    def __init__(self, target: int, address: int, rule: Rule, field: bytes, addend: int) -> None:
+        self.target = target
         self.address = address
         self.rule = rule
         self.field = field  # as it was first linked
@@ -68,7 +68,6 @@ class Image:
     def __init__(self, obj: ObjectFile, memory: MemoryManager) -> None:
         self.obj = obj
         self.memory = memory
-        self.is_linked = False
         self.addresses: dict[Section, int] = {}
         self.thread_offsets: dict[Section, int] = {}
         self.thread_block = ""  # the name under which the loader knows the thread-local sections

@@ -1,7 +1,7 @@
 """Link objects in memory: resolve their symbols, patch their fields, and publish the result.
 
 Linking has two steps. `load` gives an object memory, which fixes the address of all that it defines;
-`finalize` patches and publishes any number of loaded objects, so they may refer to one another freely.
+`finalize_together` patches and publishes any number of loaded objects, so they may refer to one another.
 
 A name is looked up with the linker's own function, then in the object itself, then in the process, and last
 among the helpers that a C toolchain links statically. What a field cannot reach directly goes through a slot
@@ -16,7 +16,7 @@ from jitney.link import tools
 from jitney.link.image import FRAMES, FRAMES_TERMINATOR, CallSite, Image, ThreadLocal, is_defined
 from jitney.link.memory import LOCK, MemoryManager
 from jitney.link.tables import Tables
-from jitney.object.model import LOCAL, NOBITS, SECTION, WEAK
+from jitney.object.model import LOCAL, NOBITS, WEAK
 from jitney.targets.linking import ADDRESS, ADDRESS_SLOT, CALL, NOTHING, TABLE, WINDOWS_SUFFIX, word
 
 TYPE_CHECKING = False
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 # Compilers expect a static linker to copy these pointers close to the code. They hardly ever change.
 _COPYABLE_POINTERS = ("stdin", "stdout", "stderr")
+_OWN_THREAD_BLOCK = "_TLS_MODULE_BASE_"
 
 
 class Linker:
@@ -47,7 +48,7 @@ class Linker:
         with LOCK:
             image = self.load(obj)
             try:
-                self.finalize([image])
+                finalize_together([(self, image)], self.memory)
             except BaseException:
                 self.unload(image)
                 raise
@@ -66,16 +67,6 @@ class Linker:
             image = Image(obj, self.memory)
             self.images[image] = None
             return image
-
-    def finalize(self, images: Sequence[Image]) -> None:
-        with LOCK:
-            for image in images:
-                self.install_thread_locals(image)
-            for image in images:
-                self.relocate(image)
-            self.memory.finalize()
-            for image in images:
-                self.announce(image)
 
     def install_thread_locals(self, image: Image) -> None:
         """This must come before `relocate` of any image that uses them."""
@@ -102,14 +93,14 @@ class Linker:
 
     def announce(self, image: Image) -> None:
         """Tell the unwinder, the debugger and the profiler about an image whose memory is finalized."""
-        memory = self.memory
         for section, address in image.addresses.items():
             if section.name == FRAMES and section.data:
-                frames = (address, section.size)
-                memory.register_frames(*frames)
-                image.cleanups.append(lambda frames=frames: memory.deregister_frames(*frames))  # type: ignore[misc]
-        image.is_linked = True
+                self._register_frames(image, address, section.size)
         tools.announce(image)
+
+    def _register_frames(self, image: Image, address: int, size: int) -> None:
+        self.memory.register_frames(address, size)
+        image.cleanups.append(lambda: self.memory.deregister_frames(address, size))
 
     def unload(self, image: Image) -> None:
         with LOCK:
@@ -133,10 +124,27 @@ class Linker:
                 self._process_symbols[name] = address
         return address
 
+    def find_thread_local(self, name: str) -> ThreadLocal | None:
+        """A library's variable. Asking for its address first would rule out the faster ways to reach it."""
+        if self.tables.is_thread_local(name) or self.find_outside(name):
+            return ThreadLocal(name, 0)
+        return None
+
     def _helper(self, name: str) -> int | None:
         from jitney.link.helpers import make_helper
 
         return make_helper(name, self.tables)
+
+
+def finalize_together(images: Sequence[tuple[Linker, Image]], memory: MemoryManager) -> None:
+    """Patch and publish loaded images, which may belong to different linkers."""
+    for linker, image in images:
+        linker.install_thread_locals(image)
+    for linker, image in images:
+        linker.relocate(image)
+    memory.finalize()
+    for linker, image in images:
+        linker.announce(image)
 
 
 class _Relocator:
@@ -161,7 +169,7 @@ class _Relocator:
         content = bytearray(section.data)
         rules: dict[int, Rule] = self.target.RULES
         for relocation in section.relocations:
-            rule, offset, symbol = rules.get(relocation.kind), relocation.offset, relocation.symbol
+            rule, offset = rules.get(relocation.kind), relocation.offset
             if rule is None:
                 raise self.image.error(f"jitney cannot apply relocations of type {relocation.kind}")
             if not 0 <= offset <= len(content) - rule.size:
@@ -173,40 +181,43 @@ class _Relocator:
             value = self._value(rule, section, relocation)
             if not rule.patch(content, offset, value, address + offset):
                 self._reach_further(rule, section, relocation, content, address + offset)
-            if rule.operand == CALL and symbol.kind != SECTION:
-                field = bytes(content[offset : offset + rule.size])
-                self.image.calls.append(
-                    CallSite(symbol.name, address + offset, rule, field, relocation.addend)
-                )
+            if rule.operand == CALL:
+                field, addend = bytes(content[offset : offset + rule.size]), relocation.addend
+                self.image.calls.append(CallSite(value - addend, address + offset, rule, field, addend))
         return content
 
     def _value(self, rule: Rule, section: Section, relocation: Relocation) -> int:
         operand, symbol = rule.operand, relocation.symbol
         if operand == TABLE:
             return self.tables.origin() + relocation.addend
+        is_thread_local = operand not in (ADDRESS, CALL, ADDRESS_SLOT)
         location = self.locations.get(symbol)
         if location is None:
-            location = self.locations[symbol] = self._resolve(section, relocation)
-        if operand not in (ADDRESS, CALL, ADDRESS_SLOT):
-            if isinstance(location, int):  # a library's variable, which the loader finds by name
-                location = ThreadLocal(symbol.name, 0)
-            return self.tables.thread_value(operand, location, relocation.addend)
+            location = self._resolve(symbol, is_thread_local)
+            if location is None and (is_thread_local or symbol.binding != WEAK):
+                raise missing_symbol(symbol.name, self._user(section, relocation.offset), self.image.obj.name)
+            location = self.locations[symbol] = location or 0
+        if is_thread_local == isinstance(location, int):
+            raise self.image.error(f"{symbol.name!r} is thread-local in one place and not in another")
         if not isinstance(location, int):
-            raise self.image.error(f"{symbol.name!r} is thread-local, but is used as a plain variable")
+            return self.tables.thread_value(operand, location, relocation.addend)
         if operand == ADDRESS_SLOT:
             location = self.tables.slot(word(location))
         return location + relocation.addend - (self.tables.origin() if rule.from_table else 0)
 
-    def _resolve(self, section: Section, relocation: Relocation) -> Location:
-        symbol = relocation.symbol
+    def _resolve(self, symbol: Symbol, is_thread_local: bool) -> Location | None:
         if symbol.binding == LOCAL and is_defined(symbol):
             return self.image.locate(symbol)
         location = self.linker.symbols(symbol.name)
-        if location is None:
-            location = self.image.locate(symbol) if is_defined(symbol) else self._find_outside(symbol.name)
-        if location is None and symbol.binding != WEAK:
-            raise missing_symbol(symbol.name, self._user(section, relocation.offset), self.image.obj.name)
-        return location or 0
+        if location is not None:
+            return location
+        if is_defined(symbol):
+            return self.image.locate(symbol)
+        if symbol.name == _OWN_THREAD_BLOCK:
+            return ThreadLocal(self.image.thread_block, 0)
+        if is_thread_local:
+            return self.linker.find_thread_local(symbol.name)
+        return self._find_outside(symbol.name)
 
     def _find_outside(self, name: str) -> int | None:
         address = self.linker.find_outside(name)

@@ -54,6 +54,8 @@ class MemoryManager:
         """Release a block. This may be called from a finalizer, in the middle of any other call."""
         zone = self._arena.zone_of(address)
         if zone is not None:
+            changes = self._unpublished.get(zone, [])  # left by a link that failed
+            changes[:] = [change for change in changes if not address <= change[0] < address + size]
             _free(zone, address, size)
 
     def write(self, address: int, data: bytes) -> None:

@@ -7,6 +7,7 @@ found again by its content.
 from __future__ import annotations
 
 from jitney import targets
+from jitney.errors import LinkError
 from jitney.targets.linking import (
     BLOCK_OFFSET,
     DESCRIPTOR,
@@ -55,12 +56,23 @@ class Tables:
         """The address from which slots are measured. The C library also knows this code by it."""
         return self.slot(word(0))
 
+    @property
+    def has_origin(self) -> bool:
+        return word(0) in self._slots
+
     def own_symbol(self, name: str) -> int | None:
         """The names that every linked program has for itself."""
         return self.origin() if name in ("_GLOBAL_OFFSET_TABLE_", "__dso_handle") else None
 
     def has_block(self, name: str) -> bool:
         return name in self._thread_blocks
+
+    def is_thread_local(self, name: str) -> bool:
+        """Whether a loaded library defines this variable."""
+        try:
+            return bool(self._number(name, MODULE))
+        except LinkError:
+            return False
 
     def define_block(self, name: str, content: bytes, size: int, alignment: int) -> None:
         from jitney.link.thread_locals import define_block
