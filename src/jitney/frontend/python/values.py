@@ -18,10 +18,12 @@ from jitney.frontend.python.types import (
     Tuple,
     Union,
     constant_type,
+    join,
     tuple_type,
 )
 from jitney.ir import ops
 from jitney.ir import types as ir
+from jitney.ir.attributes import Access, AliasTag, AliasType
 from jitney.ir.floats import bits_to_float, float_constant
 from jitney.ir.module import Variable
 from jitney.ir.types import I1, I8, I64
@@ -33,7 +35,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.frontend.python.types import PyType
-    from jitney.ir.attributes import AliasTag
     from jitney.ir.builder import Builder
     from jitney.ir.module import Module
     from jitney.ir.values import Value
@@ -210,8 +211,6 @@ def widen(b: Builder, value: Typed, type: PyType) -> Typed:
 
 
 def fits(narrower: PyType, wider: PyType) -> bool:
-    from jitney.frontend.python.types import join
-
     return join(wider, narrower) is wider
 
 
@@ -223,14 +222,13 @@ def recast(b: Builder, value: Typed, possible: Sequence[PyType], type: PyType) -
     tags = [constant(I8, old.members.index(member)) for member in possible]
     parts = []
     for index, column in enumerate(zip(*choices)):
-        used = [(tag, part) for tag, part in zip(tags, column) if part.op is not ops.UNDEF]
         if index in type.counted:
             parts.append(_one_owner(column))
         elif isinstance(type, Union) and index == 0 and list(column) == tags:
             parts.append(value.parts[0])
         else:
-            part = used[-1][1] if used else column[0]
-            for tag, other in used[:-1]:
+            part = column[-1]
+            for tag, other in zip(tags, column[:-1]):
                 if other is not part:
                     part = b.select(b.icmp("eq", value.parts[0], tag), other, part)
             parts.append(part)
@@ -296,17 +294,24 @@ def read_only(module: Module, data: bytes) -> Value:
 
 # Memory
 
+_ANY_MEMORY = AliasType("python")
+
+
+def alias_tag(name: str) -> AliasTag:
+    """A new kind of memory. Accesses with different tags never touch the same bytes."""
+    kind = AliasType(name, ((0, _ANY_MEMORY),))
+    return AliasTag(kind, kind)
+
+
+ELEMENTS = alias_tag("element")  # one for all dtypes, since a view may change the dtype
+
 
 def load(b: Builder, type: PyType, address: Value, tag: AliasTag | None = None) -> Typed:
     """Read a value laid out as `type.in_memory`. Its owners are not retained."""
-    from jitney.ir.attributes import Access
-
     layout = zip(type.parts, type.in_memory.offsets)
     return Typed(type, [b.load(part, b.ptr_add(address, at), Access(part.align, tag)) for part, at in layout])
 
 
 def store(b: Builder, address: Value, value: Typed, tag: AliasTag | None = None) -> None:
-    from jitney.ir.attributes import Access
-
     for part, offset in zip(value.parts, value.type.in_memory.offsets):
         b.store(b.ptr_add(address, offset), part, Access(part.type.align, tag))
