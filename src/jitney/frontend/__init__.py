@@ -1,0 +1,1 @@
+"""The languages that jitney reads, each turned into the one IR."""

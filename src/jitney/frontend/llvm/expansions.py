@@ -1,0 +1,203 @@
+"""Rarer intrinsics, spelled out in the operations that the IR has. `intrinsics.py` explains the rows."""
+
+from __future__ import annotations
+
+from jitney.ir import ops
+from jitney.ir.attributes import Access, Signature
+from jitney.ir.flags import NO_UNWIND, VOLATILE, WILL_RETURN
+from jitney.ir.softfloat import format_of
+from jitney.ir.types import DOUBLE, FLOAT, FP128, I1, I32, I64, PTR, VOID, X86_FP80, integer
+from jitney.ir.values import constant, undef
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.frontend.llvm.body import Body
+    from jitney.frontend.llvm.intrinsics import Call, Expander
+    from jitney.ir.types import Type
+    from jitney.ir.values import Value
+
+_LIBRARY_SUFFIXES = {FLOAT: "f", DOUBLE: "", X86_FP80: "l", FP128: "f128"}
+
+
+def _three_way(sign: str) -> Expander:
+    def expand(body: Body, call: Call) -> Value:
+        left, right = call.args
+        above = body.zext(body.icmp(sign + "gt", left, right), call.result)
+        return body.sub(above, body.zext(body.icmp(sign + "lt", left, right), call.result))
+
+    return expand
+
+
+def _saturating_shift(signed: bool) -> Expander:
+    def expand(body: Body, call: Call) -> Value:
+        value, amount = call.args
+        shifted = body.shl(value, amount)
+        kept = body.icmp("eq", body.binary(ops.ASHR if signed else ops.LSHR, shifted, amount), value)
+        limit = constant(value.type, -1)
+        if signed:
+            limit = body.xor(body.ashr(value, value.type.lane.bits - 1), value.type.lane.mask >> 1)
+        return body.select(kept, shifted, limit)
+
+    return expand
+
+
+def _round_to_integer(op: ops.Op) -> Expander:
+    return lambda body, call: body.fptosi(body.unary(op, call.args[0]), call.result)
+
+
+def _classify(body: Body, call: Call) -> Value:
+    """Each bit of the mask asks for one class, and each class is a range of the number's bits."""
+    number, mask = call.args
+    format = format_of(number.type.lane)
+    bits = body.bitcast(number, number.type.with_lane(integer(number.type.lane.bits)))
+    infinity, quiet, normal = format.infinity, format.quiet_nan, format.smallest_normal
+    positive = [(0, 1), (1, normal), (normal, infinity), (infinity, infinity + 1)]
+    negative = [(low + format.sign, high + format.sign) for low, high in reversed(positive)]
+    classes = [(infinity + 1, quiet), (quiet, format.sign), *negative, *positive]
+    wanted = [bounds for index, bounds in enumerate(classes) if mask.aux >> index & 1]
+    wanted += [
+        (low + format.sign, high + format.sign) for low, high in wanted if infinity < low < format.sign
+    ]
+    ranges: list[tuple[int, int]] = []
+    for low, high in sorted(wanted):
+        ranges.append((ranges.pop()[0] if ranges and ranges[-1][1] == low else low, high))
+    half = len(ranges) // 2
+    if ranges[half:] == [(low + format.sign, high + format.sign) for low, high in ranges[:half]]:
+        bits, ranges = body.and_(bits, format.sign - 1), ranges[:half]
+    result = constant(number.type.with_lane(I1), 0)
+    for low, high in ranges:
+        inside = body.icmp("ule", body.sub(bits, low), high - low - 1)
+        result = inside if result.op is ops.CONST else body.or_(result, inside)
+    return result
+
+
+def _prefer_number(op: ops.Op) -> Expander:
+    """minimumnum and maximumnum: -0 is below +0, and a NaN loses to a number."""
+
+    def expand(body: Body, call: Call) -> Value:
+        left, right = call.args
+        left = body.select(body.fcmp("uno", left, left), right, left)
+        return body.binary(op, left, body.select(body.fcmp("uno", right, right), left, right))
+
+    return expand
+
+
+def _canonicalize(body: Body, call: Call) -> Value:
+    number = call.args[0]
+    return body.select(body.fcmp("uno", number, number), body.fadd(number, number), number)
+
+
+def _library_call(body: Body, name: str, result: Type, args: list[Value]) -> Value:
+    signature = Signature(result, [arg.type for arg in args])
+    callee = body.function.module.outside_function(name, signature, NO_UNWIND | WILL_RETURN)
+    return body.call(callee, args, signature)
+
+
+def _split_float(name: str) -> Expander:
+    """frexp and modf, whose second result comes back through a pointer."""
+
+    def expand(body: Body, call: Call) -> Value | None:
+        number = call.args[0]
+        if number.type not in _LIBRARY_SUFFIXES:
+            return None
+        second = I32 if name == "frexp" else number.type
+        slot = body.alloca(second)
+        first = _library_call(body, name + _LIBRARY_SUFFIXES[number.type], number.type, [number, slot])
+        return body.pair(first, body.load(second, slot))
+
+    return expand
+
+
+def _sine_and_cosine(body: Body, call: Call) -> Value:
+    sine, cosine = [body.emit(ops.MATH, call.args[0].type, call.args[:], name) for name in ("sin", "cos")]
+    return body.pair(sine, cosine)
+
+
+def _rounding_mode(body: Body, call: Call) -> Value:
+    """FLT_ROUNDS, from how a sum is rounded now. Its operands are volatile so that it is not folded."""
+    slot = body.alloca(DOUBLE)
+    body.store(slot, body.constant(DOUBLE, 0.75 * 2.0**-52), None, VOLATILE)
+    small = body.load(DOUBLE, slot, None, VOLATILE)
+    one, minus_one = body.constant(DOUBLE, 1.0), body.constant(DOUBLE, -1.0)
+    rises = body.fcmp("one", body.fadd(small, one), one)
+    falls = body.fcmp("one", body.fsub(minus_one, small), minus_one)
+    if_rises = body.select(falls, constant(I32, 1), constant(I32, 2))
+    return body.select(rises, if_rises, body.select(falls, constant(I32, 3), constant(I32, 0)))
+
+
+def _object_size(body: Body, call: Call) -> Value:
+    return constant(call.result, 0 if call.args[1].aux else -1)  # the two ways to say "unknown"
+
+
+def _is_constant(body: Body, call: Call) -> Value:
+    return constant(I1, int(call.args[0].op is ops.CONST))
+
+
+def _load_relative(body: Body, call: Call) -> Value:
+    table, offset = call.args
+    entry = body.load(I32, body.ptr_add(table, body.resize(offset, I64, signed=True)))
+    return body.ptr_add(table, body.sext(entry, I64))
+
+
+def _mask_pointer(body: Body, call: Call) -> Value:
+    """As an offset from the pointer, so that the result is still known to point into the same object."""
+    pointer, mask = call.args
+    address = body.ptrtoint(pointer)
+    return body.ptr_add(pointer, body.sub(body.and_(address, mask), address))
+
+
+def _reverse(body: Body, call: Call) -> Value | None:
+    lanes = call.args[0]
+    return (
+        body.shuffle(lanes, undef(lanes.type), reversed(range(lanes.type.count)))
+        if lanes.type.is_vector
+        else None
+    )
+
+
+def _packed_access(op: ops.Op) -> Expander:
+    """expandload and compressstore: each chosen lane has the next place in memory."""
+
+    def expand(body: Body, call: Call) -> Value | None:
+        pointer, mask, lanes = call.args if op is ops.GATHER else (*call.args[1:], call.args[0])
+        if not lanes.type.is_vector or not pointer.type.is_ptr or mask.type is not lanes.type.with_lane(I1):
+            return None
+        addresses = undef(lanes.type.with_lane(PTR))
+        for lane in range(lanes.type.count):
+            addresses = body.insert_lane(addresses, pointer, lane)
+            pointer = body.element(pointer, lanes.type.lane, body.zext(body.extract_lane(mask, lane), I64))
+        args = [addresses, mask, lanes] if op is ops.GATHER else [addresses, lanes, mask]
+        return body.emit(op, call.result, args, Access())
+
+    return expand
+
+
+EXPANSIONS: dict[str, tuple[str, Expander]] = {
+    "llvm.scmp": ("i ii", _three_way("s")),
+    "llvm.ucmp": ("i ii", _three_way("u")),
+    "llvm.sshl.sat": ("i ii", _saturating_shift(signed=True)),
+    "llvm.ushl.sat": ("i ii", _saturating_shift(signed=False)),
+    "llvm.lround": ("i f", _round_to_integer(ops.ROUND)),
+    "llvm.llround": ("i f", _round_to_integer(ops.ROUND)),
+    "llvm.lrint": ("i f", _round_to_integer(ops.RINT)),
+    "llvm.llrint": ("i f", _round_to_integer(ops.RINT)),
+    "llvm.is.fpclass": ("i fc", _classify),
+    "llvm.minimumnum": ("f ff", _prefer_number(ops.MINIMUM)),
+    "llvm.maximumnum": ("f ff", _prefer_number(ops.MAXIMUM)),
+    "llvm.canonicalize": ("f f", _canonicalize),
+    "llvm.frexp": ("? f", _split_float("frexp")),
+    "llvm.modf": ("? f", _split_float("modf")),
+    "llvm.sincos": ("? f", _sine_and_cosine),
+    "llvm.get.rounding": ("i ", _rounding_mode),
+    "llvm.flt.rounds": ("i ", _rounding_mode),
+    "llvm.objectsize": ("i pc*", _object_size),
+    "llvm.is.constant": ("i ?", _is_constant),
+    "llvm.load.relative": ("p pi", _load_relative),
+    "llvm.ptrmask": ("p pi", _mask_pointer),
+    "llvm.vector.reverse": ("? ?", _reverse),
+    "llvm.experimental.vector.reverse": ("? ?", _reverse),
+    "llvm.masked.expandload": ("? pi?", _packed_access(ops.GATHER)),
+    "llvm.masked.compressstore": ("v ?pi", _packed_access(ops.SCATTER)),
+    "llvm.ubsantrap": ("v c", lambda body, call: body.emit(ops.INTRINSIC, VOID, [], "llvm.trap")),
+    "llvm.clear_cache": ("v pp", lambda body, call: _library_call(body, "__clear_cache", VOID, call.args)),
+}

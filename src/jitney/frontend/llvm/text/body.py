@@ -1,0 +1,511 @@
+"""Reads the instructions of one function. `_READERS` has a method for each opcode."""
+
+from __future__ import annotations
+
+from jitney.errors import Error, VerifyError
+from jitney.frontend.llvm import limits
+from jitney.frontend.llvm.attributes import NONE, Prototype
+from jitney.frontend.llvm.body import ASSEMBLY, ORDERINGS, Body, unsupported_instruction
+from jitney.frontend.llvm.operations import BINARY, CASTS
+from jitney.frontend.llvm.text import words
+from jitney.frontend.llvm.text.grammar import Grammar
+from jitney.frontend.llvm.text.tokens import bare, canonical
+from jitney.frontend.llvm.types import METADATA, FunctionType, storable
+from jitney.ir import flags, ops
+from jitney.ir.types import I32, PTR, VOID
+from jitney.ir.values import NOWHERE, Block, Value, constant, undef
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from jitney.frontend.llvm.metadata import Metadata
+    from jitney.frontend.llvm.text.grammar import Scope
+    from jitney.ir.attributes import Access
+    from jitney.ir.module import Function
+    from jitney.ir.types import Type
+
+_TAIL_MARKS = {"tail": flags.TAIL, "musttail": flags.TAIL | flags.MUST_TAIL, "notail": 0}
+
+
+class BodyReader(Grammar):
+    __slots__ = ("metadata", "body", "values", "blocks", "_awaited", "_awaited_blocks", "_last_number")
+
+    body: Body
+
+    def __init__(self, text: str, scope: Scope, span: tuple[int, int, int], metadata: Metadata) -> None:
+        super().__init__(text, scope, [span])
+        self.metadata = metadata
+        self.values: dict[str, Value] = {}
+        self.blocks: dict[str, Block] = {}
+        # What is used but not yet defined, with the place of its first use
+        self._awaited: dict[str, tuple[Value, int]] = {}
+        self._awaited_blocks: dict[str, int] = {}
+        self._last_number = "%-1"
+
+    def read(self, function: Function, prototype: Prototype, param_names: list[str]) -> None:
+        start = 0
+        try:
+            body = self.body = Body(function, self.scope, prototype)
+            for param, name in zip(function.params, param_names):
+                self._define(name, param)
+            base = function.where >> 32 << 32
+            tokens = self.tokens
+            self._begin_block(body.block)
+            while True:
+                start = self.at
+                body.where = base + self.line()
+                value = self._instruction()
+                if value.op.ends_block and body.is_ended():
+                    if tokens[self.at] == "}" or tokens[self.at] == "uselistorder":
+                        break
+                    self._begin_block(None)
+            self._check_all_defined(function)
+            body.finish()
+        except Error as error:
+            raise self.locate(error, start) from None
+
+    # Names
+
+    def _numbered(self, name: str) -> str:
+        """The name, or for what has none the next number."""
+        if not name:
+            name = f"%{int(self._last_number[1:20]) + 1}"
+        if name[1:].isdecimal():
+            self._last_number = name
+        return name
+
+    def _define(self, name: str, value: Value) -> None:
+        if name[1:].isdecimal():
+            self._last_number = name
+        elif not name:
+            name = self._numbered(name)
+        elif not value.name and value.block is not NOWHERE:
+            value.name = bare(name)
+        if name in self.values:
+            raise VerifyError(
+                f"%{bare(name)} is defined twice", hint="each value is assigned once: rename one"
+            )
+        self.values[name] = value
+        if name in self._awaited:
+            self.body.resolve(self._awaited.pop(name)[0], value)
+
+    def _begin_block(self, entry: Block | None) -> None:
+        token = self.tokens[self.at]
+        labelled = token[-1] == ":"
+        name = self._numbered(canonical("%" + token[:-1]) if labelled else "")
+        if name in self.blocks and self._awaited_blocks.pop(name, None) is None:
+            raise self.error(f"the label {bare(name)} is defined twice")
+        self.at += labelled
+        function = self.body.function
+        block = self.blocks[name] = entry or self.blocks.get(name) or Block(function)
+        if not name[1:].isdecimal():
+            block.name = bare(name)
+        if entry is None:
+            function.blocks.append(block)
+        self.body.block = block
+
+    def _check_all_defined(self, function: Function) -> None:
+        for name, (_, at) in self._awaited.items():
+            raise self.error(f"%{bare(name)} is not defined", at)
+        for name, at in self._awaited_blocks.items():
+            raise self.error(f"there is no block called {bare(name)}", at)
+        for key, label in self.scope.labels.get(function, {}).items():
+            if not isinstance(key, str) or self.blocks.get(key, function.blocks[0]) is function.blocks[0]:
+                raise self.error(f"a blockaddress names {key}, but no branch can go to such a block", 0)
+            self.blocks[key].label = label
+
+    def block(self) -> Block:
+        found = self.blocks.get(self.tokens[self.at])
+        if found is not None:
+            self.at += 1
+            return found
+        name = self.name("%", "a label")
+        if name not in self.blocks:
+            self.blocks[name] = Block(self.body.function)
+            self._awaited_blocks[name] = self.at - 1
+        return self.blocks[name]
+
+    def label(self) -> Block:
+        self.expect("label")
+        return self.block()
+
+    # Operands
+
+    def raw_value(self, type: Type) -> Value:
+        """A local, or a constant that is not yet an operand."""
+        at = self.at
+        token = self.tokens[at]
+        if token[0] != "%":
+            return self.constant(type)
+        value = self.values.get(token)
+        if value is None:
+            name = self.name("%", "a value")
+            value = self.values.get(name)
+            if value is None:
+                if name not in self._awaited:
+                    self._awaited[name] = (self.body.placeholder(type), at)
+                value = self._awaited[name][0]
+        if value.type is not type:
+            raise self.locate(VerifyError(f"{token} has the type {value.type}, not {type}"), at)
+        self.at = at + 1
+        return value
+
+    def value(self, type: Type) -> Value:
+        value = self.values.get(self.tokens[self.at])
+        if value is not None and value.type is type:
+            self.at += 1
+            return value
+        value = self.raw_value(type)
+        return value if value.op is ops.CONST or value.block is not NOWHERE else self.body.operand(value)
+
+    def typed_value(self) -> Value:
+        return self.value(self.type())
+
+    def next_value(self) -> Value:
+        self.expect(",")
+        return self.value(self.type())
+
+    def _goes_on(self) -> bool:
+        """Pass a comma that leads to another operand, and not to metadata."""
+        if self.tokens[self.at] == "," and self.tokens[self.at + 1][0] != "!":
+            self.at += 1
+            return True
+        return False
+
+    def _attachment(self) -> tuple[str, int | None]:
+        self.at += 1
+        return self.name("!", "metadata")[1:], self.skip_metadata()
+
+    # Instructions
+
+    def _instruction(self) -> Value:
+        tokens, start = self.tokens, self.at
+        name = ""
+        if tokens[start + 1] == "=":
+            name = self.name("%", "an instruction")
+            self.at += 1
+        word = tokens[self.at]
+        reader = _READERS.get(word)
+        if reader is None:
+            return self._no_instruction(word)
+        self.at += 1
+        value = reader(self, word)
+        while tokens[self.at] == ",":
+            self._attachment()
+        if value.type is not VOID:
+            self._define(name, value)
+        elif name:
+            raise VerifyError(f"this instruction gives no value to call %{bare(name)}")
+        return value
+
+    def _no_instruction(self, word: str) -> Value:
+        if word.startswith("#dbg_"):
+            self.at += 1
+            self.skip_group()
+            return undef(VOID)
+        if word in words.UNSUPPORTED_INSTRUCTIONS:
+            raise self.locate(unsupported_instruction(word), self.at)
+        if word == "}" or word[-1] == ":":
+            raise self.error("the block before this has no terminator", hint="end it with 'ret' or 'br'")
+        raise self.expected("an instruction")
+
+    def _binary(self, word: str) -> Value:
+        marks = self.flags()
+        type = self.type()
+        left = self.value(type)
+        self.expect(",")
+        return self.body.emit(BINARY[word], type, [left, self.value(type)], None, marks)
+
+    def _unary(self, word: str) -> Value:
+        marks = self.flags()
+        return self.body.unary(ops.FNEG if word == "fneg" else ops.FREEZE, self.typed_value(), marks)
+
+    def _cast(self, word: str) -> Value:
+        marks = self.flags()
+        value = self.value(self.type())
+        self.expect("to")
+        return self.body.cast(CASTS[word], value, self.type(), marks)
+
+    def _compare(self, word: str) -> Value:
+        marks = self.flags()
+        predicate = self.predicate(word)
+        left = self.value(self.type())
+        self.expect(",")
+        op = ops.ICMP if word == "icmp" else ops.FCMP
+        return self.body.compare(op, predicate, left, self.value(left.type), marks)
+
+    def _select(self, word: str) -> Value:
+        marks = self.flags()
+        args = [self.typed_value(), self.next_value(), self.next_value()]
+        return self.body.emit(ops.SELECT, args[1].type, args, None, marks)
+
+    def _phi(self, word: str) -> Value:
+        marks = self.flags()
+        type = self.type()
+        incoming = {}
+        more = self.tokens[self.at] == "["
+        while more:
+            self.expect("[")
+            value = self.raw_value(type)
+            self.expect(",")
+            incoming[self.block()] = value
+            self.expect("]")
+            more = self._goes_on()
+        return self.body.add_phi(type, incoming, marks)
+
+    def _element_address(self, word: str) -> Value:
+        inbounds = bool(self.flags() & flags.INBOUNDS)
+        type = self.type()
+        base = self.next_value()
+        indices = []
+        while self._goes_on():
+            indices.append(self.value(self.type()))
+        return self.body.element_address(type, base, indices, inbounds)
+
+    def _indices(self) -> list[int]:
+        self.expect(",")
+        indices = [self.number()]
+        while self._goes_on():
+            indices.append(self.number())
+        return indices
+
+    def _extract_value(self, word: str) -> Value:
+        return self.body.extract(self.typed_value(), self._indices())
+
+    def _insert_value(self, word: str) -> Value:
+        return self.body.insert(self.typed_value(), self.next_value(), self._indices())
+
+    def _extract_lane(self, word: str) -> Value:
+        lanes = self.typed_value()
+        return self.body.emit(ops.EXTRACT_LANE, lanes.type.lane, [lanes, self.next_value()])
+
+    def _insert_lane(self, word: str) -> Value:
+        lanes = self.typed_value()
+        return self.body.emit(ops.INSERT_LANE, lanes.type, [lanes, self.next_value(), self.next_value()])
+
+    def _shuffle(self, word: str) -> Value:
+        first, second = self.typed_value(), self.next_value()
+        self.expect(",")
+        return self.body.shuffle_lanes(first, second, self.typed_constant())
+
+    # Memory
+
+    def _alloca(self, word: str) -> Value:
+        type = self.type()
+        count, align = constant(I32, 1), 0
+        while self._goes_on():
+            if self.accept("align"):
+                align = limits.check_alignment(self.number())
+            else:
+                count = self.typed_value()
+        return self.body.allocate(type, count, align)
+
+    def _ordering(self) -> str:
+        if self.accept("syncscope"):
+            self.skip_group()
+        if self.tokens[self.at] not in ORDERINGS:
+            raise self.expected("a memory ordering such as 'seq_cst'")
+        return self.take()
+
+    def _access(self, type: Type) -> tuple[Access, int]:
+        """The alignment and metadata that end a memory instruction, and the flags that they give a load."""
+        align, tbaa, marks = type.align, None, 0
+        tokens = self.tokens
+        if tokens[self.at + 1] == "align" and tokens[self.at] == ",":
+            self.at += 2
+            align = self.number()
+        while tokens[self.at] == ",":
+            kind, node = self._attachment()
+            if kind == "tbaa":
+                tbaa = node
+            elif kind != "dbg":
+                marks |= self.metadata.load_flags(kind, -1 if node is None else node)
+        return self.metadata.access(align, tbaa), marks
+
+    def _load(self, word: str) -> Value:
+        atomic = self.accept("atomic")
+        volatile = self.accept("volatile")
+        type = self.type()
+        address = self.next_value()
+        ordering = self._ordering() if atomic else ""
+        access, marks = self._access(type)
+        return self.body.read(type, address, access, flags.VOLATILE if volatile else marks, ordering)
+
+    def _store(self, word: str) -> Value:
+        atomic = self.accept("atomic")
+        marks = flags.VOLATILE if self.accept("volatile") else 0
+        value = self.value(self.type())
+        address = self.next_value()
+        ordering = self._ordering() if atomic else ""
+        return self.body.write(address, value, self._access(value.type)[0], marks, ordering)
+
+    def _atomic_update(self, word: str) -> Value:
+        self.accept("volatile")
+        value = self.body.atomic_update(self.take(), self.typed_value(), self.next_value(), self._ordering())
+        self._access(value.type)
+        return value
+
+    def _compare_exchange(self, word: str) -> Value:
+        self.accept("weak")
+        self.accept("volatile")
+        address, expected, new = self.typed_value(), self.next_value(), self.next_value()
+        orderings = [self._ordering(), self._ordering()]
+        self._access(new.type)
+        return self.body.compare_exchange(address, expected, new, orderings)
+
+    def _fence(self, word: str) -> Value:
+        return self.body.emit(ops.FENCE, VOID, [], self._ordering())
+
+    def _next_argument(self, word: str) -> Value:
+        arguments = self.typed_value()
+        self.expect(",")
+        return self.body.emit(ops.VA_ARG, self.type(), [arguments])
+
+    # Calls
+
+    def _call(self, word: str) -> Value:
+        if word in _TAIL_MARKS:
+            self.expect("call")
+        marks = _TAIL_MARKS.get(word, 0) | self.flags() & flags.FAST
+        convention = self.convention()
+        result_attributes = self.attributes()
+        type = self.any_type()
+        callee = self._assembly() if self.accept("asm") else self.raw_value(PTR)
+        args, param_attributes = [], []
+        self.expect("(")
+        more = not self.accept(")")
+        while more:
+            if self.accept("metadata"):
+                self._skip_metadata_operand()
+                args.append(undef(METADATA))
+                param_attributes.append(NONE)
+            else:
+                arg_type = self.type()
+                param_attributes.append(self.attributes())
+                args.append(self.value(arg_type))
+            more = self.more(")")
+        prototype = Prototype(
+            convention, self.attributes(words.FUNCTION_ATTRIBUTES), result_attributes, param_attributes
+        )
+        if self.tokens[self.at] == "[":
+            self.skip_group()  # operand bundles hold facts that can be ignored
+        fixed = None
+        if isinstance(type, FunctionType):
+            fixed = len(type.params) if type.variadic else None
+            if tuple([arg.type for arg in args[:fixed]]) != type.params:
+                raise VerifyError("the arguments of this call do not have the types that it lists")
+            type = type.result
+        result = type if type is VOID else storable(type)
+        return self.body.call_site(callee, result, args, fixed, prototype, marks)
+
+    def _skip_metadata_operand(self) -> None:
+        while self.tokens[self.at] not in (",", ")"):
+            if self.tokens[self.at] in ("(", "[", "{", "<"):
+                self.skip_group()
+            else:
+                self.take()
+
+    def _assembly(self) -> Value:
+        options = []
+        while self.tokens[self.at] in ("sideeffect", "alignstack", "inteldialect", "unwind"):
+            options.append(self.take())
+        template = self.string()
+        self.expect(",")
+        return Value(
+            ASSEMBLY, PTR, [], (template, self.string(), "inteldialect" in options, "sideeffect" in options)
+        )
+
+    def _invoke(self, word: str) -> Value:
+        call = self._call(word)
+        self.expect("to")
+        normal = self.label()
+        self.expect("unwind")
+        return self.body.invoke(call, normal, self.label())
+
+    def _landing_pad(self, word: str) -> Value:
+        type = self.type()
+        cleanup = self.accept("cleanup")
+        clauses = []
+        while self.tokens[self.at] in ("catch", "filter"):
+            clauses.append((self.take() == "filter", self.typed_constant()))
+        return self.body.landing_pad(type, cleanup, clauses)
+
+    # Terminators
+
+    def _return(self, word: str) -> Value:
+        if self.tokens[self.at + 1] != "(" and self.accept("void"):
+            return self.body.ret()
+        return self.body.ret(self.typed_value())
+
+    def _branch(self, word: str) -> Value:
+        if self.accept("label"):
+            return self.body.jump(self.block())
+        condition = self.value(self.type())
+        self.expect(",")
+        if_true = self.label()
+        self.expect(",")
+        if_false = self.label()
+        probability = None
+        while self.tokens[self.at] == ",":
+            kind, node = self._attachment()
+            if kind == "prof" and node is not None:
+                probability = self.metadata.probability(node)
+        return self.body.branch(condition, if_true, if_false, probability)
+
+    def _switch(self, word: str) -> Value:
+        value = self.typed_value()
+        self.expect(",")
+        default = self.label()
+        self.expect("[")
+        cases = []
+        while not self.accept("]"):
+            case = self.typed_constant()
+            self.expect(",")
+            cases.append((case, self.label()))
+        return self.body.choose(value, default, cases)
+
+    def _indirect_jump(self, word: str) -> Value:
+        address = self.typed_value()
+        self.expect(",")
+        self.expect("[")
+        targets = []
+        more = not self.accept("]")
+        while more:
+            targets.append(self.label())
+            more = self.more("]")
+        return self.body.terminate(ops.INDIRECT_JUMP, [address], dict.fromkeys(targets))
+
+
+_READERS: dict[str, Callable[[BodyReader, str], Value]] = {
+    **dict.fromkeys(BINARY, BodyReader._binary),
+    **dict.fromkeys(CASTS, BodyReader._cast),
+    **dict.fromkeys(("call", *_TAIL_MARKS), BodyReader._call),
+    "fneg": BodyReader._unary,
+    "freeze": BodyReader._unary,
+    "icmp": BodyReader._compare,
+    "fcmp": BodyReader._compare,
+    "select": BodyReader._select,
+    "phi": BodyReader._phi,
+    "getelementptr": BodyReader._element_address,
+    "extractvalue": BodyReader._extract_value,
+    "insertvalue": BodyReader._insert_value,
+    "extractelement": BodyReader._extract_lane,
+    "insertelement": BodyReader._insert_lane,
+    "shufflevector": BodyReader._shuffle,
+    "alloca": BodyReader._alloca,
+    "load": BodyReader._load,
+    "store": BodyReader._store,
+    "atomicrmw": BodyReader._atomic_update,
+    "cmpxchg": BodyReader._compare_exchange,
+    "fence": BodyReader._fence,
+    "va_arg": BodyReader._next_argument,
+    "invoke": BodyReader._invoke,
+    "landingpad": BodyReader._landing_pad,
+    "ret": BodyReader._return,
+    "br": BodyReader._branch,
+    "switch": BodyReader._switch,
+    "indirectbr": BodyReader._indirect_jump,
+    "resume": lambda reader, word: reader.body.terminate(ops.RESUME, [reader.typed_value()]),
+    "unreachable": lambda reader, word: reader.body.unreachable(),
+}
