@@ -1,0 +1,1 @@
+"""Code generation: what all targets share on the way from optimized IR to machine code."""

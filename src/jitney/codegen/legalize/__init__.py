@@ -1,0 +1,1 @@
+"""Rewrite a function so that it holds only the types and operations that a target can select."""

@@ -1,0 +1,58 @@
+"""Atomic updates. Targets exchange, add and subtract integers; any other update retries a compare-exchange."""
+
+from __future__ import annotations
+
+from jitney.codegen.legalize.legality import INTEGERS
+from jitney.ir import ops
+from jitney.ir.attributes import Access
+from jitney.ir.flags import VOLATILE
+from jitney.ir.types import PTR, integer
+from jitney.ir.values import zero
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.ir.values import Value
+
+_NATIVE_UPDATES = ("xchg", "add", "sub")
+_OPERATIONS = {
+    "add": ops.ADD, "sub": ops.SUB, "and": ops.AND, "or": ops.OR, "xor": ops.XOR,
+    "max": ops.SMAX, "min": ops.SMIN, "umax": ops.UMAX, "umin": ops.UMIN, "usub_sat": ops.USUB_SAT,
+    "fadd": ops.FADD, "fsub": ops.FSUB, "fmax": ops.MAXNUM, "fmin": ops.MINNUM,
+    "fmaximum": ops.MAXIMUM, "fminimum": ops.MINIMUM,
+}  # fmt: skip
+_CHANCE_OF_RETRY = 0.1
+
+
+def lower(build: Legalizer, value: Value) -> Value:
+    if value.op is ops.COMPARE_EXCHANGE:
+        raise build.refuse(value, "this processor has no atomic access of that size")
+    (address, operand), (update, ordering), type = value.args, value.aux, value.type
+    if update in _NATIVE_UPDATES and (type in INTEGERS or type is PTR):
+        return build.place(value)
+    bits = integer(type.bits)
+    # The first guess may be torn or stale: then the exchange fails, and gives a better one.
+    (expected,) = build.begin_loop([build.load(bits, address, Access(type.size), VOLATILE)])
+    old = build.bitcast(expected, type)
+    new = build.bitcast(_updated(build, value, old, operand), bits)
+    found = build.emit(ops.COMPARE_EXCHANGE, bits, [address, expected, new], ordering, value.flags)
+    build.repeat_while(build.icmp("ne", found, expected), [found], _CHANCE_OF_RETRY)
+    return old
+
+
+def _updated(build: Legalizer, value: Value, old: Value, operand: Value) -> Value:
+    update = value.aux[0]
+    if update in _OPERATIONS:
+        return build.binary(_OPERATIONS[update], old, operand)
+    if update == "xchg":
+        return operand
+    if update == "nand":
+        return build.not_(build.and_(old, operand))
+    if update == "uinc_wrap":
+        return build.select(build.icmp("uge", old, operand), zero(old.type), build.add(old, 1))
+    if update == "udec_wrap":
+        lowered = build.sub(old, 1)
+        return build.select(build.icmp("uge", lowered, operand), operand, lowered)
+    if update == "usub_cond":
+        return build.select(build.icmp("uge", old, operand), build.sub(old, operand), old)
+    raise build.refuse(value, f"there is no update named {update}")

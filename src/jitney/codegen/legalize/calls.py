@@ -1,0 +1,215 @@
+"""Parameters, arguments and results of illegal types, passed as LLVM passes them.
+
+Each travels as its legal pieces, with these exceptions:
+
+- `half` travels in the low bits of a `float`, and a mask as a vector of integers.
+- The halves of an `i128` are marked as a pair: both go in registers, or neither.
+- `x86_fp80` arguments are in memory, and results on the x87 stack, which the target pushes and pops.
+- A result with too many pieces is written through a hidden first parameter.
+
+A call with several pieces gives a flat struct, which only `extractvalue` uses.
+"""
+
+from __future__ import annotations
+
+from jitney.codegen.legalize.legality import AGGREGATE, MASK, ODD, SCATTERED, power_of_two_above
+from jitney.ir import ops
+from jitney.ir.attributes import PLAIN, Passing, Signature
+from jitney.ir.edit import split_edge
+from jitney.ir.flags import MUST_TAIL, NO_RETURN, TAIL, VOLATILE
+from jitney.ir.types import FLOAT, HALF, I16, I32, I128, PTR, VOID, X86_FP80, integer, struct
+from jitney.ir.values import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.ir.types import Type
+
+# Their targets select these two. The operand or result is the carrier of an x86_fp80.
+X87_PUSH = ops.Op("x87.push", "reads writes")
+X87_POP = ops.Op("x87.pop", "reads writes")
+
+_PAIR = Passing("pair")
+_X87_IN_MEMORY = Passing("byval", X86_FP80, 16)
+_X87_RESULTS = 2
+
+
+def lower(build: Legalizer, value: Value) -> Value:
+    if value.op is ops.RETURN:
+        return _return(build, value.args[0])
+    if value.op is ops.RESUME:
+        exception = value.args[0]
+        build.call_library("_Unwind_Resume", VOID, build.pieces(exception)[:1], NO_RETURN)
+        return build.unreachable()
+    if value.op is ops.CALL or value.op is ops.INVOKE:
+        return _call(build, value)
+    # Inline assembly and landing pads: every operand and result must fit one register.
+    args = [build.pieces(arg) for arg in value.args]
+    types = [] if value.type is VOID else build.legality.piece_types(value.type)
+    if any(len(pieces) != 1 for pieces in args) or len(types) > max(len(value.type.fields), 1):
+        raise build.refuse(value, "an operand does not fit one register")
+    flat = build.keep(value.op, _flat(types), [pieces[0] for pieces in args], value.aux, value.flags)
+    return build.assemble(value.type, iter(_members(build, flat))) if types else flat
+
+
+def _flat(types: list[Type]) -> Type:
+    return VOID if not types else types[0] if len(types) == 1 else struct(types)
+
+
+def _members(build: Legalizer, flat: Value) -> list[Value]:
+    if not flat.type.is_struct:
+        return [flat]
+    return [build.keep(ops.EXTRACT_VALUE, type, [flat], index) for index, type in enumerate(flat.type.fields)]
+
+
+def _mask_in_transit(type: Type) -> Type:
+    return type.with_lane(integer(max(128 // power_of_two_above(type.count), 8)))
+
+
+def _travelling_types(build: Legalizer, type: Type) -> list[Type]:
+    if type in build.legality.types or type is X86_FP80:
+        return [type]
+    if type is VOID:
+        return []
+    if type is HALF:
+        return [FLOAT]
+    if build.legality.kind(type) == MASK:
+        return _travelling_types(build, _mask_in_transit(type))
+    return [piece for part in build.part_types(type) for piece in _travelling_types(build, part)]
+
+
+def _send(build: Legalizer, value: Value, passing: Passing = PLAIN) -> list[Value]:
+    type, kind = value.type, build.legality.kind(value.type)
+    if type in build.legality.types or type is X86_FP80:
+        return [value]
+    if type is HALF:
+        return [build.bitcast(build.zext(build.bitcast(value, I16), I32), FLOAT)]
+    if kind == MASK:
+        return _send(build, build.sext(value, _mask_in_transit(type)))
+    if kind == ODD and passing.kind:
+        return _send(build, build.resize(value, build.part_types(type)[0], passing.kind == "signext"))
+    return [piece for part in build.parts(value) for piece in _send(build, part)]
+
+
+def _receive(build: Legalizer, type: Type, pieces: Iterator[Value]) -> Value:
+    if type in build.legality.types or type is X86_FP80:
+        return next(pieces)
+    if type is HALF:
+        return build.bitcast(build.trunc(build.bitcast(next(pieces), I32), I16), HALF)
+    if build.legality.kind(type) == MASK:
+        return build.trunc(_receive(build, _mask_in_transit(type), pieces), type)
+    return build.join(type, [_receive(build, part, pieces) for part in build.part_types(type)])
+
+
+def _passings(build: Legalizer, type: Type, passing: Passing) -> list[Passing]:
+    """How each piece of one argument is passed."""
+    if type is X86_FP80:
+        return [_X87_IN_MEMORY]
+    if build.legality.kind(type) in (AGGREGATE, SCATTERED):
+        return [each for part in build.part_types(type) for each in _passings(build, part, PLAIN)]
+    count = len(_travelling_types(build, type))
+    if type.is_int and 64 < type.bits <= I128.bits:
+        return [_PAIR, PLAIN]
+    return [passing] if count == 1 else [PLAIN] * count
+
+
+def _returns_in_memory(build: Legalizer, result: Type) -> bool:
+    types, legality = _travelling_types(build, result), build.legality
+    integers, x87 = sum([type.is_int or type.is_ptr for type in types]), types.count(X86_FP80)
+    vectors = len(types) - integers - x87
+    return integers > legality.integer_results or vectors > legality.vector_results or x87 > _X87_RESULTS
+
+
+def _legal_signature(build: Legalizer, signature: Signature) -> Signature:
+    params: list[Type] = []
+    passing: list[Passing] = []
+    results = [type for type in _travelling_types(build, signature.result) if type is not X86_FP80]
+    if _returns_in_memory(build, signature.result):
+        params, passing, results = [PTR], [Passing("sret", signature.result, signature.result.align)], []
+    ends = [len(params)]
+    for type, how in zip(signature.params, signature.passing):
+        params += [PTR if piece is X86_FP80 else piece for piece in _travelling_types(build, type)]
+        passing += _passings(build, type, how)
+        ends.append(len(params))
+    fixed = None if signature.fixed is None else ends[signature.fixed]
+    return Signature(
+        _flat(results), params, fixed, passing, signature.result_passing if len(results) == 1 else PLAIN
+    )
+
+
+def receive_parameters(build: Legalizer) -> None:
+    """Give the function its legal signature, and rebuild each old parameter from the new ones."""
+    function, entry = build.function, build.block
+    old_signature, old_params = function.signature, function.params
+    function.signature = signature = _legal_signature(build, old_signature)
+    function.params = [
+        Value(ops.PARAM, type, [], n, 0, entry, build.where) for n, type in enumerate(signature.params)
+    ]
+    pieces = iter([
+        build.load(X86_FP80, param) if passing is _X87_IN_MEMORY else param
+        for param, passing in zip(function.params, signature.passing)
+    ])  # fmt: skip
+    if _returns_in_memory(build, old_signature.result):
+        build.result_address = next(pieces)
+    for param in old_params:
+        received = _receive(build, param.type, pieces)
+        if param.type in build.legality.types:
+            received.flags, received.name = param.flags, param.name
+            param.replace_uses(received)
+        else:
+            build.hold(param, build.parts(received))
+
+
+def _return(build: Legalizer, result: Value) -> Value:
+    if build.result_address is not None:
+        build.store(build.result_address, result)
+        return build.ret()
+    pieces = _send(build, result, build.function.signature.result_passing)
+    for piece in reversed(pieces):
+        if piece.type is X86_FP80:
+            build.keep(X87_PUSH, VOID, list(build.parts(piece)))
+    return build.terminate(ops.RETURN, [piece for piece in pieces if piece.type is not X86_FP80])
+
+
+def _in_memory(build: Legalizer, value: Value) -> Value:
+    slot = build.alloca(value.type)
+    build.store(slot, value)
+    return slot
+
+
+def _call(build: Legalizer, call: Value) -> Value:
+    signature, flags = _legal_signature(build, call.aux), call.flags
+    pieces = [piece for arg, how in zip(call.args[1:], call.aux.passing) for piece in _send(build, arg, how)]
+    args = [_in_memory(build, piece) if piece.type is X86_FP80 else piece for piece in pieces]
+    types = _travelling_types(build, call.type)
+    result_address = None
+    if _returns_in_memory(build, call.type):
+        result_address = build.alloca(call.type)
+        args.insert(0, result_address)
+    if result_address is not None or X86_FP80 in types:
+        flags = flags & ~(TAIL | MUST_TAIL) | VOLATILE  # the call must stay, though nothing uses its value
+    flat = build.keep(call.op, signature.result, [call.args[0], *args], signature, flags)
+    if call.type in build.legality.results:
+        return flat
+    if call.op is ops.INVOKE:
+        _continue_on_normal_edge(build)
+    if result_address is not None:
+        return build.load(call.type, result_address)
+    members = iter(_members(build, flat))
+    carrier = build.part_types(X86_FP80)[0]
+    results = [
+        build.join(type, [build.keep(X87_POP, carrier, [])]) if type is X86_FP80 else next(members)
+        for type in types
+    ]
+    return _receive(build, call.type, iter(results))
+
+
+def _continue_on_normal_edge(build: Legalizer) -> None:
+    """The result of an invoke exists only there."""
+    block = build.block
+    middle = split_edge(block, block.succs[0])
+    build.function.blocks.pop()
+    build.followers[block] = middle
+    build.enter(middle, 0)
