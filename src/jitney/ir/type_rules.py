@@ -141,27 +141,34 @@ def _thread_local(value: Value, type: Type, args: list[Type]) -> bool:
 
 _HANDLER = "a handler, and integers, pointers or doubles to pass to it"
 
+_INTEGER_PAIRS = (
+    ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.FLOOR_DIV, ops.FLOOR_MOD,
+    ops.UMUL_HIGH, ops.SMUL_HIGH, ops.AND, ops.OR, ops.XOR, ops.SHL, ops.LSHR, ops.ASHR, ops.SMIN, ops.SMAX,
+    ops.UMIN, ops.UMAX, ops.SADD_SAT, ops.UADD_SAT, ops.SSUB_SAT, ops.USUB_SAT, ops.WRAP_INDEX,
+)  # fmt: skip
+_OVERFLOW_TESTS = (
+    ops.SADD_OVERFLOWS, ops.UADD_OVERFLOWS, ops.SSUB_OVERFLOWS, ops.USUB_OVERFLOWS, ops.SMUL_OVERFLOWS,
+    ops.UMUL_OVERFLOWS,
+)  # fmt: skip
+_FLOAT_PAIRS = (
+    ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, ops.FREM, ops.COPYSIGN, ops.MINNUM, ops.MAXNUM, ops.MINIMUM,
+    ops.MAXIMUM,
+)  # fmt: skip
+
 _GROUPS: dict[tuple[ops.Op, ...], tuple[Test, str]] = {
     (ops.ABS, ops.CTPOP, ops.CTLZ, ops.CTTZ, ops.BITREVERSE): _uniform(1, False),
     (ops.BSWAP,): (
         lambda value, type, args: type.lane.is_int and args == [type] and type.lane.bits % 16 == 0,
         "an integer with an even number of bytes",
     ),
-    (
-        ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.FLOOR_DIV, ops.FLOOR_MOD,
-        ops.UMUL_HIGH, ops.SMUL_HIGH, ops.AND, ops.OR, ops.XOR, ops.SHL, ops.LSHR, ops.ASHR, ops.SMIN, ops.SMAX,
-        ops.UMIN, ops.UMAX, ops.SADD_SAT, ops.UADD_SAT, ops.SSUB_SAT, ops.USUB_SAT, ops.WRAP_INDEX,
-    ): _uniform(2, False),
+    _INTEGER_PAIRS: _uniform(2, False),
     (ops.FSHL, ops.FSHR): _uniform(3, False),
-    (
-        ops.SADD_OVERFLOWS, ops.UADD_OVERFLOWS, ops.SSUB_OVERFLOWS, ops.USUB_OVERFLOWS, ops.SMUL_OVERFLOWS,
-        ops.UMUL_OVERFLOWS,
-    ): (lambda value, type, args: _compares(type, args) and args[0].lane.is_int, "two integers of one type"),
+    _OVERFLOW_TESTS: (
+        lambda value, type, args: _compares(type, args) and args[0].lane.is_int,
+        "two integers of one type",
+    ),
     (ops.FNEG, ops.FABS, ops.SQRT, ops.FLOOR, ops.CEIL, ops.FTRUNC, ops.RINT, ops.ROUND): _uniform(1, True),
-    (
-        ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, ops.FREM, ops.COPYSIGN, ops.MINNUM, ops.MAXNUM, ops.MINIMUM,
-        ops.MAXIMUM,
-    ): _uniform(2, True),
+    _FLOAT_PAIRS: _uniform(2, True),
     (ops.FMA, ops.FMULADD): _uniform(3, True),
     (ops.MATH,): (_math, "float operands of the result's type"),
     (ops.ICMP,): (
@@ -171,7 +178,9 @@ _GROUPS: dict[tuple[ops.Op, ...], tuple[Test, str]] = {
         "a predicate and two integers or pointers of one type",
     ),
     (ops.FCMP,): (
-        lambda value, type, args: _compares(type, args) and args[0].lane.is_float and value.aux in ops.FCMP_NEGATED,
+        lambda value, type, args: (
+            _compares(type, args) and args[0].lane.is_float and value.aux in ops.FCMP_NEGATED
+        ),
         "a predicate and two floats of one type",
     ),
     (ops.SELECT,): (_select, "an i1 and two values of one type"),
@@ -181,7 +190,9 @@ _GROUPS: dict[tuple[ops.Op, ...], tuple[Test, str]] = {
         "a value of its own type for each predecessor",
     ),
     (ops.TRUNC,): _conversion(lambda a, b: a.is_int and b.is_int and a.bits > b.bits, "a wider integer"),
-    (ops.ZEXT, ops.SEXT): _conversion(lambda a, b: a.is_int and b.is_int and a.bits < b.bits, "a narrower integer"),
+    (ops.ZEXT, ops.SEXT): _conversion(
+        lambda a, b: a.is_int and b.is_int and a.bits < b.bits, "a narrower integer"
+    ),
     (ops.FPTRUNC,): _conversion(lambda a, b: a.is_float and b.is_float and a.bits > b.bits, "a wider float"),
     (ops.FPEXT,): _conversion(lambda a, b: a.is_float and b.is_float and a.bits < b.bits, "a narrower float"),
     (ops.FPTOSI, ops.FPTOUI, ops.FPTOSI_SAT, ops.FPTOUI_SAT): _conversion(
@@ -196,11 +207,15 @@ _GROUPS: dict[tuple[ops.Op, ...], tuple[Test, str]] = {
         "an aggregate that has such a member",
     ),
     (ops.INSERT_VALUE,): (
-        lambda value, type, args: len(args) == 2 and args[0] is type and _has_member(type, value.aux, args[1]),
+        lambda value, type, args: (
+            len(args) == 2 and args[0] is type and _has_member(type, value.aux, args[1])
+        ),
         "an aggregate and a value of the member's type",
     ),
     (ops.EXTRACT_LANE,): (
-        lambda value, type, args: len(args) == 2 and args[0].is_vector and args[0].lane is type and args[1].is_int,
+        lambda value, type, args: (
+            len(args) == 2 and args[0].is_vector and args[0].lane is type and args[1].is_int
+        ),
         "a vector and an integer",
     ),
     (ops.INSERT_LANE,): (
@@ -208,7 +223,10 @@ _GROUPS: dict[tuple[ops.Op, ...], tuple[Test, str]] = {
         "a vector, a value of its lane type and an integer",
     ),
     (ops.SHUFFLE,): (_shuffle, "two vectors of one type, and a mask that picks from their lanes"),
-    (ops.SPLAT,): (lambda value, type, args: type.is_vector and args == [type.lane], "a value of the lane type"),
+    (ops.SPLAT,): (
+        lambda value, type, args: type.is_vector and args == [type.lane],
+        "a value of the lane type",
+    ),
     (ops.REDUCE,): (_reduce, "a vector of the result's type"),
     (ops.PTR_ADD,): (
         lambda value, type, args: type.lane is PTR and args == [type, type.with_lane(I64)],
@@ -242,8 +260,14 @@ _GROUPS: dict[tuple[ops.Op, ...], tuple[Test, str]] = {
     (ops.VA_COPY,): _exactly(VOID, PTR, PTR),
     (ops.VA_ARG,): (lambda value, type, args: args == [PTR] and _is_value(type), "a pointer"),
     (ops.CALL, ops.INVOKE): (_call, "a pointer to call, and the arguments and result of its signature"),
-    (ops.ASM,): (lambda value, type, args: isinstance(value.aux, InlineAsm) and all(map(_is_value, args)), "values"),
-    (ops.INTRINSIC,): (lambda value, type, args: isinstance(value.aux, str) and all(map(_is_value, args)), "values"),
+    (ops.ASM,): (
+        lambda value, type, args: isinstance(value.aux, InlineAsm) and all(map(_is_value, args)),
+        "values",
+    ),
+    (ops.INTRINSIC,): (
+        lambda value, type, args: isinstance(value.aux, str) and all(map(_is_value, args)),
+        "values",
+    ),
     (ops.LANDING_PAD,): (_landing_pad, "type descriptors, giving { ptr, i32 }"),
     (ops.TYPE_ID,): _exactly(I32, PTR),
     (ops.CHECK,): (lambda value, type, args: _handles(args, 1) and args[0] is I1, f"an i1, {_HANDLER}"),
@@ -263,8 +287,11 @@ _GROUPS: dict[tuple[ops.Op, ...], tuple[Test, str]] = {
     (ops.BRANCH,): _exactly(VOID, I1),
     (ops.SWITCH,): (_switch, "an integer, and cases that fit it"),
     (ops.RETURN,): (_returns, "what the function is declared to return"),
-    (ops.RESUME,): (lambda value, type, args: len(args) == 1 and args[0].fields == (PTR, I32), "a { ptr, i32 }"),
-}  # fmt: skip
+    (ops.RESUME,): (
+        lambda value, type, args: len(args) == 1 and args[0].fields == (PTR, I32),
+        "a { ptr, i32 }",
+    ),
+}
 
 RULES = {op: rule for group, rule in _GROUPS.items() for op in group}
 

@@ -29,7 +29,8 @@ FORWARD = ops.Op("forward reference")  # aux: the value, once it is defined
 ASSEMBLY = ops.Op("inline assembly")  # a callee; aux: template, constraints, intel, side effects
 
 ATOMIC_UPDATES = (
-    "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax", "fmin",
+    "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin",
+    "fadd", "fsub", "fmax", "fmin",
 )  # fmt: skip
 ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
 
@@ -202,9 +203,7 @@ class Body(Operations):
         return call
 
     def choose(self, value: Value, default: Block, cases: list[tuple[Value, Block]]) -> Value:
-        if not value.type.is_int or any(
-            [c.op is not ops.CONST or c.type is not value.type for c, _ in cases]
-        ):
+        if not value.type.is_int or any(c.op is not ops.CONST or c.type is not value.type for c, _ in cases):
             raise VerifyError("a switch needs an integer, and cases that are constants of its type")
         switch = self.switch(value, default, [(case.aux, target) for case, target in cases])
         if len(switch.aux) < len(cases):

@@ -71,7 +71,7 @@ def aggregate(type: Type, members: list[Value]) -> Value:
     for index, member in enumerate(members):
         if member.type is not type.member(index):
             raise VerifyError(f"member {index} has the type {member.type}, not {type.member(index)}")
-    if type.is_vector and all([member.op is ops.CONST for member in members]):
+    if type.is_vector and all(member.op is ops.CONST for member in members):
         return constant(type, tuple([member.aux for member in members]))
     return Expression(MEMBERS, type, members)
 

@@ -15,8 +15,11 @@ if TYPE_CHECKING:
     # An item is a string, an integer constant, the number of another node, or None for anything else.
     Node = list[str | Value | int | None]
 
-KINDS = ("tbaa", "prof", "range", "nonnull", "invariant.load")
-_LOAD_FLAGS = {"nonnull": flags.NONNULL, "invariant.load": flags.INVARIANT}
+_LOAD_FLAGS = {
+    "nonnull": flags.NONNULL,
+    "invariant.load": flags.INVARIANT,
+    "jitney.dereferenceable": flags.DEREFERENCEABLE,
+}
 
 
 class Metadata:

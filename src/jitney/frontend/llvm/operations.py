@@ -31,8 +31,8 @@ CASTS = {
 BINARY = {
     op.name: op
     for op in (
-        ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.SHL, ops.LSHR, ops.ASHR, ops.AND,
-        ops.OR, ops.XOR, ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, ops.FREM,
+        ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.SHL, ops.LSHR, ops.ASHR,
+        ops.AND, ops.OR, ops.XOR, ops.FADD, ops.FSUB, ops.FMUL, ops.FDIV, ops.FREM,
     )
 }  # fmt: skip
 
@@ -61,7 +61,7 @@ class Operations(Builder):
 
     def element_address(self, type: Type, base: Value, indices: list[Value], inbounds: bool) -> Value:
         """A getelementptr. Its constant part is added last, where an addressing mode can take it."""
-        if not base.type.is_ptr or any([index.type.is_vector for index in indices]):
+        if not base.type.is_ptr or any(index.type.is_vector for index in indices):
             base, indices = self._spread(base, indices)
         offset = 0
         outermost = True

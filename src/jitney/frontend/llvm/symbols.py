@@ -77,7 +77,7 @@ class Symbols:
         if name.lstrip("_") in _RETURN_TWICE:
             function.flags |= flags.RETURNS_TWICE
         pointers = [param for param, type in zip(prototype.params, type.params) if type.is_ptr]
-        if pointers and fixed is None and all([param.flags & flags.NOCAPTURE for param in pointers]):
+        if pointers and fixed is None and all(param.flags & flags.NOCAPTURE for param in pointers):
             function.flags |= flags.NOCAPTURE
         self._enter(function)
         return function

@@ -47,19 +47,20 @@ IGNORED_QUALIFIERS = _words(
 )
 
 VALUE_ATTRIBUTES = _words(
-    """align alignstack allocalign allocptr byref byval captures dead_on_return dead_on_unwind dereferenceable
-    dereferenceable_or_null elementtype immarg inalloca initializes inreg nest noalias nocapture noext nofpclass
-    nofree nonnull noundef preallocated range readnone readonly returned signext sret swiftasync swifterror
-    swiftself writable writeonly zeroext"""
+    """align alignstack allocalign allocptr byref byval captures dead_on_return dead_on_unwind
+    dereferenceable dereferenceable_or_null elementtype immarg inalloca initializes inreg nest noalias
+    nocapture noext nofpclass nofree nonnull noundef preallocated range readnone readonly returned signext
+    sret swiftasync swifterror swiftself writable writeonly zeroext"""
 )
 FUNCTION_ATTRIBUTES = _words(
     """alignstack allockind allocsize alwaysinline argmemonly builtin cold convergent
-    disable_sanitizer_instrumentation fn_ret_thunk_extern hot inaccessiblemem_or_argmemonly inaccessiblememonly
-    inlinehint jumptable memory minsize mustprogress naked nobuiltin nocallback nocf_check nocreateundeforpoison
-    nodivergencesource noduplicate nofree noimplicitfloat noinline nomerge nonlazybind noprofile norecurse
-    noredzone noreturn nosanitize_bounds nosanitize_coverage nosync nounwind null_pointer_is_valid optdebug
-    optforfuzzing optnone optsize readnone readonly returns_twice safestack sanitize_address sanitize_hwaddress
-    sanitize_memory sanitize_memtag sanitize_thread shadowcallstack skipprofile speculatable
-    speculative_load_hardening ssp sspreq sspstrong strictfp uwtable vscale_range willreturn writeonly"""
+    disable_sanitizer_instrumentation fn_ret_thunk_extern hot inaccessiblemem_or_argmemonly
+    inaccessiblememonly inlinehint jumptable memory minsize mustprogress naked nobuiltin nocallback
+    nocf_check nocreateundeforpoison nodivergencesource noduplicate nofree noimplicitfloat noinline nomerge
+    nonlazybind noprofile norecurse noredzone noreturn nosanitize_bounds nosanitize_coverage nosync nounwind
+    null_pointer_is_valid optdebug optforfuzzing optnone optsize readnone readonly returns_twice safestack
+    sanitize_address sanitize_hwaddress sanitize_memory sanitize_memtag sanitize_thread shadowcallstack
+    skipprofile speculatable speculative_load_hardening ssp sspreq sspstrong strictfp uwtable vscale_range
+    willreturn writeonly"""
 )
 UNSUPPORTED_INSTRUCTIONS = _words("callbr catchswitch catchpad catchret cleanuppad cleanupret")
