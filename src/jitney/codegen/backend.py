@@ -21,6 +21,7 @@ class Backend:
     legality: Legality
     banks: tuple[int, int, int]  # the allocatable units of each bank
     callee_saved: int
+    few_units: int  # just enough for every rule: JITNEY_STRESS=registers allows only these
     frame_pointer: int  # its unit
     # Two-address instructions that have a three-address twin, which is better than a copy. The twin takes
     # the tied value as its second operand, and no memory.

@@ -227,11 +227,12 @@ class MachineBlock:
 class MachineFunction:
     __slots__ = (
         "source", "order", "layout", "virtuals", "slots", "units", "used_units", "outgoing_size",
-        "outgoing_align", "needs_frame_pointer", "calls_returns_twice", "widest", "type_ids",
+        "outgoing_align", "needs_frame_pointer", "calls_returns_twice", "widest", "type_ids", "has_calls", "start",
     )  # fmt: skip
 
-    def __init__(self, source: Function) -> None:
+    def __init__(self, source: Function, start: Label) -> None:
         self.source = source
+        self.start = start  # of its code, where a call to itself can go directly
         self.order: list[MachineBlock] = []  # a reverse postorder in which each loop is contiguous
         self.layout: list[MachineBlock] = []  # the order of the code
         self.virtuals: list[Virtual] = []
@@ -240,6 +241,7 @@ class MachineFunction:
         self.used_units = 0
         self.outgoing_size = 0  # the most bytes of stack arguments that a call takes
         self.outgoing_align = 16
+        self.has_calls = False
         self.needs_frame_pointer = False
         self.calls_returns_twice = False
         self.widest = 0  # the size of the widest virtual register

@@ -22,13 +22,14 @@ from jitney.codegen.code import (
 from jitney.errors import CompileError
 from jitney.ir import ops
 from jitney.ir.dominators import dominators, reverse_postorder
-from jitney.ir.flags import VOLATILE
+from jitney.ir.flags import MUST_TAIL, TAIL, VOLATILE
 from jitney.ir.loops import loops
+from jitney.ir.module import REPLACEABLE_LINKAGES
 from jitney.ir.values import NOWHERE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Sequence
+    from collections.abc import Callable, Container, Mapping, Sequence
     from typing import Any
 
     from jitney.codegen.backend import Backend
@@ -50,18 +51,22 @@ class Selector:
     rules: dict[ops.Op, Callable[[Any, Value], None]]  # for values whose type is in `plain_types`
     plain_types: Container[Type]
     aliasing_ops: Container[ops.Op]  # those about which `same_bits` is asked
+    overflow_tests: Mapping[ops.Op, ops.Op] = {}  # those whose instruction also computes this operation
 
     def __init__(self, backend: Backend, function: Function, symbols: Symbols) -> None:
         self.backend = backend
         self.machine = backend.machine
         self.function = function
         self.symbols = symbols
-        self.output = MachineFunction(function)
+        self.output = MachineFunction(function, symbols.streamer.temporary())
         self.virtuals: dict[Value, Virtual] = {}
         self.members: dict[tuple[Value, int], Virtual] = {}
         self.constants: dict[tuple[object, MachineBlock], Virtual] = {}
         self.slots: dict[Value, Slot] = {}  # of the fixed allocas
         self.blocks: dict[Block, MachineBlock] = {}
+        self.fused: dict[Value, Value] = {}  # an overflow test, and the result that its branch must define
+        self.absorbed: set[Value] = set()  # those results
+        self.tail_call: Value | None = None  # the call that the last return selected stands for
         self.loops = loops(function)
         self.block = function.blocks[0]
         self.position = 0  # in the block, of the value being selected
@@ -203,6 +208,16 @@ class Selector:
         self.blocks[self.block].has_terminator = True
         return self.emit(name, sizes, operands)
 
+    def invoke(self, value: Value) -> None:
+        """The rule for INVOKE: the rule for CALL, between two marks for the exception table."""
+        self.effect("invoke.begin", 0)
+        self.rules[ops.CALL](self, value)
+        self.effect("invoke.end", 0, self.block.succs[1].values[0])
+
+    def side_exit(self, handler: Value, arguments: Sequence[Virtual]) -> None:
+        """Let the instruction just added leave through `Writer.side_exit`."""
+        self.demand(Demands(anywhere=arguments, detail=self.symbols.label(handler)))
+
     def refuse(self, message: str, hint: str = "") -> Error:
         return self.function.module.error(CompileError, self.where, message, hint)
 
@@ -228,6 +243,27 @@ class Selector:
         innermost = self.loops.innermost
         return value.block is self.block or innermost.get(value.block) is innermost.get(self.block)
 
+    def is_itself(self, callee: Value) -> bool:
+        return callee.name == self.function.name and self.function.linkage not in REPLACEABLE_LINKAGES
+
+    def tail_candidate(self, ending: Value) -> Value | None:
+        """The call that this return only hands on the result of, if it may reuse the frame."""
+        position = self.position - 1
+        while position > 0 and self.block.values[position].op is ops.EXTRACT_VALUE:
+            position -= 1
+        call = self.block.values[position]
+        if call.op is not ops.CALL or not call.flags & (TAIL | MUST_TAIL):
+            return None
+        ours, theirs = self.function.signature, call.aux
+        pieces = [(arg.args[0], arg.aux) for arg in ending.args if arg.op is ops.EXTRACT_VALUE]
+        if ending.args != [call] and pieces != [(call, index) for index in range(len(ending.args))]:
+            return None
+        if ours.result_passing.kind not in ("", theirs.result_passing.kind):
+            return None
+        if call.flags & MUST_TAIL:
+            return call if ours.fixed is None else None
+        return None if any(passing.kind == "sret" for passing in ours.passing) else call
+
     # The walk
 
     def run(self) -> MachineFunction:
@@ -239,12 +275,28 @@ class Selector:
         for block in order:
             if block.phis:
                 self.blocks[block].phis = [(self.reg(phi), [*map(self.reg, phi.args)]) for phi in block.phis]
+            ending = block.values[-1]
+            if ending.op is ops.BRANCH and ending.args[0].op in self.overflow_tests:
+                self._fuse(ending.args[0], block)
         for block in reversed(order):
             self._select_block(block)
         self.code = []
         self.select_entry()
         output.order[0].code[:0] = self.code
         return output
+
+    def _fuse(self, test: Value, block: Block) -> None:
+        """Find the sum, difference or product that the branch on this test can give for nothing."""
+        if len(test.users) > 1 or test.block is not block:
+            return
+        op = self.overflow_tests[test.op]
+        for twin in test.args[0].users:
+            if twin.op is op and twin.args == test.args and twin not in self.absorbed:
+                is_needed_sooner = any(user.block is block and user.op is not ops.PHI for user in twin.users)
+                if not is_needed_sooner and dominators(self.function).dominates(block, twin.block):
+                    self.fused[test] = twin
+                    self.absorbed.add(twin)
+                    return
 
     def _mirror_blocks(self) -> list[Block]:
         order = reverse_postorder(self.function)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.codegen.backend import Backend
-    from jitney.codegen.code import Sizes
+    from jitney.codegen.code import Sizes, Slot
     from jitney.codegen.symbols import Symbols
     from jitney.ir.module import Function
     from jitney.ir.types import Type
@@ -78,7 +78,7 @@ class X86Selector(Selector):
         self.features = self.machine.features
         self.avx = "avx" in self.features
         self.v = "v" if self.avx else ""  # the prefix of SSE mnemonics
-        self.fused: dict[Value, Value] = {}  # an overflow test that also gives the sum, difference or product
+        self.save_area: Slot | None = None  # for the register arguments of a variadic function
 
     def bank_and_size(self, type: Type) -> tuple[int, int]:
         home = _HOMES.get(type)
@@ -98,8 +98,18 @@ class X86Selector(Selector):
             found: Value | None = _other_types().same_bits(self, value)
             return found
         if op is ops.ZEXT:
-            return source if _is_zero_extended(source) else None
+            return source if self.is_zero_extended(source) else None
         return source if op is not ops.BITCAST and value.type is not I1 else None
+
+    @staticmethod
+    def is_zero_extended(value: Value) -> bool:
+        """Whether the rules leave nothing but zeros above this integer in its register."""
+        if value.type is I1 or value.op is ops.LOAD or value.op is ops.ZEXT:
+            return True
+        if value.type is not I32:
+            return False
+        sources = value.args if value.op is ops.PHI and len(value.args) < 8 else (value,)
+        return all(source.op in _CLEARS_UPPER_HALF or source.op is ops.CONST for source in sources)
 
     # Operands
 
@@ -178,13 +188,3 @@ class X86Selector(Selector):
             return self.constant(value, GENERAL, 8, ("mov", 8, (None, entry)))
         bits = value.aux or 0
         return self.from_pool(bits.to_bytes(type.size, "little")) if type.is_float else self.integer(bits)
-
-
-def _is_zero_extended(value: Value) -> bool:
-    """Whether the rules leave nothing but zeros above this integer in its register."""
-    if value.type is I1 or value.op is ops.LOAD or value.op is ops.ZEXT:
-        return True
-    if value.type is not I32:
-        return False
-    sources = value.args if value.op is ops.PHI and len(value.args) < 8 else (value,)
-    return all(source.op in _CLEARS_UPPER_HALF or source.op is ops.CONST for source in sources)

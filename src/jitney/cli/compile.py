@@ -1,0 +1,52 @@
+"""Compile LLVM IR to position-independent assembly text or an ELF object, as llc does.
+
+example:
+  jitney compile -O2 --filetype=obj prog.ll -o prog.o
+"""
+
+from __future__ import annotations
+
+from jitney import targets
+from jitney.files import write_output
+from jitney.frontend.llvm.reader import load
+from jitney.ir.module import Function
+from jitney.object.elf_writer import write_elf
+from jitney.opt.driver import Optimizer
+from jitney.targets.compile import compile_object, compile_text, machine_for
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+    from jitney.cli.flags import Parser
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_input("LLVM IR, as text or bitcode")
+    parser.add_output()
+    parser.add_level()
+    parser.add_cpu()
+    parser.add_argument(
+        "--mtriple", metavar="TRIPLE", help="the machine to compile for (default: the module's)"
+    )
+    parser.add_argument(
+        "--filetype", choices=("asm", "obj"), help="default: obj if the output's name ends in .o, or else asm"
+    )
+
+
+def run(options: Namespace) -> int:
+    module = load(options.file)
+    machine = targets.machine(options.mtriple or module.triple or targets.host_architecture(), options.mcpu)
+    optimizer = Optimizer(module, machine, options.level)
+    definitions = (
+        optimizer.optimized(symbol, machine_for(symbol, machine)) if isinstance(symbol, Function) else symbol
+        for symbol in list(module.globals.values())
+        if symbol.is_defined
+    )
+    if (options.filetype or ("obj" if options.output.endswith(".o") else "asm")) == "obj":
+        write_output(
+            options.output, write_elf(compile_object(module, definitions, machine, options.level, whole=True))
+        )
+    else:
+        write_output(options.output, compile_text(module, definitions, machine, options.level, whole=True))
+    return 0

@@ -1,0 +1,1 @@
+"""Register allocation. `allocator.py` tells how the parts fit."""

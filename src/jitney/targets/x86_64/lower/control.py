@@ -1,0 +1,120 @@
+"""Rules for branches, checks, landing pads and the intrinsics about control."""
+
+from __future__ import annotations
+
+from jitney.codegen.code import GENERAL, Address, Demands, Slot
+from jitney.ir import ops
+from jitney.ir.types import PTR
+from jitney.targets.x86_64.isa.registers import RBP
+from jitney.targets.x86_64.lower.conditions import NEGATED, arithmetic_for_flags, conditional_move, set_flags
+from jitney.targets.x86_64.lower.selector import rule
+from jitney.targets.x86_64.lower.units import RAX, RDX
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.codegen.code import Virtual
+    from jitney.ir.values import Value
+    from jitney.targets.x86_64.lower.selector import X86Selector
+
+_CHECKED = {ops.CHECKED_ADD: "add.flags", ops.CHECKED_SUB: "sub", ops.CHECKED_MUL: "imul"}
+_TRAPS = {"trap": "ud2", "ubsantrap": "ud2", "debugtrap": "int3"}
+_PREFETCHES = ("prefetchnta", "prefetcht2", "prefetcht1", "prefetcht0")  # by locality
+
+
+@rule(ops.JUMP)
+def jump(s: X86Selector, value: Value) -> None:
+    """The writer adds a jump where the layout needs one."""
+
+
+@rule(ops.BRANCH)
+def branch(s: X86Selector, value: Value) -> None:
+    s.terminate("branch", 0, set_flags(s, value.args[0]))
+
+
+@rule(ops.SWITCH)
+def switch(s: X86Selector, value: Value) -> None:
+    label = s.symbols.streamer.temporary()
+    table = s.constant(label, GENERAL, 8, ("lea", 8, (None, Address(0, symbol=label))))
+    distance = s.define("movsxd", 8, s.temp(GENERAL, 8), Address(4, table, s.reg(value.args[0]), 4))
+    s.terminate("switch", 8, s.update("add", 8, s.temp(GENERAL, 8), distance, table), label, value.aux)
+
+
+@rule(ops.INDIRECT_JUMP)
+def indirect_jump(s: X86Selector, value: Value) -> None:
+    s.terminate("jmp", 8, s.operand(value.args[0]))
+
+
+@rule(ops.UNREACHABLE)
+def unreachable(s: X86Selector, value: Value) -> None:
+    s.terminate("ud2", 0)
+
+
+def _exit_if(s: X86Selector, condition: str, check: Value, *more: Virtual) -> None:
+    handler, *arguments = check.args[ops.HANDLER_POSITION[check.op] :]
+    s.effect("exit", 0, condition)
+    s.side_exit(handler, [*map(s.loose, arguments), *more])
+
+
+@rule(ops.CHECK)
+def check(s: X86Selector, value: Value) -> None:
+    _exit_if(s, NEGATED[set_flags(s, value.args[0])], value)
+
+
+@rule(*_CHECKED)
+def checked_arithmetic(s: X86Selector, value: Value) -> None:
+    arithmetic_for_flags(s, _CHECKED[value.op], s.reg(value), value.args[0], value.args[1], True)
+    _exit_if(s, "o", value)
+
+
+@rule(ops.CHECKED_INDEX)
+def checked_index(s: X86Selector, value: Value) -> None:
+    """One unsigned comparison passes the usual index. A negative one is adjusted out of line."""
+    index, length = value.args[:2]
+    number = s.immediate(length)
+    result = s.update("index", 8, s.reg(value), s.reg(index), s.reg(length) if number is None else number)
+    _exit_if(s, "index", value, result, s.loose(length))
+
+
+@rule(ops.WRAP_INDEX)
+def wrap_index(s: X86Selector, value: Value) -> None:
+    index, length = map(s.reg, value.args)
+    wrapped = s.define("lea", 8, s.temp(GENERAL, 8), Address(0, index, length))
+    s.effect("test", 8, index, index)
+    conditional_move(s, "l", 8, s.reg(value), wrapped, index)
+
+
+@rule(ops.LANDING_PAD)
+def landing_pad(s: X86Selector, value: Value) -> None:
+    s.effect("", 0)
+    s.demand(Demands((), list(zip(s.results(value), (RAX, RDX)))))
+
+
+@rule(ops.TYPE_ID)
+def type_id(s: X86Selector, value: Value) -> None:
+    s.define("mov", 4, s.reg(value), s.output.type_id(value.args[0]))
+
+
+@rule(ops.INTRINSIC)
+def intrinsic(s: X86Selector, value: Value) -> None:
+    name = value.aux.split(".")[1]
+    if name in _TRAPS:
+        s.effect(_TRAPS[name], 0)
+    elif name == "prefetch":
+        s.effect(_PREFETCHES[value.args[2].aux & 3], 0, s.address(value.args[0], 0))
+    elif name in ("frameaddress", "returnaddress"):
+        if value.args[0].aux:
+            raise s.refuse(f"jitney supports llvm.{name} only for the current frame", "pass 0")
+        if name == "frameaddress":
+            s.output.needs_frame_pointer = True
+            s.define("mov", 8, s.reg(value), RBP)
+        else:
+            s.define("mov", 8, s.reg(value), Address(PTR.size, slot=Slot(8, 8, -8, incoming=True)))
+    else:
+        s.select_other(value)
+
+
+@rule(ops.ASM)
+def inline_assembly(s: X86Selector, value: Value) -> None:
+    from jitney.targets.x86_64.lower.inline_asm import X86Assembly
+
+    X86Assembly(s, value).select()
