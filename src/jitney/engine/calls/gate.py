@@ -3,7 +3,7 @@
 A gate has a table of *rows*, one for each kind of call that it has seen. A row is a short list of *steps*,
 all of one form:
 
-    word = memory[slots[source] + offset];  slots[target] = word;  reject the row unless word & mask == expected
+    word = memory[slots[source] + offset];  slots[target] = word;  go on if word & mask == expected
 
 That is enough to test classes, to take tuples and arrays apart, and to notice that a global was rebound.
 When all steps hold, the slots contain the arguments' raw words and the row's *entry* runs. So the code
@@ -142,7 +142,7 @@ else:
 
 
 class Gate(_Base):
-    """Subclasses define `__call__`, the slow path. `method=True` promises that `__get__` binds like a function's."""
+    """Subclasses define `__call__`, the slow path. `method=True` says that they bind as functions do."""
 
     __slots__ = ("_table",)
 

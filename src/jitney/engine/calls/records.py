@@ -36,13 +36,15 @@ PROCESS_POLL_FLAG = 0
 PROCESS_THREAD_KEY = 64
 PROCESS_MAIN_THREAD = 72
 PROCESS_GIL_IN_CALL = 80  # whether the holder of the GIL is running native code
+PROCESS_RECURSION_LIMIT = 88  # as last read by a thread that had the GIL
 PROCESS_SIZE = 128
 
 # A call in progress
 CALL_BLOCKS = 0  # the first block that it owns; the same place as BLOCK_NEXT, so a call can head the list
 CALL_SAVED = 8  # the thread state while it runs without the GIL; null while it has it
 NOT_FROM_PYTHON = 1  # stands in CALL_SAVED if the GIL is not this call's to release
-CALL_SITE = 16  # why it failed: a site number, then FAILURE_WORDS values
+CALL_CAPTURES = 16  # the copies of the global lists, dicts and such that it uses
+CALL_SITE = 24  # why it failed: a site number, then FAILURE_WORDS values
 FAILURE_INTEGERS, FAILURE_FLOATS = 5, 2
 FAILURE_WORDS = FAILURE_INTEGERS + FAILURE_FLOATS
 CALL_HELD = CALL_SITE + WORD * (1 + FAILURE_WORDS)  # type, value and traceback of a Python exception
@@ -58,10 +60,12 @@ SLOT_ARGUMENTS, SLOT_KEYWORDS, SLOT_ZERO, SLOT_SCRATCH, FIRST_FREE_SLOT = 0, 1, 
 HELD = -1  # a Python exception is in CALL_HELD
 NO_ERROR = -2
 DECLINED = -3  # an argument does not fit after all, so the call takes the slow path
-CANCELLED = -4  # another chunk of the same parallel loop has failed
 
 # The header that lies before the data of a block
 BLOCK_NEXT, BLOCK_PREVIOUS, BLOCK_BASE, BLOCK_COUNT, BLOCK_FINALIZER, BLOCK_HOLDER = 0, 8, 16, 24, 32, 40
 BLOCK_HEADER = 48
 BLOCK_ALIGNMENT = 64
+IMMORTAL = 1 << 60  # the count of a block that Python owns
 BORROWED = 1  # an owner with this bit is the address of a Python object, not a block
+
+MOST_CHUNKS = 256  # of a parallel loop

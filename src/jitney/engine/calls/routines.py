@@ -153,5 +153,5 @@ def _after_fork() -> None:
 
 os.register_at_fork(after_in_child=_after_fork)
 add_address("process", lambda: PROCESS)
-add_family("jitney.engine.calls.entering", "enter fail leave int detach attach")
+add_family("jitney.engine.calls.entering", "enter fail leave raise int detach attach")
 add_family("jitney.engine.calls.reentering", "python")

@@ -107,7 +107,7 @@ def stored_size(type: Type) -> int:
 
 
 def write_callback(signature: Signature) -> Module:
-    """A function that leaves room for its result, stores its arguments after that, and calls `jitney.action`."""
+    """A function that stores its arguments after room for its result, and calls `jitney.action`."""
     module = Module("callback")
     module.add(Function(module, "callback", signature))
     write = Writer(module, "callback", signature.result)

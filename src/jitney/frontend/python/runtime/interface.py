@@ -9,9 +9,11 @@ Code refers to routines and to Python objects by symbol, never by address, so it
 from __future__ import annotations
 
 from jitney.engine.calls import records
-from jitney.engine.calls.records import HELD, NO_ERROR, WORD
+from jitney.engine.calls.records import HELD, MOST_CHUNKS, NO_ERROR, WORD
+from jitney.engine.calls.writer import declare, outside, process_record
+from jitney.frontend.python.runtime import actions
+from jitney.frontend.python.runtime.typeof import Unsupported
 from jitney.ir import flags, ops
-from jitney.ir.module import Variable
 from jitney.ir.types import DOUBLE, I1, I8, I32, I64, PTR, VOID
 from jitney.ir.values import constant
 
@@ -28,14 +30,8 @@ if TYPE_CHECKING:
 
 __all__ = ["HELD", "MOST_CHUNKS", "NO_ERROR", "Runtime", "Unsupported"]
 
-MOST_CHUNKS = 256
-
 _RETURNS = flags.NO_UNWIND | flags.WILL_RETURN
 _LETTERS = {I64: "i", PTR: "p", DOUBLE: "d"}
-
-
-class Unsupported(Exception):
-    """A value that cannot cross between Python and native code. The message says why."""
 
 
 class Runtime:
@@ -44,22 +40,19 @@ class Runtime:
         self.objects: list[object] = []  # what the symbols jitney.object.N and jitney.data.N stand for
         self._numbers: dict[int, int] = {}
         self.shared: list[object] = []  # captured arrays, whose shapes are compiled in
+        self.copied: list[tuple[object, PyType]] = []  # captured objects that are copied for each call
 
     # Symbols
 
     def routine(self, name: str, result: Type, params: Sequence[Type], traits: int = 0) -> Function:
         """The declaration of a routine of the runtime, the C library or CPython."""
-        function: Function | None = self.module.globals.get(name)  # type: ignore[assignment]
-        if function is None:
-            function = self.module.add_function(name, result, params)
-            function.flags = traits | flags.NO_UNWIND
-        return function
+        return declare(self.module, name, result, params, traits | flags.NO_UNWIND)
 
     def call(self, build: Builder, name: str, result: Type, *args: Value, traits: int = 0) -> Value:
         return build.call(self.routine(name, result, [arg.type for arg in args], traits), args)
 
     def variable(self, name: str, type: Type = I8) -> Value:
-        return self.module.globals.get(name) or self.module.add(Variable(name, type))
+        return outside(self.module, name, type)
 
     def number_of(self, value: object) -> int:
         number = self._numbers.setdefault(id(value), len(self.objects))
@@ -95,7 +88,8 @@ class Runtime:
         """Serve Ctrl-C and let other threads run."""
         name, result = ("jitney.poll_guarded", I32) if guarded else ("jitney.poll", VOID)
         handler = self.routine(name, result, [], flags.COLD)
-        failed = build.emit(ops.POLL, I1, [self.variable("jitney.poll_flag", I32), handler])
+        flag = build.ptr_add(process_record(self.module), records.PROCESS_POLL_FLAG)
+        failed = build.emit(ops.POLL, I1, [flag, handler])
         return failed if guarded else None
 
     def depth_budget(self, build: Builder) -> Value:
@@ -127,8 +121,8 @@ class Runtime:
     # Python objects
 
     def captured(self, build: Builder, value: object) -> Typed:
-        """A global array or buffer. Its elements are shared with Python, not copied."""
-        from jitney.frontend.python.runtime.entry import capture
+        """A global array, buffer, container or dataclass, borrowed. Changes are seen on both sides."""
+        from jitney.frontend.python.runtime.captures import capture
 
         return capture(self, build, value)
 
@@ -141,28 +135,22 @@ class Runtime:
         result: PyType | None = None,
     ) -> tuple[Typed | None, Value | None]:
         """Take the GIL and call a Python callable. Gives its result, which must be a number, and `failed`."""
-        from jitney.frontend.python.runtime.entry import call_python
+        from jitney.frontend.python.runtime.captures import call_python
 
         typed, status = call_python(self, build, function, arguments, result)
         return typed, self._outcome(build, status, guarded)
 
     def own_lock(self, function: object) -> Value:
         """The lock of a synchronized function."""
-        from jitney.frontend.python.runtime.actions import lock_of
-
-        return self.object(lock_of(function))
+        return self.object(actions.lock_of(function))
 
     def acquire(self, build: Builder, lock: Value, guarded: bool = False) -> Value | None:
-        from jitney.frontend.python.runtime.actions import acquire
-
         return self._outcome(
-            build, self.call(build, "jitney.python", I32, self.object(acquire), lock), guarded
+            build, self.call(build, "jitney.python", I32, self.object(actions.acquire), lock), guarded
         )
 
     def unlock(self, build: Builder, lock: Value) -> None:
-        from jitney.frontend.python.runtime.actions import unlock
-
-        self._outcome(build, self.call(build, "jitney.python", I32, self.object(unlock), lock), False)
+        self._outcome(build, self.call(build, "jitney.python", I32, self.object(actions.unlock), lock), False)
 
     # Threads
 

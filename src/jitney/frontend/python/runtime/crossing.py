@@ -1,0 +1,261 @@
+"""Copying values between Python objects and native memory, in Python.
+
+Lists, dicts, sets and dataclasses have a native form of their own, so a call works on copies. A `Crossing`
+lasts for one call and pairs each such object with its block: one object is one block however often it is
+met, and a block that comes back is its object again. Whatever native code has changed is written back when
+the call returns or raises.
+
+The blocks made here belong to Python. Their counts never reach zero, and they go with the crossing.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import struct
+from itertools import chain, islice
+
+from jitney.engine.calls import records as r
+from jitney.engine.calls.routines import field, object_at
+from jitney.frontend.python import types
+from jitney.frontend.python.runtime import layouts, leaves
+from jitney.frontend.python.runtime.typeof import Unsupported, type_of
+from jitney.frontend.python.types import BOOL, FLOAT, INT
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Sequence
+    from typing import Any
+
+    from jitney.frontend.python.types import PyType, Reference
+
+_CODES = {"i1": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "ptr": "Q", "float": "f", "double": "d"}
+_PLAIN = {INT: "q", FLOAT: "d", BOOL: "?"}  # the types whose objects are their own parts
+_HEADER = (
+    bytes(r.BLOCK_COUNT) + r.IMMORTAL.to_bytes(r.WORD, "little") + bytes(r.BLOCK_HEADER - r.BLOCK_COUNT - 8)
+)
+
+_formats: dict[PyType, struct.Struct] = {}
+
+
+def _format(type: PyType) -> struct.Struct:
+    if type not in _formats:  # native alignment is the IR's, and the empty last field pads the end
+        end = {1: "", 2: "0h", 4: "0i", 8: "0q"}[type.in_memory.align]
+        _formats[type] = struct.Struct("".join([_CODES[part.name] for part in type.parts]) + end)
+    return _formats[type]
+
+
+class _Pair:
+    """An object and its block. `known` is what the block held when the two last agreed."""
+
+    __slots__ = ("object", "type", "block", "known")
+
+    def __init__(self, value: Any, type: Reference, block: int) -> None:
+        self.object = value
+        self.type = type
+        self.block = block
+        self.known = (-1, b"")
+
+
+class Crossing:
+    def __init__(self, copies: bool = False) -> None:
+        """With `copies`, arrays are read as copies, and native code keeps their blocks."""
+        self.copies = copies
+        self.kept: list[object] = []
+        self._by_object: dict[int, _Pair] = {}
+        self._by_block: dict[int, _Pair] = {}
+
+    # Python to native
+
+    def pack(self, type: PyType, value: object) -> bytes:
+        return self._pack_all(type, [value])
+
+    def _pack_all(self, type: PyType, items: Sequence[object]) -> bytes:
+        try:
+            if type in _PLAIN:
+                return struct.pack(f"{len(items)}{_PLAIN[type]}", *items)
+            pack = _format(type).pack
+            return b"".join([pack(*self._parts(type, item)) for item in items])
+        except struct.error:
+            raise leaves.too_large() from None
+
+    def _parts(self, type: PyType, value: Any) -> Sequence[object]:
+        if type in _PLAIN:
+            return (value,)
+        if isinstance(type, types.Compound):
+            return [part for member, item in zip(type.members, value) for part in self._parts(member, item)]
+        if isinstance(type, types.Reference):
+            return (self._block_of(type, value),)
+        if isinstance(type, types.Union):
+            return self._union_parts(type, value)
+        return leaves.parts_of(type, value, self.kept)
+
+    def _union_parts(self, union: types.Union, value: Any) -> Sequence[object]:
+        member = next(member for member in union.members if _is_a(member, value))
+        parts: list[object] = [0] * len(union.parts)
+        parts[0] = union.members.index(member)
+        if member in _PLAIN:  # as `values.widen` does
+            for other, places in union.places.items():
+                if isinstance(other, types.Number) and other.kind == "f":
+                    parts[places[0]] = ctypes.c_float(value).value if other.size == 4 else float(value)
+        for place, part in zip(union.places[member], self._parts(member, value)):
+            parts[place] = part
+        return parts
+
+    def _new_block(self, data: bytes) -> int:
+        memory = bytearray(_HEADER + data)
+        self.kept.append(memory)
+        return ctypes.addressof(ctypes.c_char.from_buffer(memory)) + r.BLOCK_HEADER
+
+    def _block_of(self, type: Reference, value: Any) -> int:
+        pair = self._by_object.get(id(value))
+        if pair is None:
+            size = (
+                _format(layouts.item_type(type)).size
+                if isinstance(type, types.Instance)
+                else layouts.TABLE_SIZE
+            )
+            pair = self._add_pair(value, type, self._new_block(bytes(size)))
+            self._fill(pair)
+        elif pair.type is not type:
+            message = f"one object as both {pair.type} and {type}"
+            raise Unsupported(message, "pass a copy in one of the two places")
+        return pair.block
+
+    def _add_pair(self, value: object, type: Reference, block: int) -> _Pair:
+        pair = self._by_object[id(value)] = self._by_block[block] = _Pair(value, type, block)
+        return pair
+
+    def _fill(self, pair: _Pair) -> None:
+        type, value = pair.type, pair.object
+        if isinstance(type, types.Instance):
+            items: Sequence[object] = [[getattr(value, name) for name in type.names]]
+        elif isinstance(type, types.List):
+            items = value[:]
+        else:
+            items = [(0, *entry) for entry in (value.items() if isinstance(type, types.Dict) else zip(value))]
+        data = self._pack_all(layouts.item_type(type), items)
+        pair.known = len(items), data
+        if not isinstance(type, types.Instance):
+            count = len(items)
+            data = struct.pack("6Q", count, self._new_block(data), count, count, 0, 0)
+            data = data[: layouts.LIST_SIZE] if isinstance(type, types.List) else data
+        ctypes.memmove(pair.block, data, len(data))
+
+    def refresh(self) -> None:
+        """Copy in again, because another thread may have changed the objects."""
+        for pair in list(self._by_block.values()):
+            if not _fits(type_of(pair.object), pair.type):
+                raise TypeError(f"another thread has put a value of a new type in a {pair.type}")
+            self._fill(pair)
+
+    # Native to Python
+
+    def read(self, type: PyType, address: int) -> Any:
+        return self._read_all(type, 1, ctypes.string_at(address, _format(type).size))[0]
+
+    def _read_all(self, type: PyType, count: int, data: bytes) -> list[Any]:
+        if type in _PLAIN:
+            return memoryview(data).cast(_PLAIN[type]).tolist()  # type: ignore[call-overload, no-any-return]
+        return [self._object(type, iter(parts)) for parts in _rows(type, count, data)]
+
+    def _object(self, type: PyType, parts: Iterator[Any]) -> Any:
+        if type in _PLAIN:
+            return next(parts)
+        if isinstance(type, types.Compound):
+            members = [self._object(member, parts) for member in type.members]
+            return tuple.__new__(type.cls, members) if isinstance(type, types.Tuple) else slice(*members)
+        own = list(islice(parts, len(type.parts)))
+        if isinstance(type, types.Union):
+            member = type.members[own[0]]
+            return self._object(member, iter([own[place] for place in type.places[member]]))
+        if isinstance(type, types.Reference):
+            return self._object_of(type, own[0])
+        if isinstance(type, types.Opaque):
+            return object_at(own[0])
+        value = leaves.object_of(type, own, self.copies)
+        if isinstance(type, types.Strided):
+            self.kept.append(value)  # it may now own a block that the call still uses
+        return value
+
+    def _object_of(self, type: Reference, block: int) -> object:
+        pair = self._by_block.get(block)
+        if pair is None:
+            kinds = {types.List: list, types.Dict: dict, types.Set: set}
+            value = object.__new__(type.cls) if isinstance(type, types.Instance) else kinds[type.__class__]()
+            pair = self._add_pair(value, type, block)
+            if not self.copies:  # it must outlast the pair
+                field(block, r.BLOCK_COUNT - r.BLOCK_HEADER).value = r.IMMORTAL
+            self._update(pair)
+        return pair.object
+
+    def write_back(self) -> None:
+        for pair in list(self._by_block.values()):
+            self._update(pair)
+
+    def _update(self, pair: _Pair) -> None:
+        """Make the object agree with its block."""
+        type, target, item = pair.type, pair.object, layouts.item_type(pair.type)
+        count, address = 1, pair.block
+        if not isinstance(type, types.Instance):
+            count = field(pair.block, layouts.LENGTH if isinstance(type, types.List) else layouts.USED).value
+            address = field(pair.block, layouts.ITEMS).value
+        old, pair.known = pair.known, (count, ctypes.string_at(address, count * _format(item).size))
+        if old == pair.known:
+            return
+        if isinstance(type, types.List):
+            target[:] = self._read_all(item, *pair.known)
+        elif isinstance(type, types.Instance):
+            self._update_fields(type, target, old[1], pair.known[1])
+        else:
+            live = [parts for parts in _rows(item, *pair.known) if parts[0] != layouts.DELETED]
+            entries = [self._object(item, iter(parts))[1:] for parts in live]
+            _replace_entries(target, entries)
+
+    def _update_fields(self, type: types.Instance, target: object, old: bytes, new: bytes) -> None:
+        """Only the fields that changed are set, so that what other threads did to the rest stays."""
+        whole = types.tuple_type(type.contents)
+        offsets, parts = [*whole.in_memory.offsets, len(new)], _format(whole).unpack(new)
+        for name, member, start, end in zip(type.names, type.contents, whole.starts, whole.starts[1:]):
+            span = slice(offsets[start], offsets[end])
+            if old[span] != new[span] or not hasattr(target, name):
+                object.__setattr__(target, name, self._object(member, iter(parts[start:end])))
+
+
+def _rows(type: PyType, count: int, data: bytes) -> Iterable[tuple[Any, ...]]:
+    return _format(type).iter_unpack(data) if data else [()] * count
+
+
+def _replace_entries(target: Any, entries: list[tuple[object, ...]]) -> None:
+    if isinstance(target, dict):
+        target.clear()
+        target.update(entries)
+        return
+    # Adding and removing one by one keeps the order of a set as near as can be to what CPython's would be.
+    for member in target.difference(chain(*entries)):
+        target.discard(member)
+    for (member,) in entries:
+        target.add(member)
+
+
+def _is_a(member: PyType, value: Any) -> bool:
+    return _fits(type_of(value), member)
+
+
+def _fits(found: PyType, wanted: PyType) -> bool:
+    """Whether an object of the type `found` can be copied in as `wanted`."""
+    if found is wanted or isinstance(found, types.Undecided):
+        return True
+    if isinstance(found, types.Union):
+        return all(_fits(member, wanted) for member in found.members)
+    if isinstance(wanted, types.Union):
+        return any(_fits(found, member) for member in wanted.members)
+    if found.__class__ is not wanted.__class__ or getattr(found, "cls", None) is not getattr(
+        wanted, "cls", None
+    ):
+        return False
+    if isinstance(found, (types.Reference, types.Tuple)):
+        first, second = (
+            getattr(each, "contents", None) or getattr(each, "members", ()) for each in (found, wanted)
+        )
+        return len(first) == len(second) and all(map(_fits, first, second))
+    return types.blend(found, wanted) is wanted

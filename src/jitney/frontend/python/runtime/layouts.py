@@ -1,0 +1,25 @@
+"""Where the fields of lists, dicts and sets lie in their blocks.
+
+A list is a length and a second block of items. A dict keeps its entries (hash, key, value) in the order of
+insertion in just the same way, and adds an index: an open-addressed table of entry numbers, which is built
+when it is first needed. A set is a dict with no values. A dataclass is the parts of its fields, side by side.
+"""
+
+from __future__ import annotations
+
+from jitney.frontend.python import types
+
+LENGTH, ITEMS, CAPACITY, LIST_SIZE = 0, 8, 16, 24
+USED = 24  # entries, counting the deleted ones
+INDEX, INDEX_MASK, TABLE_SIZE = 32, 40, 48
+
+DELETED = -1  # in the place of a hash. Real hashes are not negative.
+
+
+def item_type(container: types.Reference) -> types.PyType:
+    """What a list, dict or set has an array of, or what a dataclass is."""
+    if isinstance(container, types.List):
+        return container.item
+    if isinstance(container, types.Instance):
+        return types.tuple_type(container.contents)
+    return types.tuple_type((types.INT, *container.contents))

@@ -1,0 +1,92 @@
+"""Polls: how a long call serves Ctrl-C and lets other threads run.
+
+Loops test one flag. A thread that finds it up lets go of the GIL for the rest of its call and, if it is the
+main thread, runs Python's signal handlers. It then lowers the flag and starts a short-lived thread that
+raises it again a moment later. So nothing ticks while no compiled code runs, a short call pays nothing, and
+it does not matter who has installed which signal handler.
+
+The flag is shared, so a thread leaves it up while another one needs it more: the main thread, or the holder
+of the GIL.
+"""
+
+from __future__ import annotations
+
+from jitney.engine.calls import records as r
+from jitney.engine.calls.entering import hold_error
+from jitney.engine.calls.writer import NULL, Writer, int32, word
+from jitney.ir.types import I32, I64, PTR, VOID
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.ir.module import Module
+    from jitney.ir.values import Value
+
+_TICK_MICROSECONDS = 12_000
+_PATIENCE = 500_000  # polls; a few milliseconds
+
+
+def write(module: Module) -> None:
+    _tick(module)
+    _poll_guarded(module)
+    write = Writer(module, "jitney.poll", VOID)
+    with write.when(write.is_set(write.c("jitney.poll_guarded", I32))):
+        write.fail(r.HELD)
+    write.ret()
+
+
+def _tick(module: Module) -> None:
+    write = Writer(module, "jitney.tick", PTR, PTR)
+    write.c("usleep", I32, int32(_TICK_MICROSECONDS))
+    write.put_shared(write.process(), r.PROCESS_POLL_FLAG, int32(1))
+    write.ret(NULL)
+
+
+def _poll_guarded(module: Module) -> None:
+    """Gives 1 if the call must stop. A cancelled chunk holds no exception, but nobody asks it for one."""
+    write = Writer(module, "jitney.poll_guarded", I32)
+    process, thread = write.process(), write.thread()
+    call = write.get(PTR, thread, r.THREAD_CALL)
+    last_chunk = write.get(PTR, thread, r.THREAD_LAST_CHUNK)
+    with write.when(write.is_set(last_chunk)):
+        chunk = write.get(I64, thread, r.THREAD_CHUNK)
+        with write.when(write.icmp("sgt", chunk, write.get_shared(I64, last_chunk))):
+            write.ret(int32(1))
+
+    lower, done = write.label(), write.label()
+    main = write.get(PTR, process, r.PROCESS_MAIN_THREAD)
+    with write.when(write.icmp("eq", thread, main)):
+        _serve_signals(write, call)
+        write.c("jitney.detach", VOID, call)
+        write.goto(lower)
+
+    write.c("jitney.detach", VOID, call)
+    main_call = write.get(I64, write.select(write.is_set(main), main, process), r.THREAD_CALL)
+    main_waits = write.and_(write.is_set(main), write.is_set(main_call))
+    others_wait = write.or_(main_waits, write.is_set(write.get(I64, process, r.PROCESS_GIL_IN_CALL)))
+    polls = write.add(write.get(I64, thread, r.THREAD_POLLS), 1)
+    write.put(thread, r.THREAD_POLLS, polls)
+    write.goto_if(write.and_(others_wait, write.icmp("ult", polls, _PATIENCE)), done)
+    write.put(thread, r.THREAD_POLLS, word(0))
+    write.goto(lower)
+
+    write.place(lower)
+    write.goto_if(write.is_null(write.update("xchg", process, r.PROCESS_POLL_FLAG, int32(0))), done)
+    ticker = write.alloca(PTR)
+    refused = write.c("pthread_create", I32, ticker, NULL, module.globals["jitney.tick"], NULL)
+    with write.when(write.is_set(refused)):  # then every poll comes here, which is slow but right
+        write.put_shared(process, r.PROCESS_POLL_FLAG, int32(1))
+        write.goto(done)
+    write.c("pthread_detach", I32, write.load(PTR, ticker))
+    write.goto(done)
+    write.place(done)
+    write.ret(int32(0))
+
+
+def _serve_signals(write: Writer, call: Value) -> None:
+    state = write.c("PyGILState_Ensure", I32)
+    raised = write.is_set(write.c("PyErr_CheckSignals", I32))
+    with write.when(raised):
+        hold_error(write, call)
+    write.c("PyGILState_Release", VOID, state)
+    with write.when(raised):
+        write.ret(int32(1))
