@@ -16,14 +16,14 @@ it, and a count moves into a phi instead of being retained and released.
 
 from __future__ import annotations
 
-from jitney.frontend.python.types import NEVER, UNBOUND, Union, join
-from jitney.frontend.python.values import NOT_BOUND, Typed, holds, narrow, owners, widen
+from jitney.frontend.python.types import NEVER, UNBOUND, join
+from jitney.frontend.python.values import NOT_BOUND, Typed, owners, widen
 from jitney.ir import ops
 from jitney.opt.morph.fold import FoldingBuilder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from jitney.frontend.python.runtime.interface import Runtime
@@ -232,20 +232,6 @@ class Flow:
         yes, no = self.fork(condition, probability)
         return self.merge(self.follow(yes, if_true) + self.follow(no, if_false))
 
-    def split(self, value: Typed, action: Callable[[Typed], Typed | None]) -> Typed:
-        """Lower an action once for each type that a union may hold."""
-        if not isinstance(value.type, Union):
-            return action(value) or NOT_BOUND
-        ends = []
-        *others, last = value.type.members
-        for member in others:
-            yes, no = self.fork(holds(self.b, value, [member]))
-            ends += self.follow(yes, action, narrow(value, member))
-            if not no:
-                return self.merge(ends)
-            self.resume(no[0])
-        return self.merge(ends + self.reach(action, narrow(value, last)))
-
     # Loops
 
     def repeat(
@@ -342,7 +328,3 @@ def _grow(types: dict[str, PyType], counted: set[str], edge: Edge) -> bool:
             counted.add(name)
             grown = True
     return grown
-
-
-def first_union(values: Sequence[Typed]) -> int | None:
-    return next((index for index, value in enumerate(values) if isinstance(value.type, Union)), None)

@@ -33,6 +33,7 @@ class Scope:
         else:
             self.body = node.body
         self.is_generator = False
+        self.has_inner = False
         self.globals: set[str] = set()
         self.nonlocals: set[str] = set()
         self.shared: set[str] = set()  # mentioned by inner functions, so always live
@@ -90,6 +91,7 @@ class Scope:
         """Note what the node itself does to names, and give the nodes inside it that are of this scope."""
         if isinstance(node, (ast.FunctionDef, ast.Lambda)):
             inner = Scope(node)
+            self.has_inner = True
             reads |= inner.free
             self.shared |= inner.free
             self.rebound |= inner.nonlocals | (inner.rebound - inner.locals)

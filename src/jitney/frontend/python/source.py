@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from types import CodeType, FunctionType
 
+MISSING = object()  # the value of a name that is not bound
+
 _FUTURE_ANNOTATIONS = 0x1000000
 _MOST_REMEMBERED = 512
 

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 class PyType:
     __slots__ = ("name", "parts", "counted")
 
+    is_deferred = False  # an expression that has not been computed yet: see `registry`
+    is_transient = False  # may be used where it is made, but not stored, passed or returned
+
     def __init__(self, name: str, parts: tuple[ir.Type, ...] = (), counted: tuple[int, ...] = ()) -> None:
         self.name = name
         self.parts = parts
@@ -55,6 +58,7 @@ NEVER = PyType("never")  # of an expression that cannot finish
 NONE = PyType("None")
 UNBOUND = PyType("unbound")  # of a local before its first assignment
 STR = PyType("str", (PTR, I64, I64))  # characters, their number, bytes in each (1, 2 or 4); never freed
+ERROR = PyType("exception", (I64,) * 5)  # the number of a site, and its words: see `sites`
 RANGE = PyType("range", (I64, I64, I64))  # start, stop, step
 
 

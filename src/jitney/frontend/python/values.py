@@ -17,9 +17,11 @@ from jitney.frontend.python.types import (
     Strided,
     Tuple,
     Union,
+    alternatives,
     constant_type,
     join,
     tuple_type,
+    union_of,
 )
 from jitney.ir import ops
 from jitney.ir import types as ir
@@ -233,6 +235,14 @@ def recast(b: Builder, value: Typed, possible: Sequence[PyType], type: PyType) -
                     part = b.select(b.icmp("eq", value.parts[0], tag), other, part)
             parts.append(part)
     return Typed(type, parts)
+
+
+def without(b: Builder, value: Typed, excluded: Sequence[PyType]) -> Typed:
+    """A union that is known not to hold some of its members."""
+    left = [member for member in alternatives(value.type) if member not in excluded]
+    if not left or not isinstance(value.type, Union) or len(left) == len(value.type.members):
+        return value
+    return recast(b, value, left, union_of(left))
 
 
 def _one_owner(column: Sequence[Value]) -> Value:

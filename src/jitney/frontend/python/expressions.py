@@ -1,0 +1,451 @@
+"""Expressions, evaluated in Python's order. A condition is lowered to branches, and narrows what it tests."""
+
+from __future__ import annotations
+
+from jitney.frontend.python.rules.conversions import as_element, convert
+
+from jitney.frontend.python import operators, registry
+from jitney.frontend.python.captures import compile_in, look_up
+from jitney.frontend.python.flow import PathEnds
+from jitney.frontend.python.source import MISSING
+from jitney.frontend.python.syntax import ast, walk
+from jitney.frontend.python.types import (
+    NONE,
+    UNBOUND,
+    Number,
+    Slice,
+    Tuple,
+    Union,
+    alternatives,
+    interned,
+)
+from jitney.frontend.python.values import (
+    NO_VALUE,
+    NOT_BOUND,
+    Typed,
+    boolean,
+    combine,
+    holds,
+    known,
+    literal,
+    make_tuple,
+    members,
+    without,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from typing import Any
+
+    from jitney.frontend.python.context import Context
+    from jitney.frontend.python.flow import Edge
+
+    Paths = tuple[list[Edge], list[Edge]]
+
+SYMBOLS: dict[type, str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
+    ast.LShift: "<<", ast.RShift: ">>", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.MatMult: "@",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
+    ast.USub: "-", ast.UAdd: "+", ast.Invert: "~",
+}  # fmt: skip
+
+
+def evaluate(cx: Context, node: ast.expr) -> Typed:
+    value = _LOWER.get(type(node), _rare)(cx, node)
+    return cx.force(value) if value.type.is_deferred else value
+
+
+def evaluate_lazily(cx: Context, node: ast.expr, earlier: list[Typed] | None = None) -> Typed:
+    """The value may be deferred. Those in `earlier` are forced if the node might change what they read."""
+    if earlier and any(value.type.is_deferred for value in earlier) and may_write(cx, node):
+        earlier[:] = map(cx.force, earlier)
+    return _LOWER.get(type(node), _rare)(cx, node)
+
+
+def may_write(cx: Context, node: ast.expr) -> bool:
+    for call in walk(node):
+        if isinstance(call, ast.Call):
+            key = registry.key_of(peek(cx, call.func))
+            if key is None or not any(entry.lazy for entry in registry.entries(key)):
+                return True
+    return False
+
+
+def peek(cx: Context, node: ast.expr) -> object:
+    """The object that a global name, or an attribute of a module, stands for. Emits nothing."""
+    if isinstance(node, ast.Name) and node.id not in cx.frame.keys:
+        return look_up(cx, node.id)
+    if isinstance(node, ast.Attribute):
+        holder = peek(cx, node.value)
+        if isinstance(holder, type(ast)):
+            return known(operators.get_attribute(cx, literal(holder), node.attr))
+    return MISSING
+
+
+# Names
+
+
+def read_variable(cx: Context, name: str) -> Typed:
+    key = cx.frame.keys[name]
+    value = cx.variables.get(key, NOT_BOUND)
+    type = value.type
+    if type is UNBOUND or (isinstance(type, Union) and UNBOUND in type.places):
+        cls = UnboundLocalError if name in cx.frame.source.scope.locals else NameError
+        message = f"cannot access local variable {name!r} where it is not associated with a value"
+        cx.require(cx.b.not_(holds(cx.b, value, [UNBOUND])), cls, message)
+        value = cx.variables[key] = without(cx.b, value, [UNBOUND])
+    return value
+
+
+def write_variable(cx: Context, name: str, value: Typed) -> None:
+    frame = cx.frame
+    if name not in frame.keys:
+        raise cx.refuse(f"compiled code cannot assign to {name}, which is not local", "return the new value")
+    if not isinstance(value.type, Number):
+        from jitney.frontend.python.calls import check_lasting
+
+        check_lasting(value, "kept in a variable")
+        if frame.source.scope.shared:
+            from jitney.frontend.python.closures import check_kept
+
+            check_kept(cx, value)
+    if name in frame.options.locals:
+        value = as_declared(cx, value, frame.options.locals[name])
+    cx.variables[frame.keys[name]] = value
+
+
+def as_declared(cx: Context, value: Typed, type: Number) -> Typed:
+    """A value with a declared type acts as if it went through an array of that dtype."""
+    return as_element(cx, convert(cx, value, type))
+
+
+def _name(cx: Context, node: ast.Name) -> Typed:
+    if node.id in cx.frame.keys:
+        value = cx.variables.get(cx.frame.keys[node.id], NOT_BOUND)
+        if type(value.type) is Number:
+            return value
+        cx.at(node)
+        value = read_variable(cx, node.id)
+        if cx.frame.source.scope.has_inner:
+            from jitney.frontend.python.closures import close
+
+            return close(cx, value)
+        return value
+    cx.at(node)
+    found = look_up(cx, node.id)
+    if found is MISSING:
+        cx.throw(NameError, f"name {node.id!r} is not defined")
+    return compile_in(cx, found)
+
+
+def _assignment(cx: Context, node: ast.NamedExpr) -> Typed:
+    value = evaluate(cx, node.value)
+    write_variable(cx, node.target.id, value)
+    return value
+
+
+# Operators
+
+_GROWING = (ast.Add, ast.Sub, ast.Mult, ast.LShift, ast.Pow, ast.BitXor, ast.BitOr)
+
+
+def _binary(cx: Context, node: ast.BinOp) -> Typed:
+    chain = []  # a long sum nests to the left
+    first: ast.expr = node
+    while isinstance(first, ast.BinOp) and not _is_reduction(first):
+        chain.append(first)
+        first = first.left
+    if isinstance(first, ast.BinOp):
+        from jitney.frontend.python.rules.exact import evaluate_reduced
+
+        value = evaluate_reduced(cx, first)
+    else:
+        value = evaluate_lazily(cx, first)
+    for link in reversed(chain):
+        left = [value]
+        right = evaluate_lazily(cx, link.right, left)
+        cx.at(link)
+        value = operators.binary(cx, SYMBOLS[type(link.op)], left[0], right)
+    return value
+
+
+def _is_reduction(node: ast.BinOp) -> bool:
+    """Whether it masks or reduces something that may have outgrown 64 bits."""
+    if isinstance(node.op, ast.BitAnd):
+        return may_grow(node.left) or may_grow(node.right)
+    if isinstance(node.op, ast.RShift):
+        return isinstance(node.left, ast.BinOp) and isinstance(node.left.op, ast.Mult)
+    return isinstance(node.op, ast.Mod) and may_grow(node.left)
+
+
+def may_grow(node: ast.expr) -> bool:
+    if isinstance(node, ast.UnaryOp):
+        return isinstance(node.op, (ast.USub, ast.Invert))
+    return isinstance(node, ast.BinOp) and isinstance(node.op, _GROWING)
+
+
+def _unary(cx: Context, node: ast.UnaryOp) -> Typed:
+    value = evaluate_lazily(cx, node.operand)
+    cx.at(node)
+    if isinstance(node.op, ast.Not):
+        return boolean(cx.b.not_(operators.truth(cx, value)))
+    return operators.unary(cx, SYMBOLS[type(node.op)], value)
+
+
+def _compare_once(cx: Context, node: ast.Compare, index: int, left: Typed) -> tuple[Typed, Typed]:
+    """One link of a comparison: its outcome, and its right operand."""
+    op, written = node.ops[index], node.comparators[index]
+    operands = [left]
+    is_search = isinstance(op, (ast.In, ast.NotIn))
+    if is_search and isinstance(written, (ast.List, ast.Set)) and index == len(node.ops) - 1:
+        right = make_tuple(evaluate_all(cx, written.elts))
+    else:
+        right = evaluate_lazily(cx, written, operands)
+    cx.at(node)
+    if type(op) in SYMBOLS:
+        return operators.binary(cx, SYMBOLS[type(op)], operands[0], right), right
+    left, right = cx.force(operands[0]), cx.force(right)
+    found = operators.contains(cx, right, left) if is_search else operators.identical(cx, left, right)
+    return boolean(cx.b.not_(found) if isinstance(op, (ast.NotIn, ast.IsNot)) else found), right
+
+
+def _comparison(cx: Context, node: ast.Compare) -> Typed:
+    left = evaluate_lazily(cx, node.left)
+    if len(node.ops) == 1:
+        return _compare_once(cx, node, 0, left)[0]
+    ends: list[Edge] = []
+
+    def links(left: Typed) -> Typed:
+        for index in range(len(node.ops)):
+            outcome, left = _compare_once(cx, node, index, left)
+            outcome, left = cx.force(outcome), cx.force(left)
+            if index < len(node.ops) - 1:
+                passed, failed = cx.fork(operators.truth(cx, outcome))
+                ends.extend(cx.follow(failed, lambda same: same, outcome))
+                cx.merge(passed)
+        return outcome
+
+    last = cx.reach(links, left)
+    return cx.merge(ends + last)
+
+
+def _short_circuit(cx: Context, node: ast.BoolOp) -> Typed:
+    ends: list[Edge] = []
+
+    def operands() -> Typed:
+        for operand in node.values[:-1]:
+            value = evaluate(cx, operand)
+            true, false = _branch_on(cx, operand, value)
+            if isinstance(node.op, ast.Or):
+                ends.extend(cx.follow(true, without, cx.b, value, [NONE]))
+                cx.merge(false)
+            else:
+                ends.extend(cx.follow(false, lambda same: same, value))
+                cx.merge(true)
+        return evaluate(cx, node.values[-1])
+
+    last = cx.reach(operands)
+    return cx.merge(ends + last)
+
+
+def _conditional(cx: Context, node: ast.IfExp) -> Typed:
+    true, false = test(cx, node.test)
+    return cx.merge(cx.follow(true, evaluate, cx, node.body) + cx.follow(false, evaluate, cx, node.orelse))
+
+
+# Conditions
+
+
+def test(cx: Context, node: ast.expr) -> Paths:
+    """The paths on which an expression is true, and false."""
+    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        true, false = test(cx, node.operand)
+        return false, true
+    decided: list[Edge] = []
+    is_or = isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or)
+    try:
+        if isinstance(node, ast.BoolOp):
+            for operand in node.values[:-1]:
+                true, false = test(cx, operand)
+                decided += true if is_or else false
+                cx.merge(false if is_or else true)
+            true, false = test(cx, node.values[-1])
+        elif isinstance(node, ast.Compare) and len(node.ops) > 1:
+            left = evaluate(cx, node.left)
+            for index in range(len(node.ops)):
+                if index:
+                    decided += false
+                    cx.merge(true)
+                outcome, left = _compare_once(cx, node, index, left)
+                left = cx.force(left)
+                true, false = cx.fork(operators.truth(cx, outcome))
+        else:
+            true, false = _branch_on(cx, node, evaluate(cx, node))
+    except PathEnds:
+        true, false = [], []
+    return (decided + true, false) if is_or else (true, decided + false)
+
+
+def _branch_on(cx: Context, node: ast.expr, value: Typed) -> Paths:
+    true, false = cx.fork(operators.truth(cx, value))
+    subject, if_true, if_false = _ruled_out(cx, node)
+    key = cx.frame.keys.get(subject.id) if isinstance(subject, ast.Name) else None
+    if key is not None and isinstance(cx.variables.get(key, NOT_BOUND).type, Union):
+        for edges, excluded in ((true, if_true), (false, if_false)):
+            for edge in edges:
+                cx.resume(edge)
+                cx.variables[key] = without(
+                    cx.b, cx.variables[key], excluded(alternatives(cx.variables[key].type))
+                )
+    return true, false
+
+
+def _ruled_out(cx: Context, node: ast.expr) -> tuple[ast.expr, Callable[..., Any], Callable[..., Any]]:
+    """What a condition tests, and which of its types are impossible if it is true, and if it is false."""
+    if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Is, ast.IsNot)) and len(node.ops) == 1:
+        other = node.comparators[0]
+        if isinstance(other, ast.Constant) and other.value is None:
+            is_none, is_other = lambda types: [t for t in types if t is not NONE], lambda types: [NONE]
+            return (
+                (node.left, is_none, is_other)
+                if isinstance(node.ops[0], ast.Is)
+                else (node.left, is_other, is_none)
+            )
+    if isinstance(node, ast.Call) and len(node.args) == 2 and peek(cx, node.func) is isinstance:
+        from jitney.frontend.python.rules.builtins import is_instance
+
+        written = node.args[1]
+        classes = tuple(
+            [peek(cx, each) for each in (written.elts if isinstance(written, ast.Tuple) else [written])]
+        )
+        if all(isinstance(cls, type) for cls in classes):
+            return (
+                node.args[0],
+                lambda types: [t for t in types if not is_instance(cx, t, classes)],
+                lambda types: [t for t in types if is_instance(cx, t, classes)],
+            )
+    return node, lambda types: [NONE], lambda types: []
+
+
+# Calls, subscripts and displays
+
+
+def evaluate_all(cx: Context, nodes: Sequence[ast.expr], lazily: bool = False) -> list[Typed]:
+    """The values of a list of expressions, with each `*tuple` spread out."""
+    values: list[Typed] = []
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            values[:] = map(cx.force, values)
+            spread = evaluate(cx, node.value)
+            if not isinstance(spread.type, Tuple):
+                cx.at(node)
+                raise cx.refuse(f"* cannot spread {spread.type}, whose length is not known", "use a tuple")
+            values += members(spread)
+        else:
+            value = evaluate_lazily(cx, node, values) if lazily else evaluate(cx, node)
+            values.append(value)
+    return values
+
+
+def _call(cx: Context, node: ast.Call) -> Typed:
+    if cx.frame.source.scope.rebound and isinstance(node.func, ast.Name) and node.func.id in cx.frame.keys:
+        callee = read_variable(
+            cx, node.func.id
+        )  # an inner function sees the variables as the arguments leave them
+    elif isinstance(node.func, ast.Attribute) and any(
+        may_write(cx, each) for each in (*node.args, *node.keywords)
+    ):  # type: ignore[arg-type]
+        receiver = evaluate(cx, node.func.value)
+        cx.at(node.func)
+        callee = operators.get_attribute(cx, receiver, node.func.attr)
+    else:
+        callee = evaluate(cx, node.func)
+    if any(keyword.arg is None for keyword in node.keywords):
+        cx.at(node)
+        raise cx.refuse("** cannot spread arguments in compiled code", "write each one out")
+    values = evaluate_all(cx, [*node.args, *[keyword.value for keyword in node.keywords]], lazily=True)
+    plain = len(values) - len(node.keywords)
+    cx.at(node)
+    keywords = {str(keyword.arg): value for keyword, value in zip(node.keywords, values[plain:])}
+    return cx.call_lazily(callee, values[:plain], keywords)
+
+
+def _attribute(cx: Context, node: ast.Attribute) -> Typed:
+    value = evaluate_lazily(cx, node.value)
+    cx.at(node)
+    return operators.get_attribute(cx, value, node.attr)
+
+
+def _subscript(cx: Context, node: ast.Subscript) -> Typed:
+    container, index = evaluate(cx, node.value), evaluate(cx, node.slice)
+    cx.at(node)
+    return operators.get_item(cx, container, index)
+
+
+def make_slice(bounds: Sequence[Typed]) -> Typed:
+    return combine(interned(Slice, *[bound.type for bound in bounds]), bounds)
+
+
+def _slice(cx: Context, node: ast.Slice) -> Typed:
+    return make_slice(
+        [evaluate(cx, bound) if bound else NO_VALUE for bound in (node.lower, node.upper, node.step)]
+    )
+
+
+def _display(cx: Context, node: ast.List | ast.Set | ast.Dict) -> Typed:
+    written = (
+        [each for pair in zip(node.keys, node.values) for each in pair]
+        if isinstance(node, ast.Dict)
+        else node.elts
+    )
+    if None in written:
+        cx.at(node)
+        raise cx.refuse("** cannot spread a dict in compiled code", "use its update method")
+    items = evaluate_all(cx, written)  # type: ignore[arg-type]
+    cx.at(node)
+    return cx.call(type(node).__name__ + ".__new__", *items)
+
+
+def _constant(cx: Context, node: ast.Constant) -> Typed:
+    return compile_in(cx, node.value) if isinstance(node.value, bytes) else literal(node.value)
+
+
+def _rare(cx: Context, node: ast.expr) -> Typed:
+    """The kinds of expression whose modules are loaded when one is met."""
+    cx.at(node)
+    if isinstance(node, ast.JoinedStr):
+        from jitney.frontend.python.rules.output import formatted
+
+        return formatted(cx, node)
+    if isinstance(node, ast.Lambda):
+        from jitney.frontend.python.closures import close, define
+
+        return close(cx, define(cx, node))
+    if isinstance(
+        node, (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Yield, ast.YieldFrom)
+    ):
+        from jitney.frontend.python.generators import lower
+
+        return lower(cx, node)
+    raise cx.refuse(f"this kind of expression ({type(node).__name__}) cannot be compiled")
+
+
+_LOWER: dict[type, Callable[[Context, Any], Typed]] = {
+    ast.Name: _name,
+    ast.Constant: _constant,
+    ast.NamedExpr: _assignment,
+    ast.BinOp: _binary,
+    ast.UnaryOp: _unary,
+    ast.Compare: _comparison,
+    ast.BoolOp: _short_circuit,
+    ast.IfExp: _conditional,
+    ast.Call: _call,
+    ast.Attribute: _attribute,
+    ast.Subscript: _subscript,
+    ast.Slice: _slice,
+    ast.Tuple: lambda cx, node: make_tuple(evaluate_all(cx, node.elts)),
+    ast.List: _display,
+    ast.Set: _display,
+    ast.Dict: _display,
+}

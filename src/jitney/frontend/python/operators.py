@@ -1,0 +1,325 @@
+"""Each of Python's operations on values of any type. Numbers go straight to their rules, the rest to hooks."""
+
+from __future__ import annotations
+
+from jitney.frontend.python.rules.conversions import is_numeric, truth_of_number
+
+from jitney.frontend.python import registry
+from jitney.frontend.python.captures import attribute_of, compile_in
+from jitney.frontend.python.rules import arithmetic
+from jitney.frontend.python.source import MISSING
+from jitney.frontend.python.types import (
+    BOOL,
+    BOOL_,
+    NONE,
+    Compound,
+    Constant,
+    DType,
+    Instance,
+    Number,
+    Opaque,
+    Reference,
+    Tuple,
+    Union,
+    alternatives,
+    interned,
+    is_text,
+)
+from jitney.frontend.python.values import FALSE, TRUE, Typed, boolean, holds, is_big, known, literal, static
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from jitney.frontend.python.context import Context
+    from jitney.frontend.python.types import PyType
+    from jitney.ir.values import Value
+
+_FUNCTION = type(lambda: 0)
+
+
+class Method(Compound):
+    """A receiver, and the key or Python function that is called with it."""
+
+    __slots__ = ("target",)
+
+    def __init__(self, target: Any, receiver: PyType) -> None:
+        super().__init__(f"method of {receiver}", (receiver,))
+        self.target = target
+
+
+def hook(cx: Context, name: str, receiver: Typed, *arguments: object) -> Any:
+    """What the receiver's family does for a special method, or NotImplemented."""
+    return cx.try_key(f"{registry.family_of(receiver.type)}.{name}", (receiver, *arguments))
+
+
+def _required(cx: Context, name: str, complaint: str, receiver: Typed, *arguments: Any) -> Typed:
+    if isinstance(receiver.type, Union):
+        return cx.split(receiver, lambda member: cx.force(_required(cx, name, complaint, member, *arguments)))
+    if receiver.type is NONE:
+        cx.throw(TypeError, complaint.format("'NoneType' object", *map(_shown, arguments)))
+    result = hook(cx, name, receiver, *arguments)
+    if result is NotImplemented and receiver.type.is_deferred:
+        return _required(cx, name, complaint, cx.force(receiver), *arguments)
+    if result is NotImplemented:
+        result = _call_special(cx, name, receiver, *arguments)
+    if result is NotImplemented:
+        raise cx.refuse(complaint.format(receiver.type, *map(_shown, arguments)), SEE_THE_LIST)
+    return result or literal(None)
+
+
+SEE_THE_LIST = "docs/python.md lists what can be compiled; do this outside the compiled function"
+
+
+def _shown(argument: object) -> object:
+    return argument.type if isinstance(argument, Typed) else argument
+
+
+def _class_of(type: PyType) -> Any:
+    """The user's own class, for a named tuple, a dataclass, or an object that is compiled in."""
+    if isinstance(type, Constant):
+        return type.value.__class__
+    return type.cls if isinstance(type, (Instance, Tuple)) and type.cls is not tuple else None
+
+
+def _special(cx: Context, type: PyType, name: str) -> Any:
+    """A special method that the user has written."""
+    method = getattr(_class_of(type), name, None)
+    if isinstance(method, _FUNCTION) and not method.__code__.co_filename.startswith("<string>"):
+        if method.__module__ != "enum":
+            return attribute_of(cx, _class_of(type), name)
+    return None
+
+
+def _call_special(cx: Context, name: str, receiver: Typed, *arguments: Typed) -> Any:
+    method = _special(cx, receiver.type, name)
+    return NotImplemented if method is None else cx.call(method, receiver, *arguments)
+
+
+# Operators
+
+_METHOD_NAMES = {
+    "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow",
+    "<<": "lshift", ">>": "rshift", "&": "and", "|": "or", "^": "xor", "@": "matmul",
+    "==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge",
+}  # fmt: skip
+_MIRRORED = {"==": "eq", "!=": "ne", "<": "gt", "<=": "ge", ">": "lt", ">=": "le"}
+
+
+def binary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
+    """An arithmetic operator or a comparison. The result may be deferred."""
+    if is_numeric(left.type) and is_numeric(right.type) and op != "@":
+        return arithmetic.binary(cx, op, left, right)
+    if isinstance(left.type, Union):
+        return cx.split(left, lambda member: cx.force(binary(cx, op, member, right)))
+    if isinstance(right.type, Union) and not _broadcasts(left, right):
+        return cx.split(right, lambda member: cx.force(binary(cx, op, left, member)))
+    result = _user_operator(cx, op, left, right)
+    for family in dict.fromkeys([registry.family_of(left.type), registry.family_of(right.type)]):
+        if result is NotImplemented:
+            result = cx.try_key(family + ".__binary__", (left, right, op))
+    if result is not NotImplemented:
+        return result  # type: ignore[no-any-return]
+    if left.type.is_deferred or right.type.is_deferred:
+        return binary(cx, op, cx.force(left), cx.force(right))
+    return _unrelated(cx, op, left, right)
+
+
+def _broadcasts(left: Typed, right: Typed) -> bool:
+    return is_numeric(right.type) and (left.type.is_deferred or registry.family_of(left.type) == "Array")
+
+
+def _user_operator(cx: Context, op: str, left: Typed, right: Typed) -> Any:
+    name = _METHOD_NAMES[op]
+    result = _call_special(cx, f"__{name}__", left, right)
+    if result is NotImplemented:
+        result = _call_special(cx, f"__{_MIRRORED.get(op, 'r' + name)}__", right, left)
+    if result is NotImplemented and op == "!=" and any(_special(cx, v.type, "__eq__") for v in (left, right)):
+        return boolean(cx.b.not_(truth(cx, binary(cx, "==", left, right))))
+    if result is not NotImplemented and static(NotImplemented).type in alternatives(result.type):
+        raise cx.refuse(f"__{name}__ may return NotImplemented", "call a method with a plain name")
+    return result
+
+
+def _unrelated(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
+    """Operands that no rule knows how to combine."""
+    first, second = left.type, right.type
+    for index, value in enumerate((left, right)):
+        if isinstance(value.type, Constant) and isinstance(value.type.value, int) and not is_big(value):
+            plain = literal(int(value.type.value))  # a member of an IntEnum
+            return binary(cx, op, plain, right) if index == 0 else binary(cx, op, left, plain)
+    if op in ("==", "!="):
+        if isinstance(first, Constant) and isinstance(second, Constant):
+            return boolean(bool(first.value == second.value) == (op == "=="))
+        kinds = {_plain_kind(first), _plain_kind(second)}
+        if "" not in kinds and (len(kinds) == 2 or first is NONE):
+            return boolean((first is second) == (op == "=="))
+    message = f"unsupported operand types for {op}: {first} and {second}"
+    if NONE in (first, second) and op not in ("==", "!="):
+        cx.throw(TypeError, message)
+    raise cx.refuse(message, SEE_THE_LIST)
+
+
+def _plain_kind(type: PyType) -> str:
+    """Values of different plain kinds are never equal."""
+    if isinstance(type, Number):
+        return "number"
+    return "text" if is_text(type) else "none" if type is NONE else ""
+
+
+def inplace(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
+    if is_numeric(left.type):
+        return cx.force(binary(cx, op, left, right))
+    if isinstance(left.type, Union):
+        return cx.split(left, lambda member: inplace(cx, op, member, right))
+    result = _call_special(cx, f"__i{_METHOD_NAMES[op]}__", left, right)
+    if result is NotImplemented:
+        result = hook(cx, "__inplace__", left, right, op)
+    if result is NotImplemented and registry.family_of(left.type) in (
+        "Array",
+        "Buffer",
+        "List",
+        "Set",
+        "Dict",
+    ):
+        raise cx.refuse(f"unsupported operand types for {op}=: {left.type} and {right.type}", SEE_THE_LIST)
+    return cx.force(binary(cx, op, left, right) if result is NotImplemented else result)
+
+
+def unary(cx: Context, op: str, value: Typed) -> Typed:
+    if is_numeric(value.type):
+        return arithmetic.unary(cx, op, value)
+    result = _call_special(cx, {"-": "__neg__", "+": "__pos__", "~": "__invert__"}[op], value)
+    if result is NotImplemented:
+        return _required(cx, "__unary__", "bad operand type for unary {1}: {0}", value, op)
+    return result  # type: ignore[no-any-return]
+
+
+def truth(cx: Context, value: Typed) -> Value:
+    """`bool(value)`, as an i1."""
+    type = value.type
+    if is_numeric(type):
+        return truth_of_number(cx, value)
+    if isinstance(type, Union):
+        return cx.split(value, lambda member: boolean(truth(cx, member))).parts[0]
+    if type is NONE:
+        return FALSE
+    value = cx.force(value)
+    result = _call_special(cx, "__bool__", value)
+    if result is NotImplemented and isinstance(type, Constant) and not _special(cx, type, "__len__"):
+        return TRUE if type.value else FALSE
+    if result is NotImplemented:
+        result = hook(cx, "__bool__", value)
+    if result is not NotImplemented:
+        return truth(cx, result)
+    if isinstance(type, (Instance, Opaque)) and not hasattr(type.cls, "__len__"):
+        return TRUE
+    return cx.b.icmp("ne", length(cx, value).parts[0], 0)
+
+
+def identical(cx: Context, left: Typed, right: Typed) -> Value:
+    """`left is right`, as an i1."""
+    b = cx.b
+    for one, other in ((left, right), (right, left)):
+        if one.type is NONE or (isinstance(one.type, Constant) and not is_text(one.type) and not is_big(one)):
+            return holds(b, other, [one.type])
+    if isinstance(left.type, Union):
+        return cx.split(left, lambda member: boolean(identical(cx, member, right))).parts[0]
+    if isinstance(right.type, Union):
+        return identical(cx, right, left)
+    if left.type is right.type and (left.type in (BOOL, BOOL_) or isinstance(left.type, (Reference, Opaque))):
+        return b.icmp("eq", left.parts[0], right.parts[0])
+    if left.type is not right.type and any(
+        v.type is BOOL or isinstance(v.type, Reference) for v in (left, right)
+    ):
+        return FALSE
+    if isinstance(left.type, DType) and isinstance(right.type, DType):
+        return TRUE if left.type is right.type else FALSE
+    raise cx.refuse(f"`is` cannot tell {left.type} and {right.type} apart in compiled code", "use ==")
+
+
+# Containers
+
+
+def length(cx: Context, value: Typed) -> Typed:
+    return _required(cx, "__len__", "{} has no len()", value)
+
+
+def contains(cx: Context, container: Typed, item: Typed) -> Value:
+    return truth(cx, _required(cx, "__contains__", "`in` cannot search {} for {}", container, item))
+
+
+def get_item(cx: Context, container: Typed, index: Typed) -> Typed:
+    return _required(cx, "__getitem__", "{} cannot be indexed by {}", container, index)
+
+
+def set_item(cx: Context, container: Typed, index: Typed, item: Typed) -> None:
+    _required(cx, "__setitem__", "{0} does not support assigning {2} at {1}", container, index, item)
+
+
+def delete_item(cx: Context, container: Typed, index: Typed) -> None:
+    _required(cx, "__delitem__", "{} does not support deleting at {}", container, index)
+
+
+# Attributes
+
+
+def get_attribute(cx: Context, value: Typed, name: str) -> Typed:
+    type = value.type
+    if isinstance(type, Union):
+        return cx.split(value, lambda member: cx.force(get_attribute(cx, member, name)))
+    if type is NONE:
+        cx.throw(AttributeError, f"'NoneType' object has no attribute {name!r}")
+    family = registry.family_of(type)
+    if family == "Constant":
+        found = attribute_of(cx, known(value), name)
+        if found is MISSING:
+            raise cx.refuse(f"{type} has no attribute {name!r}")
+        return compile_in(cx, found)
+    result = NotImplemented
+    if family in ("Tuple", "Instance", "Record"):  # their fields hide their methods
+        result = hook(cx, "__getattr__", value, name)
+    if result is NotImplemented and _class_of(type) is not None and family != "str":
+        result = _class_attribute(cx, value, name)
+    if result is NotImplemented:
+        result = cx.try_key(f"{family}:{name}", (value,))
+    if result is NotImplemented and registry.has(f"{family}.{name}"):
+        result = Typed(interned(Method, f"{family}.{name}", type), value.parts)
+    if result is NotImplemented and type.is_deferred:
+        result = get_attribute(cx, cx.force(value), name)
+    if result is NotImplemented:
+        result = hook(cx, "__getattr__", value, name)
+    if result is NotImplemented:
+        raise cx.refuse(f"{type} has no attribute {name!r} in compiled code", SEE_THE_LIST)
+    return result  # type: ignore[no-any-return]
+
+
+def _class_attribute(cx: Context, value: Typed, name: str) -> Any:
+    """A method, property or constant that the user's class defines."""
+    cls = _class_of(value.type)
+    owner = next((base for base in cls.__mro__ if name in vars(base)), object)
+    found = vars(owner).get(name)
+    if owner in (object, tuple) or getattr(found, "__module__", "") == "collections" or name == "_make":
+        return NotImplemented
+    seen = attribute_of(cx, cls, name)
+    if isinstance(found, property):
+        return cx.call(found.fget, value)
+    if isinstance(found, _FUNCTION) or hasattr(found, "py_func"):
+        return Typed(interned(Method, static(found).type, value.type), value.parts)
+    if hasattr(found, "__get__") and not isinstance(found, (staticmethod, classmethod)):
+        return NotImplemented
+    return compile_in(cx, seen)
+
+
+def set_attribute(cx: Context, value: Typed, name: str, item: Typed) -> None:
+    if isinstance(value.type, Union):
+        cx.split(value, lambda member: set_attribute(cx, member, name, item))
+        return
+    found = getattr(_class_of(value.type), name, None)
+    if isinstance(found, property) and found.fset is not None:
+        cx.call(found.fset, value, item)
+    elif (
+        _special(cx, value.type, "__setattr__")
+        or hook(cx, "__setattr__", value, name, item) is NotImplemented
+    ):
+        raise cx.refuse(f"the attribute {name!r} of {value.type} cannot be assigned in compiled code")
