@@ -87,6 +87,7 @@ class Optimizer:
     `passes` names the passes to run in place of the pipeline, and `skip` those to leave out, as does
     JITNEY_SKIP_PASSES. `stress` holds any of STRESS_MODES, as does JITNEY_STRESS; `seed` decides what "skip"
     skips. With a `limit`, only that many optional passes run in all, so a wrong result can be bisected.
+    The bodies of `opaque` functions prove nothing about calls to them, because others may take their place.
     """
 
     def __init__(
@@ -103,6 +104,7 @@ class Optimizer:
         seed: int = 0,
         limit: int | None = None,
         remarks: bool = False,
+        opaque: Iterable[Function] = (),
     ) -> None:
         self.module = module
         self.machine = machine
@@ -116,7 +118,8 @@ class Optimizer:
             self.watchers.append(_verify)
         self.limit = limit
         self.passes_run = 0  # optional ones
-        self.inferred_flags: dict[Function, int] = {}  # what is known of the functions seen so far
+        self.inferred_flags: dict[str, int] = {}  # what is known of the functions seen so far, by name
+        self.opaque = set(opaque)
         self._seed = seed
         self._prepared: dict[Function, _Job] = {}  # those small enough to inline
         self._rejected: set[Function] = set()  # those that turned out not to be

@@ -83,7 +83,9 @@ def fold_terminator(block: Block) -> bool:
             swap_targets(block)
         else:
             return False
-    elif last.op is SWITCH and (last.args[0].op is CONST or last.args[0].op is UNDEF or len(block.succs) == 1):
+    elif last.op is SWITCH and (
+        last.args[0].op is CONST or last.args[0].op is UNDEF or len(block.succs) == 1
+    ):
         keep_only(block, block.succs[last.aux.get(last.args[0].aux, 0) if last.args[0].op is CONST else 0])
     elif last.op is INVOKE and last.call_flags() & NO_UNWIND:
         remove_pred(block.succs.pop(), block)
@@ -116,7 +118,9 @@ def _cut_dead_end(block: Block) -> bool:
     values = block.values
     for value in values:
         if value.op is CALL:
-            if value.call_flags() & NO_RETURN and (values[-2] is not value or values[-1].op is not UNREACHABLE):
+            if value.call_flags() & NO_RETURN and (
+                values[-2] is not value or values[-1].op is not UNREACHABLE
+            ):
                 break
         elif value.op is CHECK and value.args[0].op is CONST and not value.args[0].aux:
             break

@@ -31,7 +31,7 @@ def lay_out(function: Function, context: Context) -> bool:
 
 class _Layout:
     def __init__(self, function: Function) -> None:
-        self.chances = weigh(function)
+        self.chances = function.analyses.get(weigh) or weigh(function)
         self.order = reverse_postorder(function)
         self.innermost = loops(function).innermost
         self.placed: list[Block] = []
@@ -78,7 +78,9 @@ class _Layout:
         best, best_chance = None, -1.0
         for succ, chance in zip(last.succs, self.chances[last]):
             if chance > best_chance and succ in self.waiting and self._level(succ) is loop:
-                is_dominant = chance >= _DOMINANT_SHARE and last.weight * chance >= _DOMINANT_SHARE * succ.weight
+                is_dominant = (
+                    chance >= _DOMINANT_SHARE and last.weight * chance >= _DOMINANT_SHARE * succ.weight
+                )
                 if self.waiting[succ] <= 0 or is_dominant:
                     best, best_chance = succ, chance
         ready = self.ready.get(loop, [])
@@ -91,7 +93,9 @@ class _Layout:
         if self.innermost[block] is not loop or len(block.succs) != 2:
             return 0.0
         edges = zip(block.succs, self.chances[block])
-        return block.weight * sum([chance for succ, chance in edges if succ not in loop.blocks and not succ.cold])
+        return block.weight * sum(
+            [chance for succ, chance in edges if succ not in loop.blocks and not succ.cold]
+        )
 
     def _rotate(self, loop: Loop, start: int) -> None:
         body = self.placed[start:]

@@ -5,7 +5,8 @@ Prediction for Free", 1993): failure is rare, loops go round, and values are sel
 from the entry; a loop multiplies them by the number of times that it is expected to go round (Wu and Larus,
 "Static Branch Frequency and Program Profile Analysis", 1994).
 
-A block is cold if it is a handler, can only end in a throw or an abort, or is only reached from cold blocks.
+A block is cold if it is a handler, can only end in a throw or an abort, or is only reached from cold blocks,
+or if an earlier pass has said so.
 """
 
 from __future__ import annotations
@@ -36,19 +37,19 @@ _FLOAT_TESTS = {"oeq": _UNLIKELY, "une": _LIKELY, "uno": 1 / 64, "ord": 63 / 64}
 
 
 def weigh_blocks(function: Function, context: Context) -> bool:
-    weigh(function)
+    function.analyses[weigh] = weigh(function)
     return False
 
 
 def weigh(function: Function) -> dict[Block, list[float]]:
-    """Set `weight` and `cold` of every block. Returns the probability of each edge, in the order of `succs`."""
+    """Set `weight` and `cold` of every block. Returns the probability of going to each successor."""
     order = reverse_postorder(function)
     if len(order) == 1:
         order[0].weight, order[0].cold = 1.0, False
         return {order[0]: []}
     nest = loops(function)
     _mark_cold(order)
-    exits = _count_exits(order, nest)
+    exits = _count_exits(nest)
     chances = {block: _probabilities(block, nest, exits) for block in order}
     iterations: dict[Block, float] = {}
     for loop in nest.all:
@@ -62,9 +63,8 @@ def _mark_cold(order: list[Block]) -> None:
     cold: set[Block] = set()
     for block in order[:0:-1]:
         values = block.values
-        if values[-1].op in _FAILURES or values[0].op is ops.LANDING_PAD:
-            cold.add(block)
-        elif block.succs and cold.issuperset(block.succs):
+        is_failure = values[-1].op in _FAILURES or values[0].op is ops.LANDING_PAD
+        if block.cold or is_failure or (block.succs and cold.issuperset(block.succs)):
             cold.add(block)
         else:
             for value in values:
@@ -77,7 +77,7 @@ def _mark_cold(order: list[Block]) -> None:
             warm.add(block)
 
 
-def _count_exits(order: list[Block], nest: Loops) -> dict[Loop, int]:
+def _count_exits(nest: Loops) -> dict[Loop, int]:
     exits = dict.fromkeys(nest.all, 0)
     for block, loop in nest.innermost.items():
         for succ in block.succs:
@@ -124,7 +124,9 @@ def _chance_of(condition: Value) -> float:
     return 0.5
 
 
-def _spread(blocks: Iterable[Block], chances: dict[Block, list[float]], iterations: dict[Block, float]) -> float:
+def _spread(
+    blocks: Iterable[Block], chances: dict[Block, list[float]], iterations: dict[Block, float]
+) -> float:
     """Let a weight of 1 flow forward from the first block. Returns how much of it comes back there."""
     first = next(iter(blocks))
     arriving = {first: 1.0}

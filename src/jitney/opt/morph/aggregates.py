@@ -40,7 +40,7 @@ def split_aggregates(function: Function, context: Context) -> bool:
 
 
 def _has_whole_values(block: Block) -> bool:
-    for value in block.values:  # noqa: SIM110 (a generator costs twice as much)
+    for value in block.values:
         if value.type.is_aggregate or (value.op is STORE and value.args[1].type.is_aggregate):
             return True
     return False
@@ -107,7 +107,10 @@ def _store(build: Builder, address: Value, value: Value, align: int) -> None:
     for index in range(value.type.count):
         offset = value.type.offset_of(index)
         _store(
-            build, build.ptr_add(address, offset), build.extract_value(value, index), alignment_at(align, offset)
+            build,
+            build.ptr_add(address, offset),
+            build.extract_value(value, index),
+            alignment_at(align, offset),
         )
 
 
@@ -126,6 +129,9 @@ def _split_phi(build: Builder, phi: Value) -> None:
     build.where = phi.where
     members = []
     for index in range(phi.type.count):
-        args = [build.before_terminator(pred).extract_value(arg, index) for arg, pred in zip(phi.args, block.preds)]
+        args = [
+            build.before_terminator(pred).extract_value(arg, index)
+            for arg, pred in zip(phi.args, block.preds)
+        ]
         members.append(build.at_start(block).phi(phi.type.member(index), args))
     phi.replace(_assemble(build.at_start(block), phi.type, members))

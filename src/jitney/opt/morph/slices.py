@@ -76,7 +76,9 @@ def find_usage(slot: Value) -> Usage | None:
                 return None
             if user.flags & VOLATILE or not 0 <= offset <= usage.size - size:
                 return None
-    copies_itself = any(each.args[0] in offsets and each.args[1] in offsets for each in usage.block_operations)
+    copies_itself = any(
+        each.args[0] in offsets and each.args[1] in offsets for each in usage.block_operations
+    )
     return None if copies_itself else usage
 
 

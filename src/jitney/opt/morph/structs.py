@@ -32,7 +32,9 @@ class _Piece:
 
     def __init__(self, whole: Value, start: int, type: Type) -> None:
         self.start, self.end, self.type = start, start + type.store_size, type
-        self.slot = Value(ops.ALLOCA, PTR, [constant(I64, type.size)], type.align, 0, whole.block, whole.where)
+        self.slot = Value(
+            ops.ALLOCA, PTR, [constant(I64, type.size)], type.align, 0, whole.block, whole.where
+        )
         self.slot.name = whole.name and f"{whole.name}.{start}"
         self.access = Access(type.align)
 
@@ -164,5 +166,7 @@ class _Promotion:
                 continue
             exact = [piece.type for piece in pieces if piece.type.bits == 8 * size]
             type = exact[0] if exact else integer_of_size(size)
-            target.write(build, start, repeat_byte(build, second, type) if is_fill else source.read(build, start, type))
+            target.write(
+                build, start, repeat_byte(build, second, type) if is_fill else source.read(build, start, type)
+            )
         operation.erase()

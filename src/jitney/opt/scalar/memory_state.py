@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from jitney.ir.attributes import UNALIGNED
 from jitney.ir.flags import INVARIANT, NO_MEMORY, READ_ONLY, VOLATILE
-from jitney.ir.ops import ALLOCA, CALL, CONST, INVOKE, LOAD, MEMCPY, MEMSET, STORE
+from jitney.ir.ops import ALLOCA, CALL, CONST, DEAD, INVOKE, LOAD, MEMCPY, MEMSET, STORE
 from jitney.opt.morph.bytes import read_bytes, repeat_byte
 from jitney.opt.scalar.alias import Aliases
 
@@ -63,6 +63,10 @@ class Memory:
         elif preds:
             self.state = State(self.at_end[self._parents[block]], None, block)
 
+    def leave(self, block: Block) -> None:
+        self.at_end[block] = self.state
+        del self._writes[block]
+
     def record_write(self, write: Value) -> None:
         self.state = State(self.state, write)
         if write.op is MEMCPY or write.op is MEMSET:
@@ -98,11 +102,13 @@ class Memory:
 
     def _notes_at(self, place: Place) -> list[tuple[Value, State, Block]]:
         notes = self._notes.setdefault((place.base, place.offset), [])
-        while notes and notes[-1][2] not in self._open_blocks:
+        while notes and (notes[-1][2] not in self._open_blocks or notes[-1][0].op is DEAD):
             notes.pop()
         return notes
 
-    def _read_through(self, build: Builder, load: Value, place: Place, state: State, write: Value) -> Value | None:
+    def _read_through(
+        self, build: Builder, load: Value, place: Place, state: State, write: Value
+    ) -> Value | None:
         """Get a load's value out of a larger write."""
         if write.op not in (STORE, MEMSET, MEMCPY) or write.flags & VOLATILE:
             return None
@@ -122,7 +128,7 @@ class Memory:
         return build.load(load.type, address, UNALIGNED)
 
     def _last_write(self, place: Place, since: State | None) -> State | None:
-        """The latest state that may have changed a place, or `since` if none after that did. None if unknown."""
+        """The latest state that may have changed a place, back to `since`. None if that is unknown."""
         may_write = self.aliases.may_write
         state: State | None = self.state
         budget = _MOST_QUERIES
@@ -136,7 +142,7 @@ class Memory:
                     return None
                 budget -= len(writes)
                 for write in writes:
-                    if may_write(write, place):
+                    if write.op is DEAD or may_write(write, place):  # another may have taken its place
                         return state
             budget -= 1
             if budget <= 0:
@@ -145,7 +151,7 @@ class Memory:
         return state
 
     def remember_writes(self, block: Block) -> list[Value]:
-        """Call this before a block's list is taken apart. Rules change a write in place, so the answer lasts."""
+        """Call this before a block's list is taken apart."""
         writes = self._writes.get(block)
         if writes is None:
             writes = self._writes[block] = [

@@ -119,7 +119,7 @@ class _Numbering:
                         continue
             if number(value):
                 kept.append(value)
-        memory.at_end[block] = memory.state
+        memory.leave(block)
         if kept[-1].op is BRANCH or kept[-1].op is SWITCH:
             self.changed |= fold_terminator(block)
 
@@ -151,7 +151,9 @@ class _Numbering:
             self._learn(args[0], True, value.block)
             return True
         elif op in _CHECKED:
-            key = (op, args[1], args[0]) if op.commutes and args[0].id > args[1].id else (op, args[0], args[1])
+            key = (
+                (op, args[1], args[0]) if op.commutes and args[0].id > args[1].id else (op, args[0], args[1])
+            )
         elif op is CALL and (flags := value.call_flags()) & (NO_MEMORY | READ_ONLY) and not flags & NOALIAS:
             reads = not flags & NO_MEMORY or any(passing.pointee for passing in value.aux.passing)
             key = (op, self.memory.state if reads else None, value.type, *args)

@@ -17,6 +17,8 @@ front ends can fold while their loops are still open.
 from __future__ import annotations
 
 from jitney.ir.ops import Op
+from jitney.ir.types import I1
+from jitney.ir.values import constant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,8 +32,12 @@ if TYPE_CHECKING:
     Shape = tuple[Op, Op, Op, bool]
 
 ANY = None
+GONE = constant(I1, 1)  # the replacement for an instruction that has no result and is not needed
 
-_MODULES = ("general",)
+_MODULES = (
+    "general", "arithmetic", "bits", "comparisons", "choices", "conversions",
+    "floats", "memory", "calls", "managed", "members",
+)  # fmt: skip
 _filed: dict[Op, list[tuple[Pattern, Pattern, bool, Rule]]] = {}
 
 # The rules for each (opcode, first operand's, second operand's, is a vector) met so far
@@ -58,12 +64,13 @@ def _matches(pattern: Pattern, op: Op) -> bool:
 def find_rules(shape: Shape) -> tuple[Rule, ...]:
     from jitney.opt.morph.rules.general import universal_rules
 
-    for module in _MODULES:
-        __import__(f"{__name__}.{module}")
+    if not RULES_BY_SHAPE:
+        for module in _MODULES:
+            __import__(f"{__name__}.{module}")
     op, first_op, second_op, is_vector = shape
     found = universal_rules(op, first_op, second_op)
     for first, second, vectors, function in _filed.get(op, ()):
         if _matches(first, first_op) and _matches(second, second_op) and (vectors or not is_vector):
             found.append(function)
-    rules = RULES_BY_SHAPE[shape] = tuple(found)
+    rules = RULES_BY_SHAPE[shape] = tuple(dict.fromkeys(found))
     return rules

@@ -1,0 +1,232 @@
+"""Rules for integer comparisons. One with a constant is made strict: `x >= 1` is `x > 0`."""
+
+from __future__ import annotations
+
+from jitney.ir import ops
+from jitney.ir.flags import (
+    INBOUNDS,
+    NONNULL,
+    NSW,
+)
+from jitney.ir.module import Function, Variable
+from jitney.ir.ops import (
+    ADD,
+    ALLOCA,
+    AND,
+    CALL,
+    CONST,
+    GLOBAL,
+    ICMP,
+    LOAD,
+    OR,
+    PARAM,
+    PTR_ADD,
+    SEXT,
+    SREM,
+    SUB,
+    XOR,
+    ZEXT,
+)
+from jitney.ir.types import I1
+from jitney.ir.values import constant, signed_constant
+from jitney.opt.morph.known_bits import (
+    fits_signed,
+    is_power_of_two,
+    possible_bits,
+    signed_range,
+)
+from jitney.opt.morph.rules import ANY, rule
+from jitney.opt.scalar.alias import split_address
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.ir.builder import Builder
+    from jitney.ir.values import Value
+
+
+_EQUALITIES = ("eq", "ne")
+_HOLD_OF_EQUALS = ("eq", "sle", "sge", "ule", "uge")
+_STRICT = {"sle": ("slt", 1), "sge": ("sgt", -1), "ule": ("ult", 1), "uge": ("ugt", -1)}
+
+
+def _compare(value: Value, predicate: str, left: Value, right: Value | int) -> Value:
+    value.become(ICMP, [left, constant(left.type, right) if isinstance(right, int) else right], predicate)
+    return value
+
+
+def _unsigned(predicate: str) -> str:
+    return predicate.replace("s", "u")
+
+
+@rule(ICMP, CONST, vectors=True)
+def compare_with_constant_on_right(build: Builder, value: Value, c: Value, x: Value) -> Value | None:
+    return None if x.op is CONST else _compare(value, ops.ICMP_SWAPPED[value.aux], x, c)
+
+
+@rule(ICMP)
+def compare_with_itself(build: Builder, value: Value, x: Value, y: Value) -> Value | None:
+    return constant(I1, value.aux in _HOLD_OF_EQUALS) if x is y else None
+
+
+@rule(ICMP, ANY, CONST)
+def compare_with_constant(build: Builder, value: Value, x: Value, c: Value) -> Value | None:
+    """Settle it from the range of x, or else bring it to its canonical form."""
+    predicate = value.aux
+    if not x.type.is_int:
+        return None
+    if predicate in _EQUALITIES:
+        if c.aux and c.aux & ~possible_bits(x):
+            return constant(I1, predicate == "ne")
+        if x.type is I1:
+            return x if c.aux == (predicate == "eq") else build.not_(x)
+        return None
+    is_signed = predicate[0] == "s"
+    low, high = signed_range(x) if is_signed else (0, possible_bits(x))
+    predicate, step = _STRICT.get(predicate) or (predicate, 0)
+    bound = (signed_constant(c) if is_signed else c.aux) + step
+    is_less = predicate[1] == "l"
+    if high < bound if is_less else low > bound:
+        return constant(I1, 1)
+    if low >= bound if is_less else high <= bound:
+        return constant(I1, 0)
+    if low == 0 and bound == is_less:
+        return _compare(value, "eq" if is_less else "ne", x, 0)
+    return _compare(value, predicate, x, bound) if step else None
+
+
+@rule(ICMP, (ZEXT, SEXT), CONST)
+def compare_before_extending(build: Builder, value: Value, wide: Value, c: Value) -> Value | None:
+    x = wide.args[0]
+    if wide.op is ZEXT:
+        return _compare(value, _unsigned(value.aux), x, c.aux) if c.aux <= x.type.mask else None
+    return _compare(value, value.aux, x, c.aux) if fits_signed(signed_constant(c), x.type) else None
+
+
+@rule(ICMP, ZEXT, ZEXT)
+@rule(ICMP, SEXT, SEXT)
+def compare_both_before_extending(build: Builder, value: Value, left: Value, right: Value) -> Value | None:
+    x, y = left.args[0], right.args[0]
+    if x.type is not y.type:
+        return None
+    return _compare(value, _unsigned(value.aux) if left.op is ZEXT else value.aux, x, y)
+
+
+@rule(ICMP, (ADD, XOR), CONST)
+def move_constant_across(build: Builder, value: Value, inner: Value, c: Value) -> Value | None:
+    """x + 1 == 5 is x == 4. Not if the sum is needed anyway, as in a loop's last test."""
+    x, added = inner.args
+    if added.op is not CONST or len(inner.users) > 1:
+        return None
+    if value.aux in _EQUALITIES:
+        return _compare(value, value.aux, x, c.aux - added.aux if inner.op is ADD else c.aux ^ added.aux)
+    bound = signed_constant(c) - signed_constant(added)
+    if inner.op is ADD and value.aux[0] == "s" and inner.flags & NSW and fits_signed(bound, c.type):
+        return _compare(value, value.aux, x, bound)
+    return None
+
+
+@rule(ICMP, (SUB, XOR), CONST)
+def compare_difference_with_zero(build: Builder, value: Value, difference: Value, c: Value) -> Value | None:
+    predicate = value.aux
+    if len(difference.users) > 1:
+        return None
+    if predicate not in _EQUALITIES:
+        if difference.op is not SUB or not difference.flags & NSW or predicate[0] != "s":
+            return None
+        if (predicate, signed_constant(c)) in (("sgt", -1), ("slt", 1)):
+            return _compare(value, predicate[:2] + "e", *difference.args)
+    return None if c.aux else _compare(value, predicate, *difference.args)
+
+
+@rule(ICMP, SREM, CONST)
+def test_divisibility_with_mask(build: Builder, value: Value, remainder: Value, c: Value) -> Value | None:
+    x, divisor = remainder.args
+    if c.aux or value.aux not in _EQUALITIES or divisor.op is not CONST or not is_power_of_two(divisor.aux):
+        return None
+    return _compare(value, value.aux, build.and_(x, divisor.aux - 1), 0)
+
+
+@rule(ICMP, AND, CONST)
+def test_one_bit_against_zero(build: Builder, value: Value, masked: Value, c: Value) -> Value | None:
+    if masked.args[1] is c and value.aux in _EQUALITIES and is_power_of_two(c.aux):
+        return _compare(value, ops.ICMP_NEGATED[value.aux], masked, 0)
+    return None
+
+
+@rule(ICMP, (ALLOCA, GLOBAL, PARAM, CALL, LOAD, PTR_ADD), CONST)
+def object_is_not_at_null(build: Builder, value: Value, pointer: Value, c: Value) -> Value | None:
+    if c.aux or not c.type.is_ptr or value.aux not in _EQUALITIES:
+        return None
+    if pointer.op is PTR_ADD and pointer.flags & INBOUNDS:
+        pointer = pointer.args[0]
+    if pointer.op is GLOBAL:
+        is_there = isinstance(pointer, Function | Variable) and pointer.linkage != "extern_weak"
+    else:
+        is_there = pointer.op is ALLOCA or bool(pointer.flags & NONNULL)
+    return constant(I1, value.aux == "ne") if is_there else None
+
+
+@rule(ICMP, PTR_ADD)
+@rule(ICMP, ANY, PTR_ADD)
+def compare_offsets_from_one_base(build: Builder, value: Value, left: Value, right: Value) -> Value | None:
+    (base, offset), (other_base, other_offset) = split_address(left), split_address(right)
+    if base is not other_base or value.aux not in _EQUALITIES:
+        return None
+    return constant(I1, (offset == other_offset) == (value.aux == "eq"))
+
+
+def accepted_range(test: Value) -> tuple[Value, int, int] | None:
+    """A comparison with a constant as (x, first, count): true of `count` values from `first` on."""
+    if test.op is not ICMP or test.args[1].op is not CONST or not test.args[1].type.is_int:
+        return None
+    x, c = test.args
+    total = c.type.mask + 1
+    least = total >> 1 if test.aux[0] == "s" else 0
+    if test.aux in _EQUALITIES:
+        first, count = (c.aux, 1) if test.aux == "eq" else (c.aux + 1, total - 1)
+    elif test.aux[1:] == "lt":
+        first, count = least, (c.aux - least) % total
+    elif test.aux[1:] == "gt":
+        first, count = c.aux + 1, (least - c.aux - 1) % total
+    else:
+        return None
+    if x.op is ADD and x.args[1].op is CONST:
+        x, first = x.args[0], first - x.args[1].aux
+    return x, first % total, count
+
+
+def common_range(
+    left: Value, right: Value, left_holds: bool, right_holds: bool
+) -> tuple[Value, int, int] | None:
+    """Where two tests of one value both come out as given, if that is a single range."""
+    ranges = accepted_range(left), accepted_range(right)
+    if ranges[0] is None or ranges[1] is None or ranges[0][0] is not ranges[1][0]:
+        return None
+    (x, first, count), (_, other_first, other_count) = ranges[0], ranges[1]
+    total = x.type.mask + 1
+    if not left_holds:
+        first, count = first + count, total - count
+    if not right_holds:
+        other_first, other_count = other_first + other_count, total - other_count
+    start = (other_first - first) % total  # from here on, counted from `first`
+    wrapped = start + other_count - total
+    if start >= count:
+        return x, first % total, min(max(wrapped, 0), count)
+    return None if wrapped > 0 else (x, (first + start) % total, min(other_count, count - start))
+
+
+def test_range(build: Builder, x: Value, first: int, count: int) -> Value:
+    if count > x.type.mask:
+        return constant(I1, 1)
+    return build.icmp("eq", x, first) if count == 1 else build.icmp("ult", build.add(x, -first), count)
+
+
+@rule((AND, OR), ICMP, ICMP)
+def merge_range_tests(build: Builder, value: Value, left: Value, right: Value) -> Value | None:
+    """48 <= c && c <= 57 is one unsigned test of c - 48."""
+    is_and = value.op is AND
+    both = common_range(left, right, is_and, is_and)
+    if both is None:
+        return None
+    inside = test_range(build, *both)
+    return inside if is_and else build.not_(inside)
