@@ -275,7 +275,7 @@ class Writer:
     expanders: Mapping[str, Expander] = {
         "invoke.begin": begin_invoke,
         "invoke.end": end_invoke,
-        "asm": lambda writer, instruction, operands: instruction.demands.detail(writer, operands),
+        "asm": lambda writer, instruction, _: instruction.demands.detail(writer),
     }
 
     def _write_out_of_line(self) -> None:
