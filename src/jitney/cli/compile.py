@@ -9,7 +9,7 @@ from __future__ import annotations
 from jitney import targets
 from jitney.files import write_output
 from jitney.frontend.llvm.reader import load
-from jitney.ir.module import Function
+from jitney.ir.module import LOCAL_LINKAGES, Function, references
 from jitney.object.elf_writer import write_elf
 from jitney.opt.driver import Optimizer
 from jitney.targets.compile import compile_object, compile_text, machine_for
@@ -17,8 +17,14 @@ from jitney.targets.compile import compile_object, compile_text, machine_for
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
+    from collections.abc import Iterator
 
     from jitney.cli.flags import Parser
+    from jitney.ir.module import Global, Module
+    from jitney.ir.values import Value
+    from jitney.machine import Machine
+
+_ONLY_IF_USED = (*LOCAL_LINKAGES, "linkonce", "linkonce_odr")
 
 
 def add_arguments(parser: Parser) -> None:
@@ -34,15 +40,29 @@ def add_arguments(parser: Parser) -> None:
     )
 
 
+def optimized_definitions(module: Module, machine: Machine, level: int) -> Iterator[Global]:
+    """What the module exports, and those of its local symbols that are still used once that is optimized."""
+    optimizer = Optimizer(module, machine, level)
+    roots = [symbol for symbol in module.globals.values() if symbol.linkage not in _ONLY_IF_USED or module.assembly]
+    roots += [function for _, function in module.constructors + module.destructors]
+    roots += [symbol for symbol in module.globals.values() if symbol.section]
+    pending = list(dict.fromkeys(roots))
+    seen: set[Value] = set(pending)
+    for symbol in pending:
+        if symbol.is_defined:
+            if isinstance(symbol, Function):
+                symbol = optimizer.optimized(symbol, machine_for(symbol, machine))
+            for other in references(symbol):
+                if other not in seen:
+                    seen.add(other)
+                    pending.append(other)
+            yield symbol
+
+
 def run(options: Namespace) -> int:
     module = load(options.file)
     machine = targets.machine(options.mtriple or module.triple or targets.host_architecture(), options.mcpu)
-    optimizer = Optimizer(module, machine, options.level)
-    definitions = (
-        optimizer.optimized(symbol, machine_for(symbol, machine)) if isinstance(symbol, Function) else symbol
-        for symbol in list(module.globals.values())
-        if symbol.is_defined
-    )
+    definitions = optimized_definitions(module, machine, options.level)
     if (options.filetype or ("obj" if options.output.endswith(".o") else "asm")) == "obj":
         write_output(
             options.output, write_elf(compile_object(module, definitions, machine, options.level, whole=True))

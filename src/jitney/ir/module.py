@@ -172,6 +172,19 @@ class Function(Global):
         return sum([len(block.phis) + len(block.values) for block in self.blocks])
 
 
+def references(symbol: Global) -> list[Global]:
+    """The symbols that a definition mentions, perhaps more than once."""
+    if isinstance(symbol, Variable):
+        return [other for entry in symbol.references for other in (entry.target, entry.minus) if other]
+    if isinstance(symbol, Function):
+        values = [value for block in symbol.load().blocks for value in (*block.phis, *block.values)]
+        found = [arg for value in values for arg in value.args if isinstance(arg, Global)]
+        return [*found, symbol.personality] if symbol.personality else found
+    if isinstance(symbol, Alias):
+        return [symbol.target]
+    return [symbol.function] if isinstance(symbol, Label) else []
+
+
 class Source:
     """A file that instructions came from."""
 
