@@ -111,6 +111,11 @@ class Image:
             raise self.error(f"{symbol.name!r} is in the section {section.name!r}, which is not loaded")
         return symbol.value
 
+    def map_section(self, section: Section, address: int) -> None:
+        self.addresses[section] = address
+        if section.kind == NOBITS:  # unlike the memory manager's blocks, this place may hold anything
+            self.memory.write(address, bytes(section.size))
+
     def error(self, message: str, hint: str = "") -> LinkError:
         return LinkError(message, file=self.obj.name, hint=hint)
 

@@ -16,7 +16,7 @@ from jitney.link import tools
 from jitney.link.image import FRAMES, FRAMES_TERMINATOR, CallSite, Image, ThreadLocal, is_defined
 from jitney.link.memory import LOCK, MemoryManager
 from jitney.link.tables import Tables
-from jitney.object.model import LOCAL, NOBITS, WEAK
+from jitney.object.model import ALLOC, LOCAL, NOBITS, WEAK
 from jitney.targets.linking import ADDRESS, ADDRESS_SLOT, CALL, NOTHING, TABLE, WINDOWS_SUFFIX, word
 
 TYPE_CHECKING = False
@@ -54,7 +54,8 @@ class Linker:
                 raise
             return image
 
-    def load(self, obj: ObjectFile) -> Image:
+    def check(self, obj: ObjectFile) -> None:
+        """Raise unless this is something to load here."""
         if obj.is_linked:
             raise LinkError(
                 "this is an executable or a shared library, not an object file",
@@ -63,6 +64,9 @@ class Linker:
             )
         if obj.arch != self.arch:
             raise LinkError(f"the object is for {obj.arch}, but this machine is {self.arch}", file=obj.name)
+
+    def load(self, obj: ObjectFile) -> Image:
+        self.check(obj)
         with LOCK:
             image = Image(obj, self.memory)
             self.images[image] = None
@@ -266,6 +270,18 @@ class _Relocator:
             position += 4 + int.from_bytes(content[position : position + 4], "little")
         if position != len(content):
             raise self.image.error(f"the object file is damaged: a record runs past the end of {FRAMES}")
+
+
+def needs_low_addresses(obj: ObjectFile) -> bool:
+    """Whether the object has fields too narrow for an address, as code built with `-fno-pic` does."""
+    rules: dict[int, Rule] = targets.part(obj.arch, "relocations").RULES
+    kinds = {r.kind for section in obj.sections if section.flags & ALLOC for r in section.relocations}
+    high = 1 << 40
+    return any(
+        rule.operand == ADDRESS and not rule.patch(bytearray(rule.size), 0, high, high)
+        for kind, rule in rules.items()
+        if kind in kinds
+    )
 
 
 def missing_symbol(name: str, user: str, file: str) -> LinkError:

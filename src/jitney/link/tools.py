@@ -15,10 +15,17 @@ if TYPE_CHECKING:
     from jitney.link.image import Image
 
 _is_traced: bool | None = None
+_wants_perf_map = False
+
+
+def ask_for_perf_map() -> None:
+    """As JITNEY_PERF=1 does, but unseen by the program."""
+    global _wants_perf_map
+    _wants_perf_map = True
 
 
 def announce(image: Image) -> None:
-    if _is_on("JITNEY_PERF"):
+    if _wants_perf_map or _is_on("JITNEY_PERF"):
         _add_to_perf_map(image)
     if _is_on("JITNEY_GDB") or _has_tracer():
         from jitney.link import gdb

@@ -8,6 +8,7 @@ from jitney.object.elf_reader import read_elf
 from jitney.object.model import ObjectFile
 from jitney.object.source import Source
 
+_BITCODE = b"BC\xc0\xde"
 _READERS = {
     elf.MAGIC: read_elf,
     macho_reader.MAGIC: macho_reader.read_macho,
@@ -15,12 +16,26 @@ _READERS = {
 }
 # What else people pass for an object, and what to tell them.
 _MISTAKES = {
-    b"BC\xc0\xde": ("this is LLVM bitcode, not an object file", "add it as a module, or build without -flto"),
-    archive.MAGIC: ("this is an archive, not a single object file", "unpack it with `ar x`"),
+    _BITCODE: ("this is LLVM bitcode, not an object file", "add it as a module, or build without -flto"),
+    archive.MAGIC: (
+        "this is an archive, not a single object file",
+        "add it as an archive, or unpack it with `ar x`",
+    ),
     b"MZ": ("this is a Windows program or DLL, not an object file", "compile with -c"),
     b"\xca\xfe\xba\xbe": ("this is a universal Mach-O file", "take one machine's part out with `lipo -thin`"),
     b"\0\0\xff\xff": ("jitney cannot read COFF import stubs or big objects", "compile without /bigobj"),
 }
+
+
+def read_objects(data: bytes, name: str = "") -> list[ObjectFile]:
+    """The members of an archive, or else the one object. Members that are not objects are passed over."""
+    if not archive.is_archive(data):
+        return [read_object(data, name)]
+    return [
+        read_object(content, f"{name}({member})")
+        for member, content in archive.read_archive(data, name)
+        if content.startswith((*_READERS, _BITCODE))
+    ]
 
 
 def read_object(data: bytes, name: str = "") -> ObjectFile:

@@ -37,6 +37,7 @@ _ENTRY_FIELDS = ((2, 6), (9, 14), (18, 22), (24, 28))  # for each word: its disp
 
 # An entry calls this with the arguments of some function in place. It asks a callback where that function
 # is, and goes there as if nothing had happened: registers, floating-point modes and errno are all kept.
+# A pending signal can stop the callback before its first line, so it gets a second try.
 _RESOLVER = """
     55                push rbp
     4889e5            mov rbp, rsp
@@ -63,12 +64,20 @@ _RESOLVER = """
     68801f0000        push 0x1f80
     0fae1424          ldmxcsr [rsp]
     58                pop rax
-    ff1547000000      call qword ptr [rip + 71]
+    ff1557000000      call qword ptr [rip + 87]
     4889c3            mov rbx, rax
     448b23            mov r12d, [rbx]
-    488b7d08          mov rdi, [rbp + 8]
-    ff153f000000      call qword ptr [rip + 63]
-    4989c3            mov r11, rax
+    6a02              push 2
+    6a00              push 0
+    488b7d08          2: mov rdi, [rbp + 8]
+    4889e6            mov rsi, rsp
+    ff1548000000      call qword ptr [rip + 72]
+    48833c2400        cmp qword ptr [rsp], 0
+    7506              jne 1f
+    ff4c2408          dec dword ptr [rsp + 8]
+    75e6              jne 2b
+    415b              1: pop r11
+    58                pop rax
     448923            mov [rbx], r12d
     31d2              xor edx, edx
     b8e7000000        mov eax, 0xe7
@@ -88,7 +97,7 @@ _RESOLVER = """
     4883c408          add rsp, 8
     41ffe3            jmp r11
 """
-_RESOLVER_SIZE = 144  # the addresses of `__errno_location` and of the callback follow
+_RESOLVER_SIZE = 160  # the addresses of `__errno_location` and of the callback follow
 _WITHOUT_XSAVE = {"0fae2424": "0fae0424", "0fae2c24": "0fae0c24"}  # fxsave and fxrstor
 
 _ARGUMENT_REGISTERS = (7, 6, 2, 1, 8, 9)  # rdi, rsi, rdx, rcx, r8, r9
@@ -107,7 +116,7 @@ def entry(cell_distance: int) -> bytes:
 
 
 def resolver(callback: int, errno_location: int, features: frozenset[str]) -> bytes:
-    """`callback` is given the entry's address plus RETURN_OFFSET, and returns where to go."""
+    """`callback` is given the entry's address plus RETURN_OFFSET, and a word for where to go."""
     listing = _RESOLVER
     if "xsave" not in features:
         for modern, old in _WITHOUT_XSAVE.items():

@@ -1,0 +1,174 @@
+"""The process in which an engine's code runs: this one, unless `remote/` stands in."""
+
+from __future__ import annotations
+
+import atexit
+import ctypes
+from _thread import RLock
+
+from jitney.engine import resolver
+from jitney.errors import LinkError
+from jitney.ir.module import Module
+from jitney.ir.types import I64, VOID
+from jitney.link import process
+from jitney.link.linker import Linker
+from jitney.link.memory import LOCK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any, Self
+
+    from jitney.engine.session import Session
+    from jitney.ir.module import Function
+    from jitney.link.memory import MemoryManager
+
+# Native code may hold a session's addresses unknown to Python, so only `close` lets go of one.
+_sessions: dict[Session, None] = {}
+_resolvers: list[resolver.Resolver] = []
+
+
+class Pointers:
+    """Gives addresses for Python objects, which stay good until the end of a `with` block."""
+
+    def __init__(self) -> None:
+        self._held: list[memoryview] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._held.clear()
+
+    def address(self, value: Any) -> int:
+        from jitney.engine.calls import records
+
+        pointers = (ctypes._Pointer, ctypes._CFuncPtr, ctypes.c_void_p, ctypes.c_char_p)  # type: ignore[attr-defined]
+        if isinstance(value, (*pointers, type(ctypes.byref(ctypes.c_int())))):
+            return ctypes.cast(value, ctypes.c_void_p).value or 0
+        if callable(value) and hasattr(value, "address"):
+            return int(value.address)
+        return ctypes.c_size_t.from_address(id(self._hold(value)) + records.VIEW_DATA).value
+
+    def _hold(self, value: Any) -> memoryview:
+        try:
+            view = memoryview(value)
+        except TypeError:
+            raise TypeError(f"expected an address, None or a buffer, not {type(value).__name__}") from None
+        if not view.contiguous:
+            raise TypeError("the buffer is not contiguous; pass a copy")
+        self._held.append(view)
+        return view
+
+
+class Host:
+    is_remote = False
+
+    def __init__(self, memory: MemoryManager) -> None:
+        self.memory = memory
+        self.session: Session
+        self.lock = LOCK  # taken before LOCK, to use the engine
+        self.initializing = RLock()  # held while constructors run
+        self.thunks: dict[object, Callable[[int], object]] = {}
+        self.frame_handlers: list[Callable[[bytes], bytes]] = []
+        self._linker = Linker(memory=memory)
+        self._dispatcher: Any = None
+
+    def attach(self, session: Session) -> None:
+        self.session = session
+        _sessions[session] = None
+
+    def close(self) -> None:
+        self._linker.free()
+        self.frame_handlers.clear()
+        self._dispatcher = None
+        del _sessions[self.session]
+
+    def is_alive(self) -> bool:
+        return True
+
+    # What a remote host does in another way
+
+    def resolver(self) -> int:
+        if not _resolvers:
+            _resolvers.append(resolver.Resolver(_find_code))
+        return _resolvers[0].address
+
+    def safe_fork(self) -> int | None:
+        return resolver.address_of(resolver.SAFE_FORK)
+
+    def c_function(self, name: str) -> int:
+        address = process.find_symbol(name)
+        if address is None:
+            raise LinkError(f"this system's C library has no {name}")
+        return address
+
+    def runner(self, address: int) -> Callable[[int], object]:
+        """A callable for a function of one integer, which raises the errors of lazy code and callbacks."""
+        return guarded_runner(address)
+
+    def pointers(self) -> Pointers:
+        return Pointers()
+
+    def dispatcher(self) -> int:
+        """The address of the function that passes frames to `frame_handlers`."""
+        from jitney.engine.frames import make_dispatcher
+
+        self._dispatcher = self._dispatcher or make_dispatcher(lambda n, frame: self.frame_handlers[n](frame))
+        return int(self._dispatcher.address)
+
+    # Calls to and from Python
+
+    def make_callable(self, function: Function, address: int) -> Callable[..., Any]:
+        if self._has_fast_path(function):
+            from jitney.engine.calls.native import make_callable
+
+            return make_callable(function, address)
+        from jitney.engine.frames import FrameCaller
+
+        return FrameCaller(self, function, address)
+
+    def make_callback(self, function: Function, action: Callable[..., Any]) -> tuple[int, object]:
+        """The address of a function that calls `action`, and an object that keeps the address good."""
+        if self._has_fast_path(function):
+            from jitney.engine.calls.callbacks import make_callback
+
+            callback = make_callback(function, action)
+            return callback.address, callback
+        from jitney.engine.frames import make_frame_callback
+
+        return make_frame_callback(self, function, action), None
+
+    def _has_fast_path(self, function: Function) -> bool:
+        types = (function.signature.result, *function.signature.params)
+        return not self.is_remote and not any(type.is_aggregate or type.is_vector for type in types)
+
+    def link_thunk(self, module: Module) -> int:
+        from jitney.engine.compiler import compile_definitions
+
+        obj = compile_definitions(module, module.functions(), self.session.machine, 0)
+        return self._linker.link(obj).address("thunk")
+
+
+def guarded_runner(address: int) -> Callable[[int], object]:
+    from jitney.engine.calls.native import make_callable
+
+    return make_callable(Module().add_function("run", VOID, [I64]), address)
+
+
+def _find_code(entry: int) -> int:
+    with LOCK:
+        owners = [s for s in _sessions if entry in s.entries.by_address and not s.host.is_remote]
+    if not owners:
+        raise LinkError("a function was called through a pointer after its module was removed")
+    return owners[0].on_entry(entry)
+
+
+@atexit.register
+def _finish_all() -> None:
+    """Run destructors while Python can still compile them. The code stays, as threads may be running it."""
+    for session in reversed(list(_sessions)):
+        session.finish(reversed(list(session.units)))
+        if session.hazards.immortal and session.host.is_alive():
+            with session.host.lock, LOCK:
+                session.hazards.complete_all()

@@ -1,0 +1,81 @@
+"""The interpreter's place in an engine.
+
+Variables are linked and functions have entries as in the other kinds, so names, pointers and lifetimes behave
+alike. The interpreter asks which function is behind an entry instead of jumping to it; only native code, such
+as `qsort`, ever goes through one.
+"""
+
+from __future__ import annotations
+
+from jitney.engine.interpreter.machine import Interpreter
+from jitney.engine.modules import ModuleUnit
+from jitney.engine.values import GenericCaller, act_on_bits
+from jitney.ir.module import Function
+from jitney.link.memory import LOCK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from jitney.engine.session import Session
+    from jitney.engine.units import Unit
+    from jitney.ir.attributes import Signature
+    from jitney.ir.module import Global, Module
+
+
+class Interpreting:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.machine = Interpreter(self, fused=session.machine.has_fma)
+        self._units: dict[Module, ModuleUnit] = {}
+
+    def added(self, unit: Unit) -> None:
+        if isinstance(unit, ModuleUnit):
+            self._units[unit.module] = unit
+
+    def removed(self, unit: Unit) -> None:
+        if isinstance(unit, ModuleUnit):
+            del self._units[unit.module]
+            self.machine.forget(unit.module.functions())
+
+    def address(self, symbol: Global, user: Function) -> int:
+        unit = self._units[user.module]
+        with LOCK:
+            address = self.session.plain_address(unit.address_of(symbol, user.name), unit)
+            self.session.memory.finalize()
+        self.session.initialize_if_needed()
+        return address
+
+    def function_at(self, address: int) -> Function | Callable[..., Any] | None:
+        entry = self.session.entries.by_address.get(address)
+        if entry is None:
+            return None
+        if entry.binding in self.session.outside.actions:
+            declaration, action = self.session.outside.actions[entry.binding]
+            return lambda *arguments: act_on_bits(declaration, action, arguments)
+        definition = self.session.ready_definition(entry.binding)
+        return definition.symbol if isinstance(definition.symbol, Function) else None
+
+    def make_callable(self, function: Function, address: int) -> Callable[..., Any]:
+        return _InterpretedCaller(self, function, address)
+
+    def call(self, address: int, signature: Signature, arguments: list[Any]) -> Any:
+        """Call whatever is at an address. Arguments and result are bits."""
+        callee = self.function_at(address)
+        if isinstance(callee, Function):
+            return self.machine.call(callee, arguments[: len(callee.signature.params)])
+        if callee:
+            return callee(*arguments)
+        from jitney.engine.interpreter import native
+
+        return native.call(address, signature, arguments)
+
+
+class _InterpretedCaller(GenericCaller):
+    def __init__(self, interpreting: Interpreting, function: Function, address: int) -> None:
+        super().__init__(function, address, interpreting.session.host.pointers)
+        self._interpreting = interpreting
+
+    def call(self, arguments: list[Any]) -> Any:
+        return self._interpreting.call(self.address, self.function.signature, arguments)

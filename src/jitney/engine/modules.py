@@ -1,0 +1,192 @@
+"""A module of IR in an engine.
+
+Loading compiles the module's variables, and in the `module` kind all its functions too. Any function without
+code is compiled alone when its entry is first called. That is the whole of the `lazy` kind, and also how
+the others recover after code is freed or replaced.
+"""
+
+from __future__ import annotations
+
+from jitney import targets
+from jitney.engine.builds import Builds
+from jitney.engine.symbols import COMMON, PRIVATE, STRONG, WEAK, Definition
+from jitney.engine.units import Unit
+from jitney.errors import CompileError
+from jitney.ir.module import LOCAL_LINKAGES, Alias, Function, Label, Variable
+from jitney.link.image import ThreadLocal
+from jitney.link.linker import missing_symbol
+from jitney.object import model
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from jitney.engine.session import Session
+    from jitney.ir.module import Global, Module
+    from jitney.link.image import Image, Location
+
+_STRENGTHS = {"external": STRONG, "common": COMMON, **dict.fromkeys(LOCAL_LINKAGES, PRIVATE)}
+_HASTY_LEVEL = 0
+
+
+class ModuleUnit(Unit):
+    def __init__(self, session: Session, module: Module, source: bytes | None = None) -> None:
+        """`source` is what the module was read from, if it is known not to have changed since."""
+        super().__init__(session, module.name, None)
+        if targets.architecture(module.triple) != session.machine.arch:
+            raise CompileError(
+                f"the module is for {module.triple}, but this machine is {session.machine.arch}",
+                file=module.name,
+                hint="build it for this machine, or use `jitney compile`",
+            )
+        self.module = module
+        self.builds = Builds(session, module, source)
+        self._versions: dict[Definition, list[Image]] = {}  # all code that each function was given alone
+        self._labels: dict[str, Label] = {}
+        if module.assembly:
+            self._object = self.builds.assembly()
+            self._define_symbols(self._object, with_private=True)
+        for name, symbol in module.globals.items():
+            if isinstance(symbol, Function):
+                self._labels.update((label.name, label) for label in symbol.labels)
+            if symbol.is_defined and not isinstance(symbol, Label) and symbol.linkage != "appending":
+                size = symbol.size if isinstance(symbol, Variable) else 0
+                strength = _STRENGTHS.get(symbol.linkage, WEAK)
+                self.definitions[name] = Definition(
+                    self, symbol, strength, size, isinstance(symbol, Function)
+                )
+
+    def mentioned_names(self) -> Iterable[str]:
+        public = [name for name, s in self.module.globals.items() if s.linkage not in LOCAL_LINKAGES]
+        return [*public, *super().mentioned_names()]
+
+    def required_names(self) -> Iterable[str]:
+        declared = [
+            name
+            for name, symbol in self.module.globals.items()
+            if name not in self.definitions and symbol.linkage == "external" and not name.startswith("llvm.")
+        ]
+        return [*declared, *super().required_names()]
+
+    def declaration(self, name: str) -> Global | None:
+        return self.module.globals.get(name)
+
+    def find(self, name: str) -> Location | None:
+        label = self._labels.get(name)
+        return super().find(name) if label is None else self.label_address(label)
+
+    def label_address(self, label: Label) -> int:
+        if self.session.interpreter:
+            return self.session.interpreter.machine.label_address(label)
+        owner = self.definitions[label.function.name]
+        self.code_of(owner)
+        assert owner.image is not None
+        return owner.image.address(label.name)
+
+    def address_of(self, symbol: Global, user: str) -> Location:
+        """Where a global is, as this module's code would find it."""
+        location = self.find(symbol.name)
+        if location is None:
+            find = self.linker.find_thread_local if symbol.thread_local else self.linker.find_outside
+            location = find(symbol.name)
+        if location is None and symbol.linkage != "extern_weak":
+            raise missing_symbol(symbol.name, user, self.name)
+        return location or 0
+
+    def load(self) -> None:
+        wanted: list[Global] = []
+        for definition in self.definitions.values():
+            symbol = definition.symbol
+            if isinstance(symbol, Variable) or (isinstance(symbol, Function) and self._is_due(definition)):
+                wanted.append(symbol)
+        if wanted:
+            self._adopt(self.linker.load(self.builds.compile(wanted, self.session.level)))
+        super().load()
+
+    def _is_due(self, function: Definition) -> bool:
+        """Whether a function is compiled with its module."""
+        if not self.session.compiles_whole_modules:
+            return False
+        return function.strength == PRIVATE or self.session.bindings[function.symbol.name].chosen is function
+
+    def locate(self, definition: Definition) -> Location:
+        alias = definition.symbol
+        if not isinstance(alias, Alias):
+            return super().locate(definition)
+        target, offset = follow_aliases(alias)
+        location = self.address_of(target, alias.name)
+        if isinstance(location, ThreadLocal):
+            return ThreadLocal(location.base, location.offset + offset)
+        return location + offset
+
+    def code_of(self, definition: Definition) -> int:
+        function = definition.symbol
+        if definition.image is None and isinstance(function, Function):
+            if self.session.interpreter:
+                return self.session.interpreter.machine.native_entry(function)
+            in_haste = bool(self.session.hot_calls) and not function.labels and not _has_loop(function)
+            self.compile(definition, _HASTY_LEVEL if in_haste else self.session.level)
+        return super().code_of(definition)
+
+    def compile(self, definition: Definition, level: int) -> None:
+        """Give a function new code. Its older code stays, because other threads may be running it."""
+        assert isinstance(definition.symbol, Function)
+        image = self.linker.load(self.builds.compile([definition.symbol], level))
+        before = definition.image
+        definition.image = image  # for its own labels
+        try:
+            self.session.link([(self, image)])
+        except BaseException:
+            definition.image = before
+            self.linker.unload(image)
+            raise
+        definition.is_provisional = bool(self.session.hot_calls) and level < self.session.level
+        self._versions.setdefault(definition, []).append(image)
+
+    def can_recompile(self, definition: Definition) -> bool:
+        """Data may hold the addresses of a function's labels, and then its code must stay where it is."""
+        function = definition.symbol
+        return isinstance(function, Function) and not function.labels and not self.session.interpreter
+
+    def free_code(self, definition: Definition) -> None:
+        """Code that was compiled with the whole module goes only with the module."""
+        definition.image = None
+        for image in self._versions.pop(definition, ()):
+            self.linker.unload(image)
+
+    def distrust(self, functions: Iterable[Function]) -> list[Definition]:
+        """Stop inlining these functions. Drops, and returns, all code that may rely on their bodies."""
+        if not self.builds.make_opaque(functions):
+            return []
+        stale = [d for d in self.definitions.values() if d.image is not None and self.can_recompile(d)]
+        for definition in stale:
+            definition.image = None
+        return stale
+
+    def _listed(self, kind: int) -> Iterator[tuple[int, int]]:
+        yield from super()._listed(kind)
+        lists = {model.INIT_ARRAY: self.module.constructors, model.FINI_ARRAY: self.module.destructors}
+        for priority, function in lists.get(kind, ()):
+            address = self.address_of(function, "the list of constructors or destructors")
+            if isinstance(address, int):
+                yield priority, address
+
+
+def follow_aliases(symbol: Global) -> tuple[Global, int]:
+    """What a global is in the end, and the offset from there."""
+    offset, seen = 0, set()
+    while isinstance(symbol, Alias):
+        if symbol in seen:
+            raise CompileError(f"the alias @{symbol.name} leads back to itself")
+        seen.add(symbol)
+        offset += symbol.offset
+        symbol = symbol.target
+    return symbol, offset
+
+
+def _has_loop(function: Function) -> bool:
+    """A running loop cannot move to better code, so such a function gets the best at once."""
+    from jitney.ir.dominators import reverse_postorder
+
+    order = {block: number for number, block in enumerate(reverse_postorder(function.load()))}
+    return any(order[succ] <= number for block, number in order.items() for succ in block.succs)

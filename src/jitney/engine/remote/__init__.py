@@ -1,0 +1,1 @@
+"""Run compiled code in a child process. The compiler and the linker stay in the parent."""

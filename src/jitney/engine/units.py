@@ -1,0 +1,159 @@
+"""What was added to an engine: an object file here, and a module of IR in `modules.py`.
+
+A unit is *added* when its names are known, *loaded* when it has memory, and *finalized* when it is linked.
+Each has a linker of its own, so that removing the unit frees all that was made for it.
+"""
+
+from __future__ import annotations
+
+from jitney.engine.symbols import COMMON, PRIVATE, STRONG, WEAK, Binding, Definition
+from jitney.link.image import is_defined
+from jitney.link.linker import Linker
+from jitney.object import model
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from jitney.engine.session import Session
+    from jitney.ir.module import Global
+    from jitney.link.image import Image, Location
+    from jitney.object.model import ObjectFile, Symbol
+
+ADDED, LOADED, FINALIZED, REMOVED = "added", "loaded", "finalized", "removed"
+DEFAULT_PRIORITY = 65535
+
+
+class Unit:
+    def __init__(self, session: Session, name: str, obj: ObjectFile | None) -> None:
+        self.session = session
+        self.name = name
+        self.state = ADDED
+        self.linker = Linker(self.find, session.memory)
+        self.definitions: dict[str, Definition] = {}
+        self.private: dict[str, Binding] = {}  # made as they are needed
+        self.uses: dict[Binding, None] = {}
+        self.callbacks: dict[str, Binding] = {}  # names that are bound to Python callables
+        self.images: list[Image] = []  # those made by `load`
+        self._object = obj
+        self._lacking: list[str] | None = None
+        if obj:
+            self.linker.check(obj)
+            self._define_symbols(obj, with_private=False)
+
+    def _define_symbols(self, obj: ObjectFile, with_private: bool) -> None:
+        for symbol in obj.symbols:
+            is_wanted = with_private or symbol.binding != model.LOCAL
+            if is_wanted and is_defined(symbol) and symbol.kind not in (model.SECTION, model.FILE):
+                is_function = symbol.kind == model.FUNCTION
+                self.definitions[symbol.name] = Definition(
+                    self, symbol, _strength(symbol), symbol.size, is_function
+                )
+
+    def mentioned_names(self) -> Iterable[str]:
+        """Every name that another unit might supply."""
+        symbols = self._object.symbols if self._object else ()
+        return [symbol.name for symbol in symbols if symbol.binding != model.LOCAL]
+
+    def required_names(self) -> Iterable[str]:
+        """The names that something else must supply."""
+        symbols = self._object.symbols if self._object else ()
+        return [
+            symbol.name for symbol in symbols if symbol.binding == model.GLOBAL and not is_defined(symbol)
+        ]
+
+    def lacks_symbols(self) -> bool:
+        """Whether some of its code might fail to link."""
+        session = self.session
+        if self._lacking is None:
+            self._lacking = list(self.required_names())
+        self._lacking = [
+            name
+            for name in self._lacking
+            if not (session.public(name) or name in session.outside.defined or self._is_outside(name))
+        ]
+        return bool(self._lacking)
+
+    def _is_outside(self, name: str) -> bool:
+        return self.linker.find_outside(name) is not None
+
+    def declaration(self, name: str) -> Global | None:
+        """The IR that gives a name its type in this unit."""
+        return None
+
+    def binding(self, name: str) -> Binding | None:
+        """What the name means within this unit, if any unit defines it."""
+        definition = self.definitions.get(name)
+        if definition is None or definition.strength != PRIVATE:
+            return self.session.public(name)
+        if name not in self.private:
+            self.private[name] = Binding(name)
+            self.private[name].definitions.append(definition)
+        return self.private[name]
+
+    def find(self, name: str) -> Location | None:
+        """Where a name that this unit refers to is, short of looking in the process."""
+        binding = self.binding(name)
+        if binding is None and self.session.outside.offers(name) and name in self.required_names():
+            self.session.outside.extract(name)  # from an archive that came after this unit was finalized
+            binding = self.binding(name)
+        if binding is None:
+            return self.session.outside.find(name, self)
+        location = self.session.locate(binding)
+        binding.users[self] = self.uses[binding] = None
+        return location
+
+    def load(self) -> None:
+        if self._object:
+            self._adopt(self.linker.load(self._object))
+
+    def _adopt(self, image: Image) -> None:
+        self.images.append(image)
+        for name in image.symbols:
+            if name in self.definitions:
+                self.definitions[name].image = image
+
+    def locate(self, definition: Definition) -> Location:
+        """The place of a variable, or of a function's code once it has some."""
+        image = definition.image
+        assert image is not None
+        return image.locate(image.symbols[definition.symbol.name])
+
+    def code_of(self, definition: Definition) -> int:
+        """The address of a function's code, which is made if need be."""
+        location = self.locate(definition)
+        assert isinstance(location, int)
+        return location
+
+    def constructors(self) -> list[int]:
+        """The functions to call after finalizing, in order."""
+        return self._in_order(self._listed(model.PREINIT_ARRAY)) + self._in_order(
+            self._listed(model.INIT_ARRAY)
+        )
+
+    def destructors(self) -> list[int]:
+        """The functions to call at the end, the last one first."""
+        return self._in_order(self._listed(model.FINI_ARRAY))
+
+    @staticmethod
+    def _in_order(functions: Iterable[tuple[int, int]]) -> list[int]:
+        return [address for _, address in sorted(functions, key=lambda function: function[0]) if address]
+
+    def _listed(self, kind: int) -> Iterator[tuple[int, int]]:
+        """The priority and address of each function in the sections of this kind."""
+        for image in self.images:
+            for section, address in image.addresses.items():
+                if section.kind == kind:
+                    suffix = section.name.rpartition(".")[2]
+                    priority = int(suffix) if suffix.isdecimal() and len(suffix) <= 5 else DEFAULT_PRIORITY
+                    table = self.session.memory.read(address, section.size)
+                    for offset in range(0, len(table), 8):
+                        yield priority, int.from_bytes(table[offset : offset + 8], "little")
+
+
+def _strength(symbol: Symbol) -> int:
+    if symbol.binding == model.LOCAL:
+        return PRIVATE
+    if symbol.common:
+        return COMMON
+    return WEAK if symbol.binding == model.WEAK or (symbol.section and symbol.section.group) else STRONG
