@@ -18,6 +18,7 @@ from jitney.object.model import GLOBAL, LOCAL, ObjectFile, Relocation, Symbol
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from jitney.mc.line_table import LineTable, Location, SourceFile
     from jitney.mc.operands import Operands, Register, Value
     from jitney.mc.target import Field, InstructionSet
     from jitney.object.model import Section
@@ -32,6 +33,7 @@ class ObjectStreamer(Streamer):
         self.encode = isa.encode
         self.buffers: dict[Section, SectionBuffer] = {}
         self.frames = FrameTable(self)
+        self.lines: LineTable | None = None
         self.files: list[str] = []
         self.aliases: list[Label] = []
         self.sizes: dict[Label, int | Expression] = {}
@@ -45,6 +47,11 @@ class ObjectStreamer(Streamer):
         if section not in self.buffers:
             self.buffers[section] = SectionBuffer(section)
         self.buffer = self.buffers[section]
+
+    def section_start(self) -> Label:
+        label = self.here()
+        label.position = label.gaps = 0
+        return label
 
     def bind(self, label: Label) -> None:
         self.define(label)
@@ -76,6 +83,18 @@ class ObjectStreamer(Streamer):
 
     def source_file(self, name: str) -> None:
         self.files.append(name)
+
+    def debug_file(self, number: int, file: SourceFile) -> None:
+        self._line_table().files[number] = file
+
+    def debug_location(self, location: Location) -> None:
+        self._line_table().add(location)
+
+    def _line_table(self) -> LineTable:
+        from jitney.mc.line_table import LineTable
+
+        self.lines = self.lines or LineTable(self)
+        return self.lines
 
     def emit(self, mnemonic: str, operands: Operands = ()) -> None:
         self.encode(self.buffer, mnemonic, operands)
@@ -123,6 +142,8 @@ class ObjectStreamer(Streamer):
         self._place_aliases()
         lay_out(self.buffers.values())
         self.frames.write()
+        if self.lines and self.lines.files:
+            self.lines.write()
         fixups = [(buffer, buffer.close()) for buffer in self.buffers.values()]
         for label in self.labels.values():
             if label.binding or (not label.private and (label.defined or label.visibility or label.kind)):
@@ -167,15 +188,11 @@ class ObjectStreamer(Streamer):
             return self._patch(section, offset, field, value)
         label = value.label
         if value.minus:
-            if (
-                value.minus.buffer is not buffer
-                or field.pc_relative
-                or field.size not in self.isa.relative_fields
-            ):
+            if value.minus.buffer is not buffer or field.relative is None:
                 self._check_defined(label)
                 self._check_defined(value.minus)
                 raise EncodingError("no relocation can express this difference between sections")
-            field = self.isa.relative_fields[field.size]
+            field = field.relative
             value = displaced(value, offset - value.minus.offset)
         if field.pc_relative and field.resolves and not value.modifier and buffer.is_near(label):
             return self._patch(section, offset, field, label.offset + value.addend - offset)

@@ -13,6 +13,7 @@ from jitney.object.model import ALLOC, EXECUTE, NOBITS, PROGBITS, THREAD_LOCAL, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from jitney.mc.line_table import Location, SourceFile
     from jitney.mc.operands import Expression, Operands, Register, Value
     from jitney.mc.target import InstructionSet
 
@@ -30,6 +31,19 @@ _USUAL_SECTIONS = {
     "fini_array": (model.FINI_ARRAY, ALLOC | WRITE),
     "note": (model.NOTE, 0),
 }
+# How assembly text spells these.
+SECTION_FLAGS = {
+    "a": ALLOC, "e": 1 << 31, "x": EXECUTE, "w": WRITE, "M": model.MERGE, "S": model.STRINGS,
+    "T": THREAD_LOCAL, "R": 1 << 21, "l": 1 << 28,
+}  # fmt: skip
+SECTION_KINDS = {
+    "progbits": PROGBITS, "nobits": NOBITS, "note": model.NOTE, "init_array": model.INIT_ARRAY,
+    "fini_array": model.FINI_ARRAY, "preinit_array": 16, "unwind": 0x70000001,
+}  # fmt: skip
+SYMBOL_KINDS = {
+    "notype": model.NO_TYPE, "object": model.DATA, "function": model.FUNCTION, "tls_object": model.TLS,
+    "gnu_indirect_function": model.INDIRECT_FUNCTION,
+}  # fmt: skip
 
 
 def usual_section(name: str) -> tuple[int, int]:
@@ -46,6 +60,7 @@ class Streamer:
         self.isa = isa
         self.labels: dict[str, Label] = {}
         self.sections: dict[tuple[str, str, int], Section] = {}
+        self.unique: dict[Section, int] = {}  # what tells apart sections of one name and group
         self.temporaries = 0
 
     # Sections
@@ -67,12 +82,18 @@ class Streamer:
             section.entry_size = entry_size
             section.group = group
             self.sections[name, group, unique] = section
+            if unique >= 0:
+                self.unique[section] = unique
         self.switch(section)
         return section
 
     def switch(self, section: Section) -> None:
         """Go back to a section that `section` returned, or that was `current`."""
         self.current = section
+
+    def section_start(self) -> Label:
+        """A label at the start of the current section."""
+        raise NotImplementedError
 
     # Symbols
 
@@ -125,6 +146,13 @@ class Streamer:
         raise NotImplementedError
 
     def source_file(self, name: str) -> None:
+        raise NotImplementedError
+
+    def debug_file(self, number: int, file: SourceFile) -> None:
+        raise NotImplementedError
+
+    def debug_location(self, location: Location) -> None:
+        """Say which source line the next instructions come from."""
         raise NotImplementedError
 
     # Contents

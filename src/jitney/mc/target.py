@@ -11,7 +11,8 @@ if TYPE_CHECKING:
     from jitney.mc.buffer import SectionBuffer
     from jitney.mc.instruction import Decoder
     from jitney.mc.operands import Operands, Place
-    from jitney.mc.syntax import Printer, Reader
+    from jitney.mc.printer import Printer
+    from jitney.mc.reader import Reader
 
 
 class EncodingError(CompileError):
@@ -34,7 +35,10 @@ class Field:
     A field of scattered bits, or one that takes only part of a value, overrides `insert`.
     """
 
-    __slots__ = ("name", "size", "relocations", "pc_relative", "bits", "shift", "scale", "signed", "resolves")
+    __slots__ = (
+        "name", "size", "relocations", "pc_relative", "bits", "shift", "scale", "signed", "resolves",
+        "relative",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -58,6 +62,7 @@ class Field:
         self.scale = scale
         self.signed = pc_relative or signed  # None takes both the signed and the unsigned range
         self.resolves = resolves  # False leaves even a nearby label to the linker
+        self.relative: Field | None = None  # the field to use instead for `label - .`
 
     def insert(self, word: int, value: int) -> int:
         steps, rest = divmod(value, self.scale)
@@ -94,7 +99,6 @@ class InstructionSet:
     addend_in_field = False  # REL relocations, not RELA
     nop_byte: int | None = None  # a filler that asks for `padding`, not for copies of itself
     data_fields: dict[int, Field]  # by size
-    relative_fields: dict[int, Field]  # the same, for `label - .`
     table_modifiers: frozenset[str] = frozenset()  # ask for a symbol's table entry, not for its address
     thread_modifiers: frozenset[str] = frozenset()  # make their symbol thread-local
     frame: FrameModel

@@ -40,10 +40,8 @@ def encode(buffer: SectionBuffer, mnemonic: str, operands: Any) -> None:
     data = buffer.data
     reg = operands[form.reg_at].number if form.reg_at >= 0 else form.row.digit
     rm = operands[form.rm_at]
-    if type(rm) is Register:
-        extension = rm.number >> 3  # the bits X and B
-    else:
-        extension = _begin_address(data, rm, form.rm_at)
+    # The bits X and B, which extend the r/m field or the index and the base.
+    extension = rm.number >> 3 if type(rm) is Register else _begin_address(data, rm, form.rm_at)
     rex = 0
     if form.scheme == VEX:
         if choice.twin and extension and reg < 8 and type(rm) is Register:
@@ -221,7 +219,7 @@ def _compressed(form: Form, memory: Memory, displacement: int) -> int:
 def _rip_field(form: Form, symbol: Label | Expression, displacement: int, rex: int) -> Field:
     label, addend = (symbol, 0) if isinstance(symbol, Label) else (symbol.label, symbol.addend)
     if label.name == fields.GLOBAL_OFFSET_TABLE:
-        return fields.TABLE_DISTANCE[4]
+        return fields.TABLE_DISTANCE
     if "got" in form.row.flags and not (addend or displacement or form.is_16_bit):
         return fields.RELAXABLE_WITH_REX if rex else fields.RELAXABLE
     return fields.RIP_RELATIVE
@@ -254,5 +252,7 @@ def _note_symbol(buffer: SectionBuffer, slot: slots.Slot, value: Label | Express
     size = slot.size
     if slot.role == slots.BRANCH:
         buffer.fixup(_branch_field(value) if size == 4 else fields.RELATIVE[size], value, -size)
+    elif size == 8 and isinstance(value, Expression) and value.label.name == fields.GLOBAL_OFFSET_TABLE:
+        buffer.fixup(fields.TABLE_ADDRESS, value)
     else:
         buffer.fixup(fields.SIGN_EXTENDED if slot.extended > size else fields.ABSOLUTE[size], value)

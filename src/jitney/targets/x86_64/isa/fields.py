@@ -34,7 +34,11 @@ RIP_RELATIVE = _rip_relative("reloc_riprel_4byte", 9)
 # These two let the linker turn a load from the GOT into a computation of the address.
 RELAXABLE = _rip_relative("reloc_riprel_4byte_relax", 41)
 RELAXABLE_WITH_REX = _rip_relative("reloc_riprel_4byte_relax_rex", 42)
-TABLE_DISTANCE = {
-    4: Field("reloc_global_offset_table", 4, {"": 26}, pc_relative=True),
-    8: Field("reloc_global_offset_table8", 8, {"": 29}, pc_relative=True),
-}
+TABLE_DISTANCE = Field("reloc_global_offset_table", 4, {"": 26}, pc_relative=True)
+TABLE_ADDRESS = Field("FK_Data_8", 8, {"": 1})
+
+# What `label - .` turns each field into.
+TABLE_ADDRESS.relative = Field("reloc_global_offset_table8", 8, {"": 29}, pc_relative=True)
+SIGN_EXTENDED.relative = RELATIVE[4]
+for _size, _field in ABSOLUTE.items():
+    _field.relative = RELATIVE[_size]

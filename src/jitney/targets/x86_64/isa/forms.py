@@ -229,12 +229,32 @@ def forms_of(mnemonic: str) -> list[Form]:
     return found
 
 
+_renamings: dict[str, list[str]] = {}
+
+
+def att_renamings() -> dict[str, list[str]]:
+    """For each AT&T name that is not Intel's, without its suffix: the mnemonics that have it."""
+    if not _renamings:
+        table = next(_tables())
+        found: dict[str, list[str]] = {}
+        for family in table.split("\n\n"):
+            for member in _members(family) if "*>" in family else ():
+                for row in _rows(family + "\n", family.index(f" {member}=") + len(member) + 2, member, "*>"):
+                    found.setdefault(row.att_name, []).append(member)
+        _renamings.update(found)
+    return _renamings
+
+
+def _members(family: str) -> list[str]:
+    return [word.partition("=")[0] for word in family.split() if "=" in word]
+
+
 def mnemonics() -> list[str]:
     """Every mnemonic, in the order of the tables."""
     names: dict[str, None] = {}
     for table in _tables():
         for family in table.strip().split("\n\n"):
-            members = [word.partition("=")[0] for word in family.split() if "=" in word]
+            members = _members(family)
             names.update(dict.fromkeys(members))
             if "  v*" in family:
                 names.update(dict.fromkeys("v" + member for member in members))

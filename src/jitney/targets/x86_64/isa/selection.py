@@ -28,8 +28,9 @@ _CONDITION_ALIASES = {
     "po": "np", "nge": "l", "nl": "ge", "ng": "le", "nle": "g",
 }  # fmt: skip
 _ALIASES = {
-    "sal": "shl", "fucomip": "fucompi", "fcomip": "fcompi", "fwait": "wait", "loopz": "loope", "loopnz": "loopne",
-    "repe": "rep", "repz": "rep", "repnz": "repne", "pushf": "pushfq", "popf": "popfq", "ud2a": "ud2",
+    "sal": "shl", "fucomip": "fucompi", "fcomip": "fcompi", "fwait": "wait", "loopz": "loope",
+    "loopnz": "loopne", "repe": "rep", "repz": "rep", "repnz": "repne", "pushf": "pushfq",
+    "popf": "popfq", "ud2a": "ud2",
 }  # fmt: skip
 PREFIXES = {"rep": b"\xf3", "repne": b"\xf2", "lock": b"\xf0", "notrack": b"\x3e"}
 DEMANDS = {"{vex}": VEX, "{vex2}": VEX, "{vex3}": VEX, "{evex}": EVEX}
@@ -79,6 +80,14 @@ _choices: dict[tuple[object, ...], Choice] = {}
 
 
 def choose(mnemonic: str, operands: Operands) -> Choice:
+    key = shapes(mnemonic, operands)
+    choice = _choices.get(key)
+    if choice is None:
+        choice = _choices[key] = _search(mnemonic, operands)
+    return choice
+
+
+def shapes(mnemonic: str, operands: Operands) -> tuple[object, ...]:
     key: list[object] = [mnemonic]
     for operand in operands:
         if type(operand) is Register:
@@ -93,10 +102,7 @@ def choose(mnemonic: str, operands: Operands) -> Choice:
             key.append(bisect_right(_BOUNDS, operand))
         else:
             key.append(operand.shape)
-    choice = _choices.get(tuple(key))
-    if choice is None:
-        choice = _choices[tuple(key)] = _search(mnemonic, operands)
-    return choice
+    return tuple(key)
 
 
 def _search(mnemonic: str, operands: Operands) -> Choice:
@@ -139,7 +145,7 @@ def mismatch(name: str, forms: list[Form], operands: Operands) -> EncodingError:
     closest = min(faults, key=lambda wrong: (len(wrong), [-at for at in wrong]))
     at = closest[0] if closest else len(operands) - 1
     return EncodingError(
-        f"invalid operand for instruction '{name}' with {', '.join(map(repr, operands))}", at
+        f"invalid operand for instruction '{name}'", at, f"its operands are {list(operands)}"
     )
 
 

@@ -110,9 +110,8 @@ class Slot:
             )
             return fits and not memory.broadcast
         if memory.broadcast:
-            return (
-                self.broadcasts and memory.broadcast * element == self.memory and memory.size in (0, element)
-            )
+            lanes_fit = memory.broadcast < 0 or memory.broadcast * element == self.memory
+            return self.broadcasts and element > 0 and lanes_fit and memory.size in (0, element)
         return not self.index and (memory.size == self.memory or not memory.size or not self.memory)
 
     def _takes_number(self, value: int) -> bool:

@@ -329,8 +329,9 @@ INTEGER = """
   *    xmm xmm/m ub            | 660F3A$1
   v*   V V V/$2 ub             | AVX 660F3A$1 $3 $4
 
-: pmovsxbw=20,64,H, pmovsxbd=21,32,Q, pmovsxbq=22,16,O, pmovsxwd=23,64,H, pmovsxwq=24,32,Q, pmovsxdq=25,64,H,w0
-: pmovzxbw=30,64,H, pmovzxbd=31,32,Q, pmovzxbq=32,16,O, pmovzxwd=33,64,H, pmovzxwq=34,32,Q, pmovzxdq=35,64,H,w0
+: pmovsxbw=20,64,H, pmovsxbd=21,32,Q, pmovsxbq=22,16,O, pmovsxwd=23,64,H, pmovsxwq=24,32,Q,
+: pmovzxbw=30,64,H, pmovzxbd=31,32,Q, pmovzxbq=32,16,O, pmovzxwd=33,64,H, pmovzxwq=34,32,Q,
+: pmovsxdq=25,64,H,w0 pmovzxdq=35,64,H,w0
   *    xmm xmm/m$2             | 660F38$1
   v*   V $3/m                  | AVX 660F38$1 $4
 

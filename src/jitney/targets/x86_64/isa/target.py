@@ -8,12 +8,13 @@ from jitney.targets.x86_64.isa import encoder, fields
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.mc.instruction import Decoder
-    from jitney.mc.syntax import Printer, Reader
+    from jitney.mc.printer import Printer
+    from jitney.mc.reader import Reader
 
 # The NOP of each length up to 10: `nop`, and then `nop [address]` with ever longer addresses.
 _NOPS = (
-    "", "90", "6690", "0f1f00", "0f1f4000", "0f1f440000", "660f1f440000", "0f1f8000000000", "0f1f840000000000",
-    "660f1f840000000000", "662e0f1f840000000000",
+    "", "90", "6690", "0f1f00", "0f1f4000", "0f1f440000", "660f1f440000", "0f1f8000000000",
+    "0f1f840000000000", "660f1f840000000000", "662e0f1f840000000000",
 )  # fmt: skip
 _LONGEST_NOP = 15
 _UNWIND_SECTION = 0x70000001
@@ -23,7 +24,6 @@ class X86(InstructionSet):
     arch = "x86_64"
     nop_byte = 0x90
     data_fields = fields.ABSOLUTE
-    relative_fields = fields.RELATIVE
     table_modifiers = frozenset(("GOT", "GOTPCREL", "GOTPCREL_NORELAX", "PLT", "SIZE"))
     thread_modifiers = frozenset(("TLSGD", "TLSLD", "DTPOFF", "GOTTPOFF", "TPOFF", "TLSDESC", "TLSCALL"))
     frame = FrameModel(
