@@ -6,12 +6,14 @@ jump at most; each invoke has a landing pad of its own; and no fixed slot is ali
 
 from __future__ import annotations
 
+from jitney.codegen.branches import split_condition
+from jitney.codegen.placement import Placement
+from jitney.codegen.steps import shorten_steps
 from jitney.ir import ops
 from jitney.ir.attributes import Access, Signature
 from jitney.ir.builder import Builder
 from jitney.ir.edit import incoming, link, remove_pred, remove_unreachable, split_block, split_edge
 from jitney.ir.flags import TAIL, VOLATILE
-from jitney.ir.loops import loops
 from jitney.ir.types import I1, I32, I64, PTR, VOID
 from jitney.ir.values import constant, undef
 
@@ -24,36 +26,13 @@ STACK_ALIGNMENT = 16
 _MOST_EXIT_ARGUMENTS = 6  # what a side exit can pass in registers on every target
 _MOST_RETURNS = 6  # a return with more predecessors than this stays shared
 _NOTABLE = frozenset((*ops.HANDLER_POSITION, ops.ALLOCA)) - {ops.THROW}
+_COMBINING = (ops.AND, ops.OR, ops.SELECT)
 _PLAIN_ENDINGS = (ops.JUMP, ops.BRANCH)
 CHECKED_ARITHMETIC = {
     ops.CHECKED_ADD: (ops.ADD, ops.SADD_OVERFLOWS),
     ops.CHECKED_SUB: (ops.SUB, ops.SSUB_OVERFLOWS),
     ops.CHECKED_MUL: (ops.MUL, ops.SMUL_OVERFLOWS),
 }
-
-
-class Placement:
-    """Remembers where new blocks belong in the layout."""
-
-    def __init__(self, function: Function) -> None:
-        self.function = function
-        self.anchors: dict[Block, Block] = {}
-
-    def after(self, anchor: Block, block: Block) -> Block:
-        self.anchors[block] = self.anchors.get(anchor, anchor)
-        return block
-
-    def new_block(self, anchor: Block, weight: float) -> Block:
-        block = self.after(anchor, self.function.add_block())
-        block.weight, block.cold = weight, anchor.cold
-        return block
-
-    def finish(self) -> None:
-        if self.anchors:
-            runs = {block: [block] for block in self.function.blocks if block not in self.anchors}
-            for block, anchor in self.anchors.items():
-                runs[anchor].append(block)
-            self.function.blocks = [block for run in runs.values() for block in run]
 
 
 def prepare(function: Function, level: int) -> None:
@@ -78,15 +57,18 @@ def prepare(function: Function, level: int) -> None:
         lower_switch(block, placement)
     if function.labels:
         _merge_indirect_jumps(function)
-    placement.finish()
-    function.sweep()
     if level:
-        _duplicate_returns(function)
+        for block in list(function.blocks):
+            if block.values[-1].op is ops.BRANCH and block.values[-1].args[0].op in _COMBINING:
+                split_condition(block, placement)
+    function.sweep()
+    placement.finish()
     remove_unreachable(function)
     if level:
-        for loop in loops(function).all:
-            for phi in loop.header.phis:
-                _delay_step(phi)
+        shorten_steps(function)
+        _duplicate_returns(function)
+        remove_unreachable(function)
+    function.sweep()
 
 
 def _appended(check: Value) -> int:
@@ -232,19 +214,3 @@ def _absorb_return(block: Block) -> None:
         pred.values[-1].become(ops.RETURN, list(block.values[0].args))
         remove_pred(block, pred)
         pred.succs = []
-
-
-def _delay_step(phi: Value) -> None:
-    """Compute the next value of an induction variable last, when the old one is dead and needs no copy."""
-    for step in phi.args:
-        if (step.op is ops.ADD or step.op is ops.PTR_ADD) and step.args[0] is phi and len(step.users) <= 2:
-            values = step.block.values
-            ending = values[-1]
-            tests = [user for user in step.users if user.op is not ops.PHI]
-            if all(
-                test.op is ops.ICMP and test.block is step.block and [*test.users] == [ending]
-                for test in tests
-            ):
-                for value in (step, *tests):
-                    values.remove(value)
-                    values.insert(-1, value)

@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from jitney.ir.values import Block, Value
 
 _LOAD_REACH = 24  # how many instructions a load may move down to join its user
+_SMALL_LOOP = 48  # blocks; the loops inside such a one share their constants
 _RARE = 1 / 16  # a block that runs less often than this share of its loop keeps no constants loaded
 
 
@@ -94,6 +95,9 @@ class Selector:
     def same_bits(self, value: Value) -> Value | None:
         """The operand whose register serves for this value as it is, if there is one."""
         raise NotImplementedError
+
+    def polish(self, block: MachineBlock) -> None:
+        """A chance to improve a block's instructions, once all are selected."""
 
     # Registers
 
@@ -327,6 +331,8 @@ class Selector:
         self.block = block
         loop = self.loops.innermost.get(block)
         if loop and not block.cold and block.weight >= loop.header.weight * _RARE:
+            while loop.parent and len(loop.parent.blocks) <= _SMALL_LOOP:
+                loop = loop.parent
             self.anchor = self.blocks[dominators(self.function).parent[loop.header]]
         else:
             self.anchor = None
@@ -347,6 +353,7 @@ class Selector:
                 while code:
                     backwards.append(code.pop())
         backwards.reverse()
+        self.polish(self.blocks[block])
 
 
 _OF_ANY_TYPE = frozenset((ops.CALL, ops.INVOKE, ops.ASM, ops.LANDING_PAD))

@@ -14,7 +14,7 @@ from jitney.ir.values import constant, signed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jitney.codegen.prepare import Placement
+    from jitney.codegen.placement import Placement
     from jitney.ir.values import Block, Value
 
     Cases = list[tuple[int, Block]]
@@ -79,7 +79,7 @@ class _Tree:
             build.switch(index, self.default, [(number - cases[0][0], target) for number, target in cases])
         else:
             cut = _best_cut(cases)
-            low, high = (self.placement.new_block(block, block.weight / 2) for _ in range(2))
+            high, low = (self.placement.new_block(block, block.weight / 2) for _ in range(2))
             build.branch(build.icmp("slt", self.subject, cases[cut][0]), low, high)
             self.grow(low, cases[:cut])
             self.grow(high, cases[cut:])

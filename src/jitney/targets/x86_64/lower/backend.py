@@ -12,6 +12,7 @@ from jitney.targets.x86_64.isa.selection import choose
 from jitney.targets.x86_64.isa.target import ISA
 from jitney.targets.x86_64.lower import calls, control, units
 from jitney.targets.x86_64.lower.conditions import NEGATED, OVERFLOW_TESTS
+from jitney.targets.x86_64.lower.flags import reuse_flags
 from jitney.targets.x86_64.lower.legality import legality
 from jitney.targets.x86_64.lower.selector import X86Selector
 from jitney.targets.x86_64.lower.writer import X86Writer
@@ -35,6 +36,7 @@ class _Selector(X86Selector):
     """Importing `calls` and `control`, and through them the other files, has filled in the rules."""
 
     select_entry = calls.select_entry
+    polish = staticmethod(reuse_flags)
     overflow_tests = {test: row[0] for test, row in OVERFLOW_TESTS.items()}  # noqa: RUF012
 
 

@@ -176,6 +176,9 @@ def and_(s: X86Selector, value: Value) -> None:
     if size:
         s.define("mov" if size == 4 else "movzx", (4, size), s.reg(value), s.reg(left))
         return
+    if right.op is ops.CONST and right.aux >> 32 == 0 and right.aux >> 31 and value.type.size == 8:
+        s.update("and", 4, s.reg(value), s.reg(left), right.aux - (1 << 32))
+        return
     if "bmi" in s.features and right.op is not ops.CONST:
         for inverted, other in ((left, right), (right, left)):
             if _is_inverted(s, inverted):
@@ -221,6 +224,11 @@ def shift(s: X86Selector, value: Value) -> None:
     left, count = value.args
     name, flagless = _SHIFTS[value.op]
     size, result = _size(value), s.reg(value)
+    if value.op is ops.ASHR and left.op is ops.SHL and left.args[1] is count and count.op is ops.CONST:
+        kept = value.type.bits - count.aux
+        if kept in (8, 16, 32) and count.aux:
+            s.define("movsxd" if kept == 32 else "movsx", (size, kept // 8), result, s.reg(left.args[0]))
+            return
     source = s.reg(left) if value.op is ops.SHL else extended(s, left, value.op is ops.ASHR)
     if count.op is not ops.CONST:
         if "bmi2" in s.features:

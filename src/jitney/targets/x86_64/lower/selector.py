@@ -106,6 +106,8 @@ class X86Selector(Selector):
         """Whether the rules leave nothing but zeros above this integer in its register."""
         if value.type is I1 or value.op is ops.LOAD or value.op is ops.ZEXT:
             return True
+        if value.op is ops.LSHR:
+            return value.type is not I64
         if value.type is not I32:
             return False
         sources = value.args if value.op is ops.PHI and len(value.args) < 8 else (value,)
