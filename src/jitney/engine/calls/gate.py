@@ -83,6 +83,10 @@ class Plan:
         self.kept.append(data)
         self.load(records.SLOT_ZERO, id(data) + records.BYTES_DATA, target)
 
+    def expectations(self) -> tuple[int, ...]:
+        """Equal for two plans that accept the same, wherever they keep their constants."""
+        return (*self.steps[2::5], *self.steps[3::5])
+
     def expect_keywords(self, names: Iterable[str]) -> None:
         spelled = tuple(names)
         self.expect(records.SLOT_KEYWORDS, records.OBJECT_SIZE, len(spelled))
@@ -93,17 +97,24 @@ class Plan:
 class Row:
     """`unit(address of the call record)` is asked for the exception when the entry fails."""
 
-    __slots__ = ("data", "unit", "kept")
+    __slots__ = ("data", "unit", "kept", "key")
 
     def __init__(
-        self, plan: Plan, positional: int, has_keywords: bool, entry: int, unit: Callable[[int], object]
+        self,
+        plan: Plan,
+        positional: int,
+        keywords: int,
+        entry: int,
+        unit: Callable[[int], object],
+        key: object = None,
     ) -> None:
         if not plan.steps:  # the loop over the steps tests at its end
             plan.set_word(0, records.SLOT_SCRATCH)
-        words = [records.ROW_STEPS + WORD * len(plan.steps), 2 * positional + has_keywords, entry, id(unit)]
+        words = [records.ROW_STEPS + WORD * len(plan.steps), 2 * positional + bool(keywords), entry, id(unit)]
         self.data: bytes = _struct.pack(f"{len(words) + len(plan.steps)}Q", *words, *plan.steps)
         self.unit = unit
         self.kept = plan.kept
+        self.key = key or self.data  # a new row replaces an old one with the same key
 
 
 class _Table(bytes):
@@ -158,7 +169,7 @@ class Gate(_Base):
 
     def _add_row(self, row: Row, store: Store | None = None) -> None:
         """Older rows come first, because they stand for the calls that a program makes from its start."""
-        rows = [old for old in self._table.rows if old.data != row.data]
+        rows = [old for old in self._table.rows if old.key != row.key]
         self._set_rows([*rows[1 - _MOST_ROWS :], row])
         routines.field(id(self), records.GATE_VECTORCALL).value = routines.address("enter", store)
 

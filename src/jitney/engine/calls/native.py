@@ -117,7 +117,7 @@ class NativeFunction(Gate):
             if key not in _entries:
                 module = write_entry(self._signature, types, ways, self._keep_gil)
                 _entries[key] = Linker(routines.find).link(routines.compile_module(module)).address("entry")
-        return Row(plan, len(types), False, _entries[key], bool)  # all failures are held exceptions
+        return Row(plan, len(types), 0, _entries[key], bool)  # all failures are held exceptions
 
 
 def _plan_argument(plan: Plan, position: int, cls: type) -> str:

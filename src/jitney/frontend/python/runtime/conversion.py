@@ -17,6 +17,10 @@ if TYPE_CHECKING:
 def convert(build: Builder, value: Typed, type: PyType) -> Typed:
     """As a C cast would. A number only ever goes to its own kind or a higher one."""
     old = value.type
+    if old is not type and isinstance(old, types.Tuple) and isinstance(type, types.Tuple):
+        return values.combine(
+            type, [convert(build, *pair) for pair in zip(values.members(value), type.members)]
+        )
     if old is type or not (isinstance(old, types.Number) and isinstance(type, types.Number)):
         return values.widen(build, value, type)
     parts = [_convert_part(build, part, type.parts[0], old.kind == "i") for part in value.parts]

@@ -16,14 +16,16 @@ from itertools import chain, islice
 
 from jitney.engine.calls import records as r
 from jitney.engine.calls.routines import field, object_at
+from jitney.errors import CompileError
 from jitney.frontend.python import types
 from jitney.frontend.python.runtime import layouts, leaves
+from jitney.frontend.python.runtime.actions import current
 from jitney.frontend.python.runtime.typeof import Unsupported, type_of
 from jitney.frontend.python.types import BOOL, FLOAT, INT
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
     from typing import Any
 
     from jitney.frontend.python.types import PyType, Reference
@@ -219,6 +221,19 @@ class Crossing:
             span = slice(offsets[start], offsets[end])
             if old[span] != new[span] or not hasattr(target, name):
                 object.__setattr__(target, name, self._object(member, iter(parts[start:end])))
+
+
+def call_with_copies(gate: Callable[[bytes], object], type: PyType, values: Sequence[object]) -> object:
+    crossing = Crossing()
+    try:
+        data = crossing.pack(type, values)
+    except Unsupported as error:
+        raise CompileError(f"compiled code cannot take {error}", hint=error.hint) from None
+    outer, current.crossing = current.crossing, crossing
+    try:
+        return gate(data)
+    finally:
+        current.crossing = outer
 
 
 def _rows(type: PyType, count: int, data: bytes) -> Iterable[tuple[Any, ...]]:

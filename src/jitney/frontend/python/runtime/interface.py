@@ -40,7 +40,8 @@ class Runtime:
         self.objects: list[object] = []  # what the symbols jitney.object.N and jitney.data.N stand for
         self._numbers: dict[int, int] = {}
         self.shared: list[object] = []  # captured arrays, whose shapes are compiled in
-        self.copied: list[tuple[object, PyType]] = []  # captured objects that are copied for each call
+        # Captured objects that are copied for each call, each with the origin and the type that it was given
+        self.copied: list[tuple[object, object, PyType]] = []
 
     # Symbols
 

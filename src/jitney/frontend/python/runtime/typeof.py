@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 LOCKS = (_thread.LockType, _thread.RLock)  # type: ignore[attr-defined]
 
 _DEEPEST = 24
+_HEAP_TYPE = 1 << 9
+_SLOT = type(vars(types.PyType)["name"])
 _BY_CLASS: dict[type, PyType] = {
     bool: BOOL, int: INT, float: FLOAT, complex: COMPLEX, type(None): NONE, str: STR, range: RANGE,
     bytes: types.buffer_type(bytes, types.UINT8, writable=False),
@@ -61,7 +63,32 @@ def type_of(value: Any, origin: object = None, depth: int = 0) -> PyType:
         return found
     if callable(value) or cls is type(sys):
         return types.constant_type(value)
+    if depth == 0 and _is_plain_class(cls):
+        return _plain_instance(value, origin)
     return _buffer(value)
+
+
+def _is_plain_class(cls: Any) -> bool:
+    """Whether its instances are no more than their attributes."""
+    defined = {name for base in cls.__mro__[:-1] for name in vars(base)}
+    hooks = {"__new__", "__getattr__", "__getattribute__", "__setattr__", "__buffer__"}
+    return cls is not object and bool(cls.__flags__ & _HEAP_TYPE) and not defined & hooks
+
+
+def _plain_instance(value: Any, origin: object) -> PyType:
+    """Such as the `self` of a method. Attributes that have no type are left out, so only using one is refused."""
+    cls = type(value)
+    slots = [name for base in cls.__mro__ for name, each in vars(base).items() if type(each) is _SLOT]
+    fields = {}
+    for name in (*slots, *getattr(value, "__dict__", ())):
+        try:
+            fields[name] = type_of(getattr(value, name), (origin, name), 1)
+        except (Unsupported, AttributeError):
+            if name not in slots and hasattr(cls, name):  # the class's value would be taken for it
+                raise Unsupported(
+                    f"a {cls.__name__} whose {name} has no native form", "pass its fields"
+                ) from None
+    return types.instance_type(cls, fields, fields.values())
 
 
 def field_names(cls: Any) -> tuple[str, ...]:
@@ -88,7 +115,7 @@ def _common(values: Iterable[Any], origin: object, depth: int) -> PyType:
             continue
         alike = [value for value in listed if type(value) is cls]
         if not _is_compound(cls):
-            found += dict.fromkeys([type_of(value) for value in alike])
+            found += dict.fromkeys([type_of(value, origin, depth) for value in alike])
         elif cls is tuple:
             for length in sorted(set(map(len, alike))):
                 found.append(_compound(cls, [each for each in alike if len(each) == length], origin, depth))

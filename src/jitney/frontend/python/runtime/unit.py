@@ -36,7 +36,7 @@ class Compiled:
         self.frame_size = 0  # of the largest function
         self.views: Sequence[int] = ()  # the places in the call record that hold memoryviews
         self.packing: PyType | None = None  # unless they are direct: (hidden arguments, arguments)
-        self.copied: Sequence[tuple[object, PyType]] = ()  # the hidden arguments
+        self.copied: Sequence[tuple[object, object, PyType]] = ()  # hidden arguments, as in `Runtime`
 
 
 class Unit:
