@@ -19,24 +19,31 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.codegen.code import Virtual
     from jitney.codegen.selector import Selector
+    from jitney.codegen.symbols import Symbols
     from jitney.codegen.writer import Writer
     from jitney.ir.module import Module
     from jitney.ir.types import Type
     from jitney.ir.values import Value
-    from jitney.mc.streamer import Streamer
 
 _REFERENCE = re.compile(r"\$(?:(\$)|(\d+)|\{(\d*):?(\w*)\})")
 _DIALECTS = re.compile(r"\$\((.*?)(?:\$\|(.*?))?\$\)", re.DOTALL)
 
 
-def assemble_into(streamer: Streamer, text: str, module: Module, where: int, variant: str = "") -> None:
-    from jitney.mc.parser import assemble_inline
+def assemble_into(symbols: Symbols, text: str, module: Module, where: int, variant: str = "") -> None:
+    from jitney.mc.parser import Parser
 
+    # One parser serves the whole object, since a macro defined in one statement may be used in the next.
+    parser = symbols.assemblers.get(variant)
+    if parser is None:
+        parser = symbols.assemblers[variant] = Parser(symbols.streamer, variant)
+    section = symbols.streamer.current
     try:
-        assemble_inline(streamer, text, variant)
+        parser.feed(text)
     except Error as error:
         message = f"in inline assembly: {error.message}" + (f": `{error.text.strip()}`" if error.text else "")
         raise module.error(CompileError, where, message, error.hint) from None
+    if symbols.streamer.current is not section:
+        symbols.streamer.switch(section)
 
 
 class Operand:
@@ -96,7 +103,7 @@ class InlineAssembly:
 
         def write(writer: Writer) -> None:
             if text.strip():
-                assemble_into(writer.streamer, text, module, where, variant)
+                assemble_into(writer.symbols, text, module, where, variant)
 
         s.effect("asm", 0)
         s.demand(Demands(inputs, outputs, self.clobbers, detail=write))

@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.ir.values import Value
     from jitney.mc.operands import Label
+    from jitney.mc.parser import Parser
     from jitney.mc.streamer import Streamer
 
 _VISIBILITIES = {"hidden": model.HIDDEN, "protected": model.PROTECTED}
@@ -23,6 +24,7 @@ class Symbols:
         self.labels: dict[str, Label] = {}
         self.pool: dict[bytes, Label] = {}
         self.cells: dict[Label, Label] = {}
+        self.assemblers: dict[str, Parser] = {}  # for inline assembly, by syntax
 
     def label(self, symbol: Value) -> Label:
         found = self.labels.get(symbol.name)

@@ -84,7 +84,7 @@ def _emit_rest(symbols: Symbols, module: Module, assembly: bool, whole: bool) ->
         from jitney.codegen.inline_asm import assemble_into
 
         streamer.section(".text")
-        assemble_into(streamer, module.assembly, module, 0)
+        assemble_into(symbols, module.assembly, module, 0)
     if whole:
         from jitney.codegen.data import write_function_list
 
