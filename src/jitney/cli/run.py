@@ -44,8 +44,13 @@ _SIGNALLED = 128  # a shell adds this to the number of a fatal signal
 def add_arguments(parser: Parser) -> None:
     add = parser.add_argument
     parser.add_level()
-    add("--jit-kind", choices=_KINDS, default="orc-lazy", help="orc-lazy (the default) compiles each function at its "
-    "first call; the others compile whole modules")
+    add(
+        "--jit-kind",
+        choices=_KINDS,
+        default="orc-lazy",
+        help="orc-lazy (the default) compiles each function at its "
+        "first call; the others compile whole modules",
+    )
     add("--force-interpreter", action="store_true", help="interpret instead of compiling")
     add("--tiered", action="store_true", help="compile quickly first, and optimize what proves hot")
     add("--remote", action="store_true", help="run in a child process, and report a crash as an error")

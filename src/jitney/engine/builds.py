@@ -119,7 +119,13 @@ class Builds:
         started = perf_counter()
         try:
             return compile_definitions(
-                self.module, definitions, machine, level, shared_names=True, optimizer=self._optimizers[level], watch=watch
+                self.module,
+                definitions,
+                machine,
+                level,
+                shared_names=True,
+                optimizer=self._optimizers[level],
+                watch=watch,
             )
         finally:
             monitor.compiled(perf_counter() - started)

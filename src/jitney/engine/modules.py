@@ -16,13 +16,14 @@ from jitney.ir.module import LOCAL_LINKAGES, Alias, Function, Label, Variable
 from jitney.link.image import ThreadLocal
 from jitney.link.linker import missing_symbol
 from jitney.object import model
+from jitney.targets.linking import word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from jitney.engine.session import Session
-    from jitney.ir.module import Global, Module
+    from jitney.ir.module import Global, Module, Reference
     from jitney.link.image import Image, Location
 
 _STRENGTHS = {"external": STRONG, "common": COMMON, **dict.fromkeys(LOCAL_LINKAGES, PRIVATE)}
@@ -97,11 +98,28 @@ class ModuleUnit(Unit):
         wanted: list[Global] = []
         for definition in self.definitions.values():
             symbol = definition.symbol
-            if isinstance(symbol, Variable) or (isinstance(symbol, Function) and self._is_due(definition)):
+            if isinstance(symbol, Variable):
+                wanted.append(_without_label_distances(symbol))
+            elif isinstance(symbol, Function) and self._is_due(definition):
                 wanted.append(symbol)
         if wanted:
             self._adopt(self.linker.load(self.builds.compile(wanted, self.session.level)))
         super().load()
+
+    def complete_data(self) -> None:
+        """Fill in the distances between labels, for which there is no relocation."""
+        for definition in self.definitions.values() if self._labels else ():
+            variable = definition.symbol
+            for reference in variable.references if isinstance(variable, Variable) else ():
+                if isinstance(reference.minus, Label):
+                    self._write_distance(definition, reference, reference.minus)
+
+    def _write_distance(self, variable: Definition, reference: Reference, origin: Label) -> None:
+        place, target = self.locate(variable), self.address_of(reference.target, variable.symbol.name)
+        if not isinstance(place, int) or not isinstance(target, int):
+            raise CompileError("a thread-local variable cannot hold the distance between labels", file=self.name)
+        distance = target + reference.addend - self.label_address(origin)
+        self.session.memory.write(place + reference.offset, word(distance)[: reference.size])
 
     def _is_due(self, function: Definition) -> bool:
         """Whether a function is compiled with its module."""
@@ -182,6 +200,17 @@ def follow_aliases(symbol: Global) -> tuple[Global, int]:
         offset += symbol.offset
         symbol = symbol.target
     return symbol, offset
+
+
+def _without_label_distances(variable: Variable) -> Variable:
+    references = [reference for reference in variable.references if not isinstance(reference.minus, Label)]
+    if len(references) == len(variable.references):
+        return variable
+    from copy import copy
+
+    plain = copy(variable)
+    plain.references = references
+    return plain
 
 
 def _has_loop(function: Function) -> bool:

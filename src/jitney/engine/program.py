@@ -53,7 +53,9 @@ def native_main(address: int) -> Callable[[int, int, int], int]:
     return ctypes.CFUNCTYPE(c_int, c_int, c_size_t, c_size_t, use_errno=True)(address)
 
 
-def run_main(main: Callable[[int, int, int], int | None], arguments: list[bytes], status_mask: int) -> NoReturn:
+def run_main(
+    main: Callable[[int, int, int], int | None], arguments: list[bytes], status_mask: int
+) -> NoReturn:
     """Call `main(argc, argv, envp)`, then C's `exit`. Python is not shut down: exit handlers may need it."""
     strings = [ctypes.create_string_buffer(argument) for argument in arguments]
     vector = (c_size_t * (len(strings) + 1))(*map(ctypes.addressof, strings))

@@ -201,6 +201,8 @@ class Session:
         self._finalizing.update(group)
         try:
             self.link([(unit, image) for unit in group for image in unit.images])
+            for unit in group:
+                unit.complete_data()
         finally:
             self._finalizing.difference_update(group)
         for unit in group:

@@ -107,6 +107,9 @@ class Unit:
         if self._object:
             self._adopt(self.linker.load(self._object))
 
+    def complete_data(self) -> None:
+        """Write what linking has left open."""
+
     def _adopt(self, image: Image) -> None:
         self.images.append(image)
         for name in image.symbols:
