@@ -9,7 +9,8 @@ and tries again, a few steps deep: Fourier-Motzkin elimination on demand, in the
 Gupta and Sarkar, PLDI 2000). Only the latest few facts about a value are tried, which keeps it linear.
 
 Loops are not iterated. A header phi gets its interval by induction: suppose it never falls below (or rises
-above) its first value, and see whether the next value then does the same.
+above) its first value, and see whether the next value then does the same. The one change that the analysis
+makes is to give `nsw` to steps and tested sums that it finds cannot wrap.
 """
 
 from __future__ import annotations
@@ -216,28 +217,48 @@ class Ranges:
             self._learn_order(value, args[1], 1)
             self._learn_order(args[0], args[1], 1)
         elif op is ops.SMIN:
-            self._learn_order(value, args[0])
-            self._learn_order(value, args[1])
+            for source in filter(self._is_exact, args):
+                self._learn_order(value, source)
         elif op is ops.SMAX:
-            self._learn_order(args[0], value)
-            self._learn_order(args[1], value)
+            for source in filter(self._is_exact, args):
+                self._learn_order(source, value)
         elif op in _REMAINDERS:
             if self.interval(args[1])[0] >= 0 and args[1].op is not ops.CONST:
                 self._learn_order(value, args[1], 1)
         elif op in _SHRINKING and low >= 0:
             for source in args if op.commutes else args[:1]:
-                if source.op is not ops.CONST and self.interval(source)[0] >= 0:
+                if source.op is not ops.CONST and self.interval(source)[0] >= 0 and self._is_exact(source):
                     self._learn_order(value, source)
+
+    def _is_exact(self, value: Value) -> bool:
+        """An `nsw` sum that was computed ahead of its guard may have wrapped, and then proves nothing."""
+        return value.op.fails or intervals.fits(exact_form(value).interval(self.interval), value.type.bits)
 
     def _learn_edge(self, pred: Block, block: Block) -> None:
         last = pred.values[-1]
         if last.op is ops.BRANCH:
             self._learn(last.args[0], block is pred.succs[0])
+            if last.args[0].op in SIGNED_OVERFLOWS and block is pred.succs[1]:
+                self._mark_tested(last.args[0])
         elif last.op is ops.SWITCH and block is not pred.succs[0] and len(last.aux) <= 64:
             bits = last.args[0].type.bits
             cases = [signed(case, bits) for case, index in last.aux.items() if pred.succs[index] is block]
             if cases:
                 self._narrow(last.args[0], (min(cases), max(cases)))
+
+    def _mark_tested(self, test: Value) -> None:
+        """Give `nsw` to the arithmetic that an overflow test is about, if it is used only once that has passed."""
+        for twin in test.args[0].users or test.args[1].users:
+            if twin.op is SIGNED_OVERFLOWS[test.op] and twin.args == test.args and twin in self._defined:
+                places = [
+                    user.block.preds[index] if user.op is ops.PHI else user.block
+                    for user in twin.users
+                    for index, arg in enumerate(user.args)
+                    if arg is twin
+                ]
+                if all(self._tree.dominates(self.block, place) for place in places):
+                    twin.flags |= NSW
+                    self._define(twin)
 
     def _learn(self, condition: Value, truth: bool) -> None:
         for value, holds in implied_conditions(condition, truth):

@@ -1,0 +1,132 @@
+"""Move what does not change in a loop to its preheader, inner loops first.
+
+Arithmetic that cannot fault always moves. A load, a division or a call without effects moves if the first
+iteration is sure to reach it, and nothing in the loop writes what it reads. A check moves only if nothing
+that can be observed comes before it, so it still fails with the same exception after the same writes.
+"""
+
+from __future__ import annotations
+
+from jitney.ir import ops
+from jitney.ir.dominators import dominators
+from jitney.ir.flags import INVARIANT, NO_MEMORY, VOLATILE
+from jitney.opt.loops.shape import always_returns, simple_loops
+from jitney.opt.ranges.intervals import UNCHECKED
+from jitney.opt.scalar.alias import Aliases, can_load_early
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.ir.module import Function
+    from jitney.ir.values import Value
+    from jitney.opt.loops.shape import SimpleLoop
+    from jitney.opt.passes import Context
+
+MOST_WRITERS = 64  # past this, asking about every pair of accesses costs too much
+_MOST_BLOCKS_TO_SPECULATE = 24  # in a larger loop, a value from one branch would hold a register for little
+_COSTLY = (ops.MATH, ops.FREM)
+_DIVISIONS = (ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.FLOOR_DIV, ops.FLOOR_MOD)
+
+
+def hoist_invariants(function: Function, context: Context) -> bool:
+    aliases = Aliases()
+    moved = [_Hoister(loop, aliases, context).run() for loop in simple_loops(function) if not loop.header.cold]
+    return any(moved)
+
+
+def writers_in(loop: SimpleLoop) -> list[Value]:
+    """Atomic loads count, since they can make the writes of other threads visible."""
+    return [value for block in loop.blocks for value in block.values if value.op.writes or value.flags & VOLATILE]
+
+
+def guards_what_follows(value: Value) -> bool:
+    """Whether a later access may be valid only because this came back. Polls and overflow checks guard none."""
+    return not always_returns(value) and value.op is not ops.POLL and value.op not in UNCHECKED
+
+
+def can_speculate(value: Value) -> bool:
+    if value.op in _DIVISIONS:
+        divisor = value.args[1]
+        return divisor.op is ops.CONST and divisor.type.is_int and divisor.aux not in (0, divisor.type.mask)
+    return value.op.safe
+
+
+class _Hoister:
+    __slots__ = ("loop", "aliases", "context", "writers", "is_reached", "is_first")
+
+    def __init__(self, loop: SimpleLoop, aliases: Aliases, context: Context) -> None:
+        self.loop = loop
+        self.aliases = aliases
+        self.context = context
+        self.writers: list[Value] | None = None
+        self.is_reached = True  # nothing so far can keep the first iteration from getting here
+        self.is_first = True  # nothing so far can be observed
+
+    def run(self) -> bool:
+        loop = self.loop
+        blocks = loop.blocks
+        tree = dominators(loop.header.function)
+        inner = {block for child in loop.natural.children for block in child.blocks}
+        moved: list[Value] = []
+        for block in blocks:
+            always = tree.dominates(block, loop.latch)
+            if block in inner or block.cold or not (always or len(blocks) <= _MOST_BLOCKS_TO_SPECULATE):
+                self.is_reached = self.is_first = False
+                continue
+            count = len(moved)
+            for value in block.values:
+                for arg in value.args:
+                    if arg.block in blocks:
+                        break
+                else:
+                    if self._can_move(value, always):
+                        value.block = loop.preheader
+                        moved.append(value)
+                        continue
+                if self.is_reached and not value.op.pure:
+                    self._step_over(value)
+            if len(moved) > count:
+                block.values = [value for value in block.values if value.block is block]
+            if any(succ not in blocks for succ in block.succs):
+                self.is_reached = self.is_first = False
+        loop.preheader.values[-1:-1] = moved
+        if self.context.remarks is not None:
+            self._report(moved)
+        return bool(moved)
+
+    def _step_over(self, value: Value) -> None:
+        if guards_what_follows(value):
+            self.is_reached = self.is_first = False
+        elif value.op is not ops.POLL and not value.op.ends_block and value.has_effect():
+            self.is_first = False
+
+    def _can_move(self, value: Value, always: bool) -> bool:
+        op = value.op
+        if can_speculate(value):
+            return always or op not in _COSTLY
+        sure = always and self.is_reached
+        if op is ops.LOAD:
+            return not value.flags & VOLATILE and (sure or can_load_early(value)) and self._is_unwritten(value)
+        if op.fails:
+            return sure and self.is_first and op is not ops.POLL
+        if op is ops.CALL:
+            return sure and not value.has_effect() and bool(value.call_flags() & NO_MEMORY or not self._writers())
+        return sure and op.pure
+
+    def _writers(self) -> list[Value]:
+        if self.writers is None:
+            self.writers = writers_in(self.loop)
+        return self.writers
+
+    def _is_unwritten(self, load: Value) -> bool:
+        if load.flags & INVARIANT:
+            return True
+        writers = self._writers()
+        return len(writers) <= MOST_WRITERS and not any(self.aliases.clobbers(other, load) for other in writers)
+
+    def _report(self, moved: list[Value]) -> None:
+        found = {
+            (value.where, "a load" if value.op is ops.LOAD else "a check" if value.op.fails else "a computation"): None
+            for value in moved
+        }
+        for where, what in found:
+            self.context.remark(where, "hoisted", f"{what} that is the same in every iteration now runs before the loop")

@@ -1,0 +1,163 @@
+"""Put loops that take several iterations at a time in front of a counted loop, which then finishes the job.
+
+    left = trip count
+    if left >= 8:  wide loop, 8 iterations a turn;  left %= 8
+    if left != 0:  the original loop, from where that stopped
+
+Partial unrolling and the vectorizer both have this shape. They supply the bodies; this file counts, and
+carries the values of the header phis from each stage to the next.
+"""
+
+from __future__ import annotations
+
+from jitney.ir import ops
+from jitney.ir.edit import link, remove_pred
+from jitney.ir.flags import NSW
+from jitney.ir.types import I64
+from jitney.ir.values import constant
+from jitney.opt.loops.induction import advanced, builder_before, step_of
+from jitney.opt.morph.fold import FoldingBuilder
+from jitney.opt.ssa.repair import repair_uses
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from jitney.ir.builder import Builder
+    from jitney.ir.values import Block, Value
+    from jitney.opt.loops.induction import Counter
+
+    State = dict[Value, Value]  # for each header phi, what stands for it
+
+
+class Prefix:
+    """Code goes at the end of `build.block`, and `state` and `left` are what holds there."""
+
+    __slots__ = ("counter", "loop", "steps", "build", "state", "left", "_finishes", "_ways_in")
+
+    def __init__(self, counter: Counter, results: list[Value]) -> None:
+        """`results` are the phis whose last values the new loops can supply."""
+        loop = self.loop = counter.loop
+        self.counter = counter
+        self.steps = {phi: step for phi in loop.header.phis if (step := step_of(loop, phi))}
+        self.state: State = {phi: loop.first(phi) for phi in loop.header.phis}
+        self.left = counter.emit_trip_count(builder_before(loop))
+        self.build: Builder = FoldingBuilder(loop.preheader)
+        self.build.where = loop.where
+        supplied = {loop.following(phi) for phi in (*self.steps, *results)}
+        # If the loop leaves anything else behind, it runs its last iteration itself.
+        self._finishes = all(value in supplied and value.op is not ops.PHI for value in loop.escaping())
+        self._ways_in: list[tuple[Block, State]] = []
+        loop.preheader.values.pop()
+        loop.preheader.succs.clear()
+        if not self._finishes:
+            self.left = self.build.add(self.left, -1)
+
+    def new_block(self, name: str) -> Block:
+        return self.loop.header.function.add_block(name)
+
+    def leave_unless(self, condition: Value, state: State | None = None, probability: float = 0.999) -> None:
+        """Unless the condition holds, hand all that is left to the original loop."""
+        if condition.op is ops.CONST and condition.aux:
+            return
+        onward, back = self.new_block("wide.on"), self.new_block("wide.out")
+        self.build.branch(condition, onward, back, probability)
+        self._ways_in.append((back, state or self.state))
+        self.build.at_end(onward)
+
+    def way_out(self) -> Block:
+        """A block from which the original loop takes over. The caller fills in the state that comes with it."""
+        return self.new_block("wide.out")
+
+    def enter_from(self, block: Block, state: State) -> None:
+        self._ways_in.append((block, state))
+
+    def add_loop(
+        self,
+        width: int,
+        enter: Callable[[State], list[Value]],
+        body: Callable[[State, list[Value]], list[Value]],
+        leave: Callable[[list[Value]], State],
+    ) -> None:
+        """Add a loop that does `width` iterations a turn, a power of two, while that many are left.
+
+        Besides the induction variables it carries a list of values: `enter` gives the first ones, `body` the
+        next, and `leave` turns the last into the state of the other phis.
+        """
+        build, before = self.build, self.state
+        if self.left.op is ops.CONST and self.left.aux < width:
+            return
+        start, header, after = self.new_block("wide.start"), self.new_block("wide"), self.new_block("wide.end")
+        skipping = build.block
+        build.branch(build.icmp("ugt", self.left, width - 1), start, after, 0.9)
+        build.at_end(start)
+        covered = build.and_(self.left, -width)
+        final = {phi: advanced(build, before[phi], step, covered) for phi, step in self.steps.items()}
+        carried = enter(before)
+        build.jump(header)
+        build.at_end(header)
+        inductions = {phi: build.phi(phi.type, [before[phi]]) for phi in self.steps}
+        phis = [build.phi(value.type, [value]) for value in carried]
+        results = body(inductions, phis)
+        following = {phi: self._step(phi, value, width) for phi, value in inductions.items()}
+        done = self.new_block("wide.done")
+        counter = self.counter.phi
+        build.branch(build.icmp("ne", following[counter], final[counter]), header, done)
+        for phi, value in zip([*inductions.values(), *phis], [*following.values(), *results]):
+            phi.add_arg(value)
+        build.at_end(done)
+        self.state = final | leave(results)
+        self._join(after, skipping, before)
+        self.left = build.and_(self.left, width - 1)
+
+    def _step(self, phi: Value, value: Value, width: int) -> Value:
+        following = advanced(self.build, value, self.steps[phi], constant(I64, width))
+        if following.op is ops.ADD and following.args[0] is value and phi.type is I64:
+            following.flags |= self.loop.following(phi).flags & NSW
+        return following
+
+    def add_rest(self, body: Callable[[State], State]) -> None:
+        """Add code that does all the iterations that are left, if there are any."""
+        build, before = self.build, self.state
+        if self.left.op is ops.CONST and not self.left.aux:
+            return
+        rest, after = self.new_block("wide.rest"), self.new_block("wide.end")
+        skipping = build.block
+        build.branch(build.icmp("ne", self.left, 0), rest, after)
+        build.at_end(rest)
+        results = body(before)
+        self.state = {phi: advanced(build, before[phi], step, self.left) for phi, step in self.steps.items()}
+        self.state |= results
+        self._join(after, skipping, before)
+        self.left = constant(I64, 0)
+
+    def _join(self, after: Block, skipping: Block, before: State) -> None:
+        build = self.build
+        build.jump(after)
+        build.at_end(after)
+        assert after.preds[0] is skipping
+        self.state = {phi: build.phi(phi.type, [first, self.state[phi]]) for phi, first in before.items()}
+
+    def finish(self, remainder_repeats: float) -> None:
+        """Connect the original loop. `remainder_repeats` is how likely its latch now is to go back."""
+        loop, build, exit = self.loop, self.build, self.counter.exit
+        header = loop.header
+        last = self.new_block("wide.out")
+        finished = self.new_block("wide.finished") if self._finishes else None
+        if finished:
+            build.branch(build.icmp("ne", self.left, 0), last, finished, 0.5)
+        else:
+            build.jump(last)
+        following = {loop.following(phi): value for phi, value in self.state.items()}
+        remove_pred(header, loop.preheader)
+        for block, state in (*self._ways_in, (last, self.state)):
+            build.at_end(block).terminate(ops.JUMP, [])
+            link(block, header, [state[phi] for phi in header.phis])
+        loop.latch.values[-1].aux = remainder_repeats if loop.latch.succs[0] is header else 1 - remainder_repeats
+        if finished:
+            escaping = [value for value in following if value.block in loop.blocks and loop.is_used_outside(value)]
+            position = exit.preds.index(loop.latch)
+            build.at_end(finished).terminate(ops.JUMP, [])
+            link(finished, exit, [phi.args[position] if phi.args else phi for phi in exit.phis])
+            for value in escaping:
+                repair_uses(value, {finished: following[value]})
