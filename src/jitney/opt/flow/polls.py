@@ -44,7 +44,9 @@ def place_polls(function: Function, context: Context) -> bool:
             _poll_between_stretches(counter, polls[0], length)
             spare = polls
         else:
-            context.remark(polls[0].where, "poll kept", "the loop may run long, so each iteration looks for Ctrl-C")
+            context.remark(
+                polls[0].where, "poll kept", "the loop may run long, so each iteration looks for Ctrl-C"
+            )
             kept = next((poll for poll in polls if tree.dominates(poll.block, loop.latch)), None)
             spare = [poll for poll in polls if kept and poll is not kept]
         for poll in spare:

@@ -37,7 +37,9 @@ def reduce_addresses(function: Function, context: Context) -> bool:
     changed = False
     for loop in hot_inner_loops(function):
         accesses = [
-            value for value in loop.instructions() if value.op in _ACCESSES and not _is_plain(loop, value.args[0])
+            value
+            for value in loop.instructions()
+            if value.op in _ACCESSES and not _is_plain(loop, value.args[0])
         ]
         if accesses:
             reducer = _Reducer(loop)

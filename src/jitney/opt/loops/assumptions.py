@@ -19,7 +19,7 @@ from jitney.ir.types import I1, I64
 from jitney.ir.values import constant
 from jitney.opt.loops.induction import builder_before
 from jitney.opt.ranges import intervals
-from jitney.opt.ranges.linear import Linear, atom, exact_form, number
+from jitney.opt.ranges.linear import Linear, atom, exact_form, never_wraps, number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +45,9 @@ def within(form: Linear, low: int, high: int) -> list[Linear]:
 class Assumptions:
     __slots__ = ("counter", "evolution", "ranges", "conditions", "_inequalities", "_last", "_depths")
 
-    def __init__(self, counter: Counter, evolution: Evolution, ranges: Ranges, depths: dict[Block, int]) -> None:
+    def __init__(
+        self, counter: Counter, evolution: Evolution, ranges: Ranges, depths: dict[Block, int]
+    ) -> None:
         self.counter = counter
         self.evolution = evolution
         self.ranges = ranges
@@ -59,14 +61,16 @@ class Assumptions:
         """Require that the counter moves toward its limit, and that comparing them as signed is right."""
         counter = self.counter
         needed = within(counter.step.times(counter.direction), 1, _LARGEST_STEP)
-        if counter.predicate[0] == "u":
-            needed.append(atom(counter.phi if counter.direction > 0 else counter.limit))
         if counter.predicate == "ne" and abs(counter.step.offset) != 1:
             return False
-        if counter.is_inclusive or counter.step.terms or abs(counter.step.offset) != 1:
-            following = atom(counter.phi).plus(counter.step)
-            needed += within(following, 0 if counter.predicate[0] == "u" else LOWEST, HIGHEST)
-        return self.assume(needed)
+        if counter.predicate[0] == "u":
+            needed += [atom(counter.start), atom(counter.limit)]
+        if counter.predicate[0] != "s" or not never_wraps(counter.following):
+            needed.append(self._last.minus(atom(counter.start)).times(counter.direction))
+        floor, ceiling = within(
+            self._last.plus(counter.step), 0 if counter.predicate[0] == "u" else LOWEST, HIGHEST
+        )
+        return self.assume([*needed, ceiling if counter.direction > 0 else floor])
 
     # What is known
 
@@ -74,7 +78,11 @@ class Assumptions:
         counter = self.counter
         if value is counter.phi:
             first, last = self.bounds(counter.start), self._last.interval(self.bounds)
-            return (first[0], max(last[1], first[0])) if counter.direction > 0 else (min(last[0], first[1]), first[1])
+            return (
+                (first[0], max(last[1], first[0]))
+                if counter.direction > 0
+                else (min(last[0], first[1]), first[1])
+            )
         if value.block in counter.loop.blocks:
             return intervals.full(value.type.bits)
         return self.ranges.at(counter.loop.preheader).interval(value)
@@ -104,7 +112,11 @@ class Assumptions:
         if counter.step.terms:
             slope = 1 if stride.minus(counter.step).is_zero() else 0
         else:
-            slope = 0 if stride.terms or stride.offset % counter.step.offset else stride.offset // counter.step.offset
+            slope = (
+                0
+                if stride.terms or stride.offset % counter.step.offset
+                else stride.offset // counter.step.offset
+            )
         if not slope:
             return None
         # The start cancels best in the form that the loop's values have it in, if that form is exact.
@@ -131,7 +143,9 @@ class Assumptions:
         """Add all of the inequalities, or none if one of them could never hold."""
         needed = [form for form in forms if not self._is_known(form)]
         for form in needed:
-            if any(term.type.is_ptr or abs(count) > _LARGEST_COEFFICIENT for term, count in form.terms.items()):
+            if any(
+                term.type.is_ptr or abs(count) > _LARGEST_COEFFICIENT for term, count in form.terms.items()
+            ):
                 return False
             if form.interval(self.bounds)[1] < 0:
                 return False
@@ -180,7 +194,11 @@ class Assumptions:
             if part.type is I1:
                 passed = build.and_(passed, part)
             else:
-                stop = part if stop is None else build.binary(ops.SMIN if direction > 0 else ops.SMAX, stop, part)
+                stop = (
+                    part
+                    if stop is None
+                    else build.binary(ops.SMIN if direction > 0 else ops.SMAX, stop, part)
+                )
             if stop is not None and (index + 1 == len(parts) or parts[index + 1][0] != depth):
                 stop, passed = build.select(passed, stop, never), constant(I1, 1)
         assert stop is not None

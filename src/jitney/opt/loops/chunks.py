@@ -36,7 +36,9 @@ def chunk_length(loop: SimpleLoop, context: Context) -> int:
     if "clone" in context.stress:
         return _STRESSED_CHUNK
     size = loop.size()
-    return LONGEST_CHUNK if size <= _SMALL_BODY else max(LONGEST_CHUNK >> (size // _SMALL_BODY).bit_length(), 64)
+    return (
+        LONGEST_CHUNK if size <= _SMALL_BODY else max(LONGEST_CHUNK >> (size // _SMALL_BODY).bit_length(), 64)
+    )
 
 
 def is_quick(value: Value) -> bool:

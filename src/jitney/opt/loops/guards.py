@@ -22,7 +22,7 @@ from jitney.opt.loops.hoist import can_speculate
 from jitney.opt.loops.induction import Affine, builder_before
 from jitney.opt.loops.shape import rare_successor
 from jitney.opt.ranges import intervals
-from jitney.opt.ranges.analysis import implied_conditions
+from jitney.opt.ranges.analysis import split_condition
 from jitney.opt.ranges.intervals import SIGNED_OVERFLOWS, UNCHECKED
 from jitney.opt.ranges.linear import SUMS, ZERO, atom, number
 
@@ -59,8 +59,9 @@ class Guards:
         self._intervals: dict[int, dict[Value, Interval]] = {}  # for each magnitude
         self._values = [value for block in self.loop.blocks for value in (*block.phis, *block.values)]
         for value in self._values:
-            if self._settle(value):
-                self.settled.append(value)
+            if value.op in UNCHECKED or value.op is ops.CHECKED_INDEX or can_speculate(value):
+                self._evaluate_early(value)
+        self.settled += [value for value in self._values if self._settle(value)]
 
     def _settle(self, value: Value) -> bool:
         op = value.op
@@ -69,12 +70,7 @@ class Guards:
         if op is ops.BRANCH:
             rare = rare_successor(value.block) if value.block is not self.loop.latch else None
             return rare is not None and self._require(value.args[0], rare is value.block.succs[1])
-        if op is ops.POLL or not (op.fails or can_speculate(value)):
-            return False
-        operands = [self._invariant(arg) for arg in (value.args[:2] if op.fails else value.args)]
-        fixed = [operand for operand in operands if operand]
-        if len(fixed) == len(operands):
-            self._evaluate_early(value, fixed)
+        if value in self._outside:
             return op.fails
         if op is ops.CHECKED_INDEX or op is ops.WRAP_INDEX:
             return self._settle_index(value)
@@ -85,8 +81,13 @@ class Guards:
     def _invariant(self, value: Value) -> Value | None:
         return self._outside.get(value) if value.block in self.loop.blocks else value
 
-    def _evaluate_early(self, value: Value, operands: list[Value]) -> None:
-        build, op = builder_before(self.loop), value.op
+    def _evaluate_early(self, value: Value) -> None:
+        op = value.op
+        args = value.args[:2] if op.fails else value.args
+        operands = [fixed for arg in args if (fixed := self._invariant(arg))]
+        if len(operands) < len(args):
+            return
+        build = builder_before(self.loop)
         if op is ops.CHECKED_INDEX:
             twin = build.emit(ops.WRAP_INDEX, I64, operands)
             self.assumptions.conditions.append(build.icmp("ult", twin, operands[1]))
@@ -102,22 +103,19 @@ class Guards:
 
     # Comparisons
 
-    def _require(self, condition: Value, truth: bool) -> bool:
-        """Try to make sure of a condition."""
-        parts = dict(implied_conditions(condition, truth))
-        for part, holds in parts.items():
-            fixed = self._invariant(part)
-            if fixed:
-                self.assumptions.conditions.append(fixed if holds else builder_before(self.loop).not_(fixed))
-            elif part.op is ops.ICMP:
-                if not self._require_comparison(part.aux if holds else ops.ICMP_NEGATED[part.aux], *part.args):
-                    return False
-            elif part.op in SIGNED_OVERFLOWS and not holds:
-                if not self._settle_overflow(part):
-                    return False
-            elif not any(arg in parts for arg in part.args):
-                return False
-        return True
+    def _require(self, condition: Value, truth: bool, depth: int = 4) -> bool:
+        """Try to make sure that a condition has the given value."""
+        fixed = self._invariant(condition)
+        if fixed:
+            self.assumptions.conditions.append(fixed if truth else builder_before(self.loop).not_(fixed))
+            return True
+        if condition.op is ops.ICMP:
+            predicate = condition.aux if truth else ops.ICMP_NEGATED[condition.aux]
+            return self._require_comparison(predicate, *condition.args)
+        if condition.op in SIGNED_OVERFLOWS:
+            return not truth and self._settle_overflow(condition)
+        parts = split_condition(condition, truth) if depth else []
+        return bool(parts) and all(self._require(part, holds, depth - 1) for part, holds in parts)
 
     def _require_comparison(self, predicate: str, left: Value, right: Value) -> bool:
         if left.type is not I64 or predicate == "eq":
@@ -128,7 +126,9 @@ class Guards:
             return rare and self._require_order(right, left, 1, LOWEST)
         if predicate[1] == "g":
             predicate, left, right = ops.ICMP_SWAPPED[predicate], right, left
-        return self._require_order(left, right, int(predicate[2] == "t"), 0 if predicate[0] == "u" else LOWEST)
+        return self._require_order(
+            left, right, int(predicate[2] == "t"), 0 if predicate[0] == "u" else LOWEST
+        )
 
     def _require_order(self, left: Value, right: Value, gap: int, floor: int) -> bool:
         """Make sure that `floor <= left` and `left + gap <= right`."""
@@ -144,7 +144,9 @@ class Guards:
     def _assume_order(self, smaller: Affine, larger: Affine, gap: int, floor: int) -> bool:
         # The first and last make sure that the values are these exact numbers, and have not wrapped.
         top = Affine(number(HIGHEST))
-        return self._assume_all([smaller.shifted(-floor), larger.plus(smaller, -1).shifted(-gap), top.plus(larger, -1)])
+        return self._assume_all(
+            [smaller.shifted(-floor), larger.plus(smaller, -1).shifted(-gap), top.plus(larger, -1)]
+        )
 
     def _assume_all(self, never_negative: list[Affine]) -> bool:
         needed: list[Linear] = []
@@ -164,10 +166,12 @@ class Guards:
         if moves is None:
             # Such as a byte that indexes a table. It need not span its whole type, so only a mask is trusted.
             low, high = self._interval(index, _UNBOUNDED)
-            if index.op is not ops.AND or low < 0 or not self.assumptions.assume([atom(size).shifted(-high - 1)]):
+            if (
+                index.op is not ops.AND
+                or low < 0
+                or not self.assumptions.assume([atom(size).shifted(-high - 1)])
+            ):
                 return False
-        elif self._interval(index, _UNBOUNDED)[1] < 0 and value.op is ops.CHECKED_INDEX:
-            return False
         elif value.op is ops.WRAP_INDEX:
             if not self._assume_all([moves, Affine(number(HIGHEST)).plus(moves, -1)]):
                 return False
@@ -252,7 +256,9 @@ class Guards:
                         return True
         return False
 
-    def _moved(self, value: Value, drifts: dict[Value, Interval], magnitude: int) -> tuple[Interval, Value] | None:
+    def _moved(
+        self, value: Value, drifts: dict[Value, Interval], magnitude: int
+    ) -> tuple[Interval, Value] | None:
         """How far from the phi a sum is, and the term that it adds."""
         plain = SIGNED_OVERFLOWS.get(value.op) or UNCHECKED.get(value.op, value.op)
         if plain is not ops.ADD and plain is not ops.SUB:

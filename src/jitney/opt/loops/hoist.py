@@ -29,13 +29,17 @@ _DIVISIONS = (ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.FLOOR_DIV, ops.FLOOR_M
 
 def hoist_invariants(function: Function, context: Context) -> bool:
     aliases = Aliases()
-    moved = [_Hoister(loop, aliases, context).run() for loop in simple_loops(function) if not loop.header.cold]
+    moved = [
+        _Hoister(loop, aliases, context).run() for loop in simple_loops(function) if not loop.header.cold
+    ]
     return any(moved)
 
 
 def writers_in(loop: SimpleLoop) -> list[Value]:
     """Atomic loads count, since they can make the writes of other threads visible."""
-    return [value for block in loop.blocks for value in block.values if value.op.writes or value.flags & VOLATILE]
+    return [
+        value for block in loop.blocks for value in block.values if value.op.writes or value.flags & VOLATILE
+    ]
 
 
 def guards_what_follows(value: Value) -> bool:
@@ -105,11 +109,17 @@ class _Hoister:
             return always or op not in _COSTLY
         sure = always and self.is_reached
         if op is ops.LOAD:
-            return not value.flags & VOLATILE and (sure or can_load_early(value)) and self._is_unwritten(value)
+            return (
+                not value.flags & VOLATILE and (sure or can_load_early(value)) and self._is_unwritten(value)
+            )
         if op.fails:
             return sure and self.is_first and op is not ops.POLL
         if op is ops.CALL:
-            return sure and not value.has_effect() and bool(value.call_flags() & NO_MEMORY or not self._writers())
+            return (
+                sure
+                and not value.has_effect()
+                and bool(value.call_flags() & NO_MEMORY or not self._writers())
+            )
         return sure and op.pure
 
     def _writers(self) -> list[Value]:
@@ -121,12 +131,19 @@ class _Hoister:
         if load.flags & INVARIANT:
             return True
         writers = self._writers()
-        return len(writers) <= MOST_WRITERS and not any(self.aliases.clobbers(other, load) for other in writers)
+        return len(writers) <= MOST_WRITERS and not any(
+            self.aliases.clobbers(other, load) for other in writers
+        )
 
     def _report(self, moved: list[Value]) -> None:
         found = {
-            (value.where, "a load" if value.op is ops.LOAD else "a check" if value.op.fails else "a computation"): None
+            (
+                value.where,
+                "a load" if value.op is ops.LOAD else "a check" if value.op.fails else "a computation",
+            ): None
             for value in moved
         }
         for where, what in found:
-            self.context.remark(where, "hoisted", f"{what} that is the same in every iteration now runs before the loop")
+            self.context.remark(
+                where, "hoisted", f"{what} that is the same in every iteration now runs before the loop"
+            )

@@ -150,7 +150,9 @@ class Counter:
             return None
         count: int = max(-(-distance // abs(step)), 1)
         final = first + count * step
-        return count if (0 <= final < 1 << bits if unsigned else intervals.fits((final, final), bits)) else None
+        return (
+            count if (0 <= final < 1 << bits if unsigned else intervals.fits((final, final), bits)) else None
+        )
 
     def _constant_distance(self) -> int | None:
         """The trip count of a loop such as `range(k, k + 4)`."""
@@ -205,7 +207,9 @@ def find_counter(loop: SimpleLoop) -> Counter | None:
         if phi.op is ops.PHI and tested in (phi, loop.following(phi)) and (step := step_of(loop, phi)):
             if step.is_zero() or (predicate == "ne" and step.terms):
                 return None
-            bound = limit if tested is not phi else _limit_of_next(loop.following(phi), step, predicate, limit)
+            bound = (
+                limit if tested is not phi else _limit_of_next(loop.following(phi), step, predicate, limit)
+            )
             return bound and Counter(loop, phi, step, predicate, bound)
     return None
 
@@ -268,7 +272,12 @@ class Evolution:
         # From before the loop only constants are split off: the rest is better left computed once.
         if is_sum(value) and (value.block in self.loop.blocks or args[1].op is ops.CONST):
             return self.linear(args[0], depth).plus(self.linear(args[1], depth), SUMS[value.op])
-        factor = constant_factor(value) if value.block in self.loop.blocks else None
+        if value.block not in self.loop.blocks:
+            return None
+        if value.op in (ops.MUL, ops.CHECKED_MUL):
+            left, right = self.linear(args[0], depth), self.linear(args[1], depth)
+            return None if left.terms and right.terms else self.product(left, right)
+        factor = constant_factor(value)
         return None if factor is None else self.linear(args[0], depth).times(factor)
 
     def affine(self, value: Value, depth: int = 3) -> Affine | None:
@@ -299,7 +308,9 @@ class Evolution:
                 if moving.stride.is_zero():
                     moving, fixed = fixed, moving
                 if fixed.stride.is_zero():
-                    return Affine(*(self.product(part, fixed.start) for part in (moving.start, moving.stride)))
+                    return Affine(
+                        *(self.product(part, fixed.start) for part in (moving.start, moving.stride))
+                    )
         return None
 
     def product(self, first: Linear, second: Linear) -> Linear:

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
     State = dict[Value, Value]  # for each header phi, what stands for it
 
+_RARELY_LEAVES = 0.01
+
 
 class Prefix:
     """Code goes at the end of `build.block`, and `state` and `left` are what holds there."""
@@ -56,21 +58,15 @@ class Prefix:
     def new_block(self, name: str) -> Block:
         return self.loop.header.function.add_block(name)
 
-    def leave_unless(self, condition: Value, state: State | None = None, probability: float = 0.999) -> None:
-        """Unless the condition holds, hand all that is left to the original loop."""
-        if condition.op is ops.CONST and condition.aux:
+    def leave_if(self, condition: Value, state: Callable[[], State]) -> None:
+        """If the condition holds, hand all that is left to the original loop. `state` builds what it needs."""
+        if condition.op is ops.CONST and not condition.aux:
             return
         onward, back = self.new_block("wide.on"), self.new_block("wide.out")
-        self.build.branch(condition, onward, back, probability)
-        self._ways_in.append((back, state or self.state))
+        self.build.branch(condition, back, onward, _RARELY_LEAVES)
+        self.build.at_end(back)
+        self._ways_in.append((back, state()))
         self.build.at_end(onward)
-
-    def way_out(self) -> Block:
-        """A block from which the original loop takes over. The caller fills in the state that comes with it."""
-        return self.new_block("wide.out")
-
-    def enter_from(self, block: Block, state: State) -> None:
-        self._ways_in.append((block, state))
 
     def add_loop(
         self,
@@ -87,7 +83,11 @@ class Prefix:
         build, before = self.build, self.state
         if self.left.op is ops.CONST and self.left.aux < width:
             return
-        start, header, after = self.new_block("wide.start"), self.new_block("wide"), self.new_block("wide.end")
+        start, header, after = (
+            self.new_block("wide.start"),
+            self.new_block("wide"),
+            self.new_block("wide.end"),
+        )
         skipping = build.block
         build.branch(build.icmp("ugt", self.left, width - 1), start, after, 0.9)
         build.at_end(start)
@@ -116,16 +116,26 @@ class Prefix:
             following.flags |= self.loop.following(phi).flags & NSW
         return following
 
-    def add_rest(self, body: Callable[[State], State]) -> None:
-        """Add code that does all the iterations that are left, if there are any."""
+    def add_rest(self, width: int, repeats: bool, body: Callable[[State, Value], State]) -> None:
+        """Add code for all the iterations that are left, up to `width` a turn. `body` is told how many those are."""
         build, before = self.build, self.state
         if self.left.op is ops.CONST and not self.left.aux:
             return
         rest, after = self.new_block("wide.rest"), self.new_block("wide.end")
         skipping = build.block
-        build.branch(build.icmp("ne", self.left, 0), rest, after)
+        build.branch(build.icmp("ne", self.left, 0), rest, after, 0.5)
         build.at_end(rest)
-        results = body(before)
+        left = build.phi(I64, [self.left])
+        current = {phi: build.phi(value.type, [value]) for phi, value in before.items()}
+        results = body(current, left)
+        if repeats:
+            following = {phi: self._step(phi, current[phi], width) for phi in self.steps} | results
+            remaining, done = build.add(left, -width), self.new_block("wide.done")
+            build.branch(build.icmp("sgt", remaining, 0), rest, done, 0.5)
+            left.add_arg(remaining)
+            for phi, value in current.items():
+                value.add_arg(following[phi])
+            build.at_end(done)
         self.state = {phi: advanced(build, before[phi], step, self.left) for phi, step in self.steps.items()}
         self.state |= results
         self._join(after, skipping, before)
@@ -136,7 +146,7 @@ class Prefix:
         build.jump(after)
         build.at_end(after)
         assert after.preds[0] is skipping
-        self.state = {phi: build.phi(phi.type, [first, self.state[phi]]) for phi, first in before.items()}
+        self.state = {phi: build.phi(first.type, [first, self.state[phi]]) for phi, first in before.items()}
 
     def finish(self, remainder_repeats: float) -> None:
         """Connect the original loop. `remainder_repeats` is how likely its latch now is to go back."""
@@ -153,9 +163,13 @@ class Prefix:
         for block, state in (*self._ways_in, (last, self.state)):
             build.at_end(block).terminate(ops.JUMP, [])
             link(block, header, [state[phi] for phi in header.phis])
-        loop.latch.values[-1].aux = remainder_repeats if loop.latch.succs[0] is header else 1 - remainder_repeats
+        loop.latch.values[-1].aux = (
+            remainder_repeats if loop.latch.succs[0] is header else 1 - remainder_repeats
+        )
         if finished:
-            escaping = [value for value in following if value.block in loop.blocks and loop.is_used_outside(value)]
+            escaping = [
+                value for value in following if value.block in loop.blocks and loop.is_used_outside(value)
+            ]
             position = exit.preds.index(loop.latch)
             build.at_end(finished).terminate(ops.JUMP, [])
             link(finished, exit, [phi.args[position] if phi.args else phi for phi in exit.phis])

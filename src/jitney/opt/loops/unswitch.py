@@ -60,7 +60,12 @@ def _unswitch(loop: SimpleLoop, condition: Value) -> None:
     copy = Copy(loop.blocks, header)
     link(preheader, copy.header, map(loop.first, header.phis))
     preheader.values[-1].become(ops.BRANCH, [frozen])
-    redirect(copy.blocks[loop.latch], copy.header, copy.header, [copy.of(loop.following(phi)) for phi in header.phis])
+    redirect(
+        copy.blocks[loop.latch],
+        copy.header,
+        copy.header,
+        [copy.of(loop.following(phi)) for phi in header.phis],
+    )
     repair_after_cloning(loop.blocks, [copy.maps])
     twins = set(copy.blocks.values())
     for user in list(condition.users):

@@ -65,7 +65,9 @@ class _Widening:
         following = loop.following(phi)
         if not extensions or following not in self.derived:
             return False
-        counter = self.wide[phi] = loop.add_phi(builder_before(loop).resize(loop.first(phi), I64, self.signed))
+        counter = self.wide[phi] = loop.add_phi(
+            builder_before(loop).resize(loop.first(phi), I64, self.signed)
+        )
         counter.name = phi.name
         loop.set_following(counter, self._widen(following, following))
         for extension in extensions:
@@ -105,6 +107,8 @@ class _Widening:
                 build = FoldingBuilder(value.block).before(value)
                 self.wide[value] = build.binary(value.op, left, right, self.flag)
             return self.wide[value]
-        outside = value.block is NOWHERE or (value.block not in self.loop.blocks and user.block in self.loop.blocks)
+        outside = value.block is NOWHERE or (
+            value.block not in self.loop.blocks and user.block in self.loop.blocks
+        )
         build = builder_before(self.loop) if outside else FoldingBuilder(user.block).before(user)
         return build.resize(value, I64, self.signed)

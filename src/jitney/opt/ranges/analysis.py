@@ -27,7 +27,7 @@ from jitney.opt.ranges.linear import SUMS, Linear, exact_form, is_sum, never_wra
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Callable
 
     from jitney.ir.loops import Loop
     from jitney.ir.module import Function
@@ -50,22 +50,27 @@ _SHRINKING = (ops.LSHR, ops.ASHR, ops.UDIV, ops.SDIV, ops.FLOOR_DIV, ops.AND, op
 _REMAINDERS = (ops.UREM, ops.SREM, ops.FLOOR_MOD)
 
 
-def implied_conditions(condition: Value, truth: bool) -> Iterator[tuple[Value, bool]]:
+def split_condition(condition: Value, truth: bool) -> list[tuple[Value, bool]]:
+    """Conditions that together say the same as this one having the given value, if there are such."""
+    op, args = condition.op, condition.args
+    if op is (ops.AND if truth else ops.OR):
+        return [(args[0], truth), (args[1], truth)]
+    if op is ops.XOR and args[1].op is ops.CONST:
+        return [(args[0], truth != bool(args[1].aux))]
+    if op is ops.SELECT:
+        settled, other = (args[2], args[1]) if truth else (args[1], args[2])
+        if settled.op is ops.CONST and bool(settled.aux) != truth:
+            return [(args[0], truth), (other, truth)]
+    return []
+
+
+def implied_conditions(condition: Value, truth: bool) -> list[tuple[Value, bool]]:
     """A condition and those that it is built from, each with the value that it must have."""
     found = [(condition, truth)]
     for value, holds in found:
-        yield value, holds
-        op, args = value.op, value.args
-        if len(found) > _CONDITION_PARTS:
-            continue
-        if op is (ops.AND if holds else ops.OR):
-            found += [(args[0], holds), (args[1], holds)]
-        elif op is ops.XOR and args[1].op is ops.CONST:
-            found.append((args[0], holds != bool(args[1].aux)))
-        elif op is ops.SELECT:
-            settled, other = (args[2], args[1]) if holds else (args[1], args[2])
-            if settled.op is ops.CONST and bool(settled.aux) != holds:
-                found += [(args[0], holds), (other, holds)]
+        if len(found) <= _CONDITION_PARTS:
+            found += split_condition(value, holds)
+    return found
 
 
 class Ranges:
