@@ -167,7 +167,8 @@ class Assumptions:
         loop, direction = counter.loop, counter.direction
         build = builder_before(loop)
         stops = [self._exactly(self._last.shifted(direction), build)]
-        at_start, fixed = [], []
+        at_start: list[Linear] = []
+        fixed: list[Linear] = []
         done: dict[Key, Linear] = {}
         # Computing one inequality may call for more, of a single atom each.
         while pending := [form for key, form in self._inequalities.items() if done.get(key) is not form]:

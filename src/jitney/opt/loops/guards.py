@@ -199,7 +199,7 @@ class Guards:
         if value is self.assumptions.counter.phi:
             return atom(value)
         moves = self.evolution.affine(value) if value.op is ops.PHI and value.type is I64 else None
-        return moves and self.assumptions.in_counter(moves)
+        return self.assumptions.in_counter(moves) if moves else None
 
     def _interval(self, value: Value, magnitude: int) -> Interval:
         """The interval of a value if the counter and all that comes from before the loop are small."""

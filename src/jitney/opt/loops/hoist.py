@@ -43,7 +43,7 @@ def writers_in(loop: SimpleLoop) -> list[Value]:
 
 
 def guards_what_follows(value: Value) -> bool:
-    """Whether a later access may be valid only because this came back. Polls and overflow checks guard none."""
+    """Whether a later access may be valid only because this came back. No overflow check is such."""
     return not always_returns(value) and value.op is not ops.POLL and value.op not in UNCHECKED
 
 

@@ -210,7 +210,7 @@ def find_counter(loop: SimpleLoop) -> Counter | None:
             bound = (
                 limit if tested is not phi else _limit_of_next(loop.following(phi), step, predicate, limit)
             )
-            return bound and Counter(loop, phi, step, predicate, bound)
+            return Counter(loop, phi, step, predicate, bound) if bound else None
     return None
 
 
@@ -243,7 +243,7 @@ class Affine:
 
 
 class Evolution:
-    """The 64-bit integers and the pointers of one loop, as expressions. May leave unused products before it."""
+    """The 64-bit integers and the pointers of a loop, as expressions. May leave unused products before it."""
 
     __slots__ = ("loop", "forms", "_atoms")
 

@@ -59,7 +59,7 @@ class Prefix:
         return self.loop.header.function.add_block(name)
 
     def leave_if(self, condition: Value, state: Callable[[], State]) -> None:
-        """If the condition holds, hand all that is left to the original loop. `state` builds what it needs."""
+        """If the condition holds, hand the rest to the original loop. `state` builds what that needs."""
         if condition.op is ops.CONST and not condition.aux:
             return
         onward, back = self.new_block("wide.on"), self.new_block("wide.out")
@@ -117,7 +117,7 @@ class Prefix:
         return following
 
     def add_rest(self, width: int, repeats: bool, body: Callable[[State, Value], State]) -> None:
-        """Add code for all the iterations that are left, up to `width` a turn. `body` is told how many those are."""
+        """Add code for all the iterations left, up to `width` a turn. `body` is told how many are left."""
         build, before = self.build, self.state
         if self.left.op is ops.CONST and not self.left.aux:
             return

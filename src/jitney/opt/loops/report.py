@@ -1,4 +1,4 @@
-"""Remarks on the checks that are still in loops once every pass has had its turn, with what would remove each."""
+"""Remarks on the checks that are left once every pass has had its turn, and what would remove each."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def report_checks(function: Function, context: Context) -> bool:
     if context.remarks is None:
         return False
     innermost = loops(function).innermost
-    found = {}
+    found: dict[tuple[int, str], None] = {}
     for block in function.blocks:
         for value in block.values:
             if value.op.fails and value.op is not ops.POLL and not block.cold:

@@ -174,7 +174,7 @@ def rare_successor(block: Block) -> Block | None:
     if branch.op is not ops.BRANCH:
         return None
     if branch.aux is not None and min(branch.aux, 1 - branch.aux) < _RARE_ENOUGH:
-        return block.succs[branch.aux > 0.5]
+        return block.succs[1 if branch.aux > 0.5 else 0]
     fatal = [succ for succ in block.succs if succ.values[-1].op in (ops.THROW, ops.UNREACHABLE)]
     return fatal[0] if len(fatal) == 1 else None
 

@@ -252,7 +252,7 @@ class Ranges:
                 self._narrow(last.args[0], (min(cases), max(cases)))
 
     def _mark_tested(self, test: Value) -> None:
-        """Give `nsw` to the arithmetic that an overflow test is about, if it is used only once that has passed."""
+        """Give `nsw` to the arithmetic of an overflow test, if it is used only after the test passes."""
         for twin in test.args[0].users or test.args[1].users:
             if twin.op is SIGNED_OVERFLOWS[test.op] and twin.args == test.args and twin in self._defined:
                 places = [
@@ -406,7 +406,7 @@ class Ranges:
         return found
 
     def _suppose(self, phi: Value, guess: Interval, following: Value, loop: Loop) -> Interval:
-        """The interval of `following` if the phi, and every phi that feeds itself on the way, is in `guess`."""
+        """The interval of `following` if the phi, and any on the way that feeds itself, is in `guess`."""
         known = {phi: guess}
         open_phis: dict[Value, bool] = {}  # those being evaluated, and whether the guess was used for them
         refuted = False

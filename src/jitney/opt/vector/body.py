@@ -36,7 +36,7 @@ class Body:
     __slots__ = ("loop", "blocks", "conditional", "values", "guards", "forks")
 
     def __init__(self, loop: SimpleLoop, is_managed: bool) -> None:
-        """Managed code checks its own accesses, so it is safe to read ahead of an exit that is rarely taken."""
+        """Managed code checks its own accesses, so it is safe to read ahead of a rare exit."""
         self.loop = loop
         self.blocks: dict[
             Block, list[Block]

@@ -219,7 +219,7 @@ class Iteration:
         return build.icmp("slt", build.and_(build.xor(left, result), other), 0)
 
     def _product_may_overflow(self, left: Value, right: Value) -> Value:
-        """The bits are shared out between the operands: evenly, unless one is known to be small or constant."""
+        """The operands share the bits evenly, unless one is known to be small or is a constant."""
         room = left.type.bits - 2
         sizes = [max(high, ~low).bit_length() for low, high in map(self.plan.widths.interval, (left, right))]
         share = (

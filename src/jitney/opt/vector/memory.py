@@ -172,8 +172,8 @@ class Memory:
             conflict = build.or_(conflict, build.icmp("ult", beyond, high + lanes * size - low))
         ends = {extent: extent.emit(build, count) for extent in self._extents.values()}
         for first, second in self._apart:
-            (low, high), (other_low, other_high) = ends[first], ends[second]
-            meet = build.and_(build.icmp("ult", low, other_high), build.icmp("ult", other_low, high))
+            (start, end), (other_start, other_end) = ends[first], ends[second]
+            meet = build.and_(build.icmp("ult", start, other_end), build.icmp("ult", other_start, end))
             conflict = build.or_(conflict, meet)
         return conflict
 

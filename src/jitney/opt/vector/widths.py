@@ -89,7 +89,7 @@ class Widths:
         return min(max(1 << value.args[1].aux.bit_length(), 8), value.type.bits)
 
     def _natural_width(self, value: Value) -> int:
-        """The width that holds the whole number, and does not narrow operands only to widen the result again."""
+        """A width that holds the whole number, and does not narrow operands only to widen again."""
         operands = [arg for arg in value.args if arg.type.is_int and arg.type is not I1]
         inherited = max([self._natural.get(arg, 8) for arg in operands], default=8)
         if self._is_modular(value):
