@@ -130,9 +130,13 @@ class LoopProgram:
         if choice < 23:
             return self._arithmetic(ops.ADD, counter, rng.choice([*self.others, self.counters[0]]))
         if choice < 25:
-            return self._arithmetic(ops.SUB, self._arithmetic(ops.SUB, self.count, self._constant(1)), counter)
+            return self._arithmetic(
+                ops.SUB, self._arithmetic(ops.SUB, self.count, self._constant(1)), counter
+            )
         if choice < 27:
-            return self._arithmetic(ops.MUL, counter, rng.choice([*map(self._constant, (2, 3)), self.others[0]]))
+            return self._arithmetic(
+                ops.MUL, counter, rng.choice([*map(self._constant, (2, 3)), self.others[0]])
+            )
         if choice < 28:
             return rng.choice([self._constant(0), self.others[1], self.counters[0]])
         if choice < 29 and self.is_checked:
@@ -193,7 +197,9 @@ class LoopProgram:
         if choice < 9:
             array = rng.choice([0, 0, 1])
             element = self.elements[array]
-            value = self._float() if element.is_float else build.resize(self._integer(rng.randrange(4)), element)
+            value = (
+                self._float() if element.is_float else build.resize(self._integer(rng.randrange(4)), element)
+            )
             build.store(self._address(array), value)
         elif choice < 15:
             self._accumulate()
@@ -234,7 +240,12 @@ class LoopProgram:
         if nested or rng.random() < 0.1:
             return self._constant(0), rng.choice([self._constant(3), build.and_(self.others[0], 3)]), 1, "slt"
         start = rng.choice([*map(self._constant, (0, 0, 0, 1, 2)), *self.counters])
-        limits = [self.count, self.count, build.add(self.count, -1, NSW), self._constant(rng.choice([16, 40]))]
+        limits = [
+            self.count,
+            self.count,
+            build.add(self.count, -1, NSW),
+            self._constant(rng.choice([16, 40])),
+        ]
         limit = rng.choice([*limits, self.lengths[0]] if self.is_checked else limits)
         if rng.random() < 0.15:
             return limit, start, rng.choice([-1, -1, -2]), rng.choice(["sgt", "sge"])

@@ -47,7 +47,9 @@ class Input:
                 self.offsets[index] = self.offsets[0] + rng.randrange(-20, 20) * program.elements[0].size
         lengths = [rng.choice([count, count + 9, 3 * count + 20, 3 * count + 20, 470]) for _ in range(ARRAYS)]
         others = [
-            rng.choice(_LARGE) if program.is_checked and rng.random() < 0.1 else rng.choice([0, 1, 1, 2, 3, -1])
+            rng.choice(_LARGE)
+            if program.is_checked and rng.random() < 0.1
+            else rng.choice([0, 1, 1, 2, 3, -1])
             for _ in range(2)
         ]
         self.numbers = [*lengths, count, *others]
@@ -55,7 +57,9 @@ class Input:
     def run(self, call):
         arena = ctypes.create_string_buffer(self.data, _ARENA)
         try:
-            outcome = call(*(ctypes.addressof(arena) + offset for offset in self.offsets), *self.numbers) % 2**64
+            outcome = (
+                call(*(ctypes.addressof(arena) + offset for offset in self.offsets), *self.numbers) % 2**64
+            )
         except CheckFailed as failure:
             outcome = f"failure at {failure}"
         return outcome, arena.raw
