@@ -16,7 +16,7 @@ from jitney.errors import Error, VerifyError
 from jitney.ir.clone import copy_function
 from jitney.ir.edit import remove_unreachable
 from jitney.ir.loops import loops
-from jitney.ir.module import Function, Module
+from jitney.ir.module import Function, Module, Variable
 from jitney.opt.passes import Context
 from jitney.opt.pipeline import FINAL, INLINING, LOCAL, PIPELINE
 
@@ -119,6 +119,7 @@ class Optimizer:
         self.limit = limit
         self.passes_run = 0  # optional ones
         self.inferred_flags: dict[str, int] = {}  # what is known of the functions seen so far, by name
+        self.strings: dict[object, Variable] = {}  # the first constant met with each text
         self.opaque = set(opaque)
         self._seed = seed
         self._prepared: dict[Function, _Job] = {}  # those small enough to inline

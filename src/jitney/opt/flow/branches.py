@@ -54,7 +54,7 @@ def _fold_once(function: Function) -> bool:
             succ = block.succs[0]
             if len(succ.preds) > 1 or succ.label or succ is block:
                 break
-            _absorb(block, succ)
+            absorb_successor(block)
             gone.add(succ)
         if block.has_dead:
             block.values = [value for value in block.values if value.op is not DEAD]
@@ -138,11 +138,13 @@ def _cut_dead_end(block: Block) -> bool:
     return True
 
 
-def _absorb(block: Block, succ: Block) -> None:
+def absorb_successor(block: Block) -> None:
+    """Join a block and the one that only it jumps to, which is left empty and unreachable."""
+    succ = block.succs[0]
     for phi in succ.phis:
         if phi.op is PHI:
             phi.replace(phi.args[0])
-    moved = succ.values
+    moved, succ.values, succ.preds = succ.values, [], []
     for value in moved:
         value.block = block
     block.values[-1:] = moved

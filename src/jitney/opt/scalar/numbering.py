@@ -21,6 +21,7 @@ from jitney.ir.types import I1
 from jitney.ir.values import constant
 from jitney.opt.flow.branches import fold_terminator
 from jitney.opt.morph.fold import FoldingBuilder
+from jitney.opt.morph.implications import implied_outcome
 from jitney.opt.scalar.memory_state import Memory, changes_memory
 from jitney.opt.ssa.phis import remove_trivial_phis
 
@@ -33,14 +34,7 @@ if TYPE_CHECKING:
 _TRUE, _FALSE = constant(I1, 1), constant(I1, 0)
 _CHECKED = (ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL, ops.CHECKED_INDEX)
 
-# What else holds of two integers when a predicate does
-_IMPLIED = {
-    "eq": ("eq", "sle", "sge", "ule", "uge"),
-    "slt": ("slt", "sle", "ne"),
-    "sgt": ("sgt", "sge", "ne"),
-    "ult": ("ult", "ule", "ne"),
-    "ugt": ("ugt", "uge", "ne"),
-}
+_TESTS_CONSULTED = 4
 
 
 def number_values(function: Function, context: Context) -> bool:
@@ -56,7 +50,7 @@ class _Numbering:
         self.memory = Memory(self.tree.parent, self.open_blocks)
         self.leaders: dict[object, Value] = {}
         self.outcomes: dict[Value, tuple[Value, Block]] = {}  # conditions, and from where they are known
-        self.relations: dict[tuple[Value, Value], list[tuple[str, Block]]] = {}
+        self.tests: dict[Value, list[tuple[Value, bool, Block]]] = {}  # those that compare each value
         self.changed = False
 
     def run(self) -> bool:
@@ -136,7 +130,7 @@ class _Numbering:
         op, args = value.op, value.args
         key: object
         if op.pure:
-            if op is ICMP and self.relations and (outcome := self._known_comparison(value)):
+            if op is ICMP and args[0] in self.tests and (outcome := self._known_comparison(value)):
                 return self._replace(value, outcome)
             if op.commutes and args[0].id > args[1].id:
                 key = (op, None, value.type, args[1], args[0], *args[2:])
@@ -197,29 +191,24 @@ class _Numbering:
                 continue
             self.outcomes[condition] = (_TRUE if holds else _FALSE, block)
             if condition.op is ICMP:
-                predicate = condition.aux if holds else ops.ICMP_NEGATED[condition.aux]
-                left, right = condition.args
-                self._relations_of(left, right).append((predicate, block))
-                if right.op is not ops.CONST:
-                    self._relations_of(right, left).append((ops.ICMP_SWAPPED[predicate], block))
+                for operand in condition.args:
+                    if operand.op is not ops.CONST:
+                        self._tests_of(operand).append((condition, holds, block))
             elif condition.op is (ops.AND if holds else ops.OR):
                 pending += condition.args
 
-    def _relations_of(self, left: Value, right: Value) -> list[tuple[str, Block]]:
-        relations = self.relations.setdefault((left, right), [])
-        while relations and relations[-1][1] not in self.open_blocks:
-            relations.pop()
-        return relations
+    def _tests_of(self, operand: Value) -> list[tuple[Value, bool, Block]]:
+        tests = self.tests.setdefault(operand, [])
+        while tests and tests[-1][2] not in self.open_blocks:
+            tests.pop()
+        return tests
 
     def _known_comparison(self, comparison: Value) -> Value | None:
         left, right = comparison.args
-        if (left, right) in self.relations:
-            for predicate, _ in self._relations_of(left, right):
-                implied = _IMPLIED.get(predicate) or (predicate,)
-                if comparison.aux in implied:
-                    return _TRUE
-                if ops.ICMP_NEGATED[comparison.aux] in implied:
-                    return _FALSE
+        for test, held, _ in self._tests_of(left)[-_TESTS_CONSULTED:]:
+            outcome = implied_outcome(test, held, comparison.aux, left, right)
+            if outcome is not None:
+                return _TRUE if outcome else _FALSE
         return None
 
     def _use_outcome(self, user: Value) -> None:

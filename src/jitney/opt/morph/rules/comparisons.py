@@ -29,6 +29,7 @@ from jitney.ir.ops import (
 )
 from jitney.ir.types import I1
 from jitney.ir.values import constant, signed_constant
+from jitney.opt.morph.implications import check_range, common_range
 from jitney.opt.morph.known_bits import (
     fits_signed,
     is_power_of_two,
@@ -175,52 +176,6 @@ def compare_offsets_from_one_base(build: Builder, value: Value, left: Value, rig
     return constant(I1, (offset == other_offset) == (value.aux == "eq"))
 
 
-def accepted_range(test: Value) -> tuple[Value, int, int] | None:
-    """A comparison with a constant as (x, first, count): true of `count` values from `first` on."""
-    if test.op is not ICMP or test.args[1].op is not CONST or not test.args[1].type.is_int:
-        return None
-    x, c = test.args
-    total = c.type.mask + 1
-    least = total >> 1 if test.aux[0] == "s" else 0
-    if test.aux in _EQUALITIES:
-        first, count = (c.aux, 1) if test.aux == "eq" else (c.aux + 1, total - 1)
-    elif test.aux[1:] == "lt":
-        first, count = least, (c.aux - least) % total
-    elif test.aux[1:] == "gt":
-        first, count = c.aux + 1, (least - c.aux - 1) % total
-    else:
-        return None
-    if x.op is ADD and x.args[1].op is CONST:
-        x, first = x.args[0], first - x.args[1].aux
-    return x, first % total, count
-
-
-def common_range(
-    left: Value, right: Value, left_holds: bool, right_holds: bool
-) -> tuple[Value, int, int] | None:
-    """Where two tests of one value both come out as given, if that is a single range."""
-    ranges = accepted_range(left), accepted_range(right)
-    if ranges[0] is None or ranges[1] is None or ranges[0][0] is not ranges[1][0]:
-        return None
-    (x, first, count), (_, other_first, other_count) = ranges[0], ranges[1]
-    total = x.type.mask + 1
-    if not left_holds:
-        first, count = first + count, total - count
-    if not right_holds:
-        other_first, other_count = other_first + other_count, total - other_count
-    start = (other_first - first) % total  # from here on, counted from `first`
-    wrapped = start + other_count - total
-    if start >= count:
-        return x, first % total, min(max(wrapped, 0), count)
-    return None if wrapped > 0 else (x, (first + start) % total, min(other_count, count - start))
-
-
-def test_range(build: Builder, x: Value, first: int, count: int) -> Value:
-    if count > x.type.mask:
-        return constant(I1, 1)
-    return build.icmp("eq", x, first) if count == 1 else build.icmp("ult", build.add(x, -first), count)
-
-
 @rule((AND, OR), ICMP, ICMP)
 def merge_range_tests(build: Builder, value: Value, left: Value, right: Value) -> Value | None:
     """48 <= c && c <= 57 is one unsigned test of c - 48."""
@@ -228,5 +183,5 @@ def merge_range_tests(build: Builder, value: Value, left: Value, right: Value) -
     both = common_range(left, right, is_and, is_and)
     if both is None:
         return None
-    inside = test_range(build, *both)
+    inside = check_range(build, *both)
     return inside if is_and else build.not_(inside)

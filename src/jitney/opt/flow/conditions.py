@@ -1,0 +1,117 @@
+"""Compound conditions: two tests become one where that is cheaper, and branches otherwise.
+
+Two branches that test the ends of a range become one comparison. At the end of the pipeline, a branch on
+`a && b` becomes two branches, which costs less than making both truth values, and a select becomes a branch
+if that spares a division or the like.
+"""
+
+from __future__ import annotations
+
+from jitney.ir import ops
+from jitney.ir.builder import Builder
+from jitney.ir.dominators import reverse_postorder
+from jitney.ir.edit import incoming, keep_only, link, split_block
+from jitney.ir.ops import AND, BRANCH, ICMP, OR, SELECT
+from jitney.opt.flow.branches import fold_terminator
+from jitney.opt.morph.fold import FoldingBuilder
+from jitney.opt.morph.implications import check_range, common_range
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.ir.module import Function
+    from jitney.ir.values import Block, Value
+    from jitney.opt.passes import Context
+
+_SLOW = frozenset([ops.FDIV, ops.FREM, ops.SQRT, ops.MATH, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM])
+_TESTS = (ICMP, ops.FCMP, AND, OR)
+
+
+def merge_range_tests(function: Function, context: Context) -> bool:
+    changed = False
+    for block in reverse_postorder(function):
+        if len(block.values) == 2 and len(block.preds) == 1 and not block.phis and not block.label:
+            changed |= _merge_into_predecessor(block, block.preds[0])
+    return changed
+
+
+def _merge_into_predecessor(second: Block, first: Block) -> bool:
+    outer, (test, inner) = first.values[-1], second.values
+    if outer.op is not BRANCH or inner.op is not BRANCH or inner.args[0] is not test or len(test.users) > 1:
+        return False
+    outer_holds = first.succs[0] is second
+    outside = first.succs[outer_holds]
+    if outside not in second.succs or incoming(outside, first) != incoming(outside, second):
+        return False
+    inner_holds = second.succs[1] is outside
+    both = common_range(outer.args[0], test, outer_holds, inner_holds)
+    if both is None:
+        return False
+    build = FoldingBuilder(first).before_terminator(first)
+    build.where = outer.where
+    outer.become(BRANCH, [check_range(build, *both)])
+    first.succs = [second, outside]
+    keep_only(second, second.succs[not inner_holds])
+    test.erase()
+    return True
+
+
+def split_conditions(function: Function, context: Context) -> bool:
+    changed = False
+    for block in function.blocks:  # this meets the new blocks too
+        for position in reversed([index for index, value in enumerate(block.values) if value.op is SELECT]):
+            if _spares_slow_work(block.values[position]):
+                _branch_instead(block, position)
+                changed = True
+        while block.values[-1].op is BRANCH and _is_compound(block.values[-1].args[0]):
+            _test_in_turn(block)
+            changed = True
+    return changed
+
+
+def _is_compound(condition: Value) -> bool:
+    return (
+        (condition.op is AND or condition.op is OR)
+        and len(condition.users) == 1
+        and any(arg.op in _TESTS and len(arg.users) == 1 for arg in condition.args)
+        and condition.block in [user.block for user in condition.users]
+    )
+
+
+def _test_in_turn(block: Block) -> None:
+    branch = block.values[-1]
+    condition = branch.args[0]
+    left, right = condition.args
+    is_and = condition.op is AND
+    decided = block.succs[is_and]  # where the first test alone can lead
+    phi_args = incoming(decided, block)
+    rest = split_block(block, len(block.values) - 1)
+    branch.set_arg(0, right)
+    condition.erase()
+    if branch.aux is not None:  # let the two tests be equally likely to decide
+        branch.aux = branch.aux**0.5 if is_and else 1 - (1 - branch.aux) ** 0.5
+    build = Builder(block)
+    build.where = branch.where
+    build.terminate(BRANCH, [left], (), branch.aux)
+    for succ in (rest, decided) if is_and else (decided, rest):
+        link(block, succ, phi_args)
+    fold_terminator(block)
+    fold_terminator(rest)
+
+
+def _spares_slow_work(select: Value) -> bool:
+    return not select.args[0].type.is_vector and any(
+        arm.op in _SLOW and arm.block is select.block and len(arm.users) == 1 for arm in select.args[1:]
+    )
+
+
+def _branch_instead(block: Block, position: int) -> None:
+    """Sinking then moves the slow work into its arm."""
+    select = block.values[position]
+    join = split_block(block, position)
+    arms = [block.function.add_block(), block.function.add_block()]
+    build = Builder(block)
+    build.where = select.where
+    build.branch(select.args[0], *arms)
+    for arm in arms:
+        build.at_end(arm).jump(join)
+    select.replace(build.at_start(join).phi(select.type, select.args[1:]))
