@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     # Called after each pass, with whether it changed the function and the seconds that it took
     Watcher = Callable[[Pass, Function, bool, float], None]
 
-STRESS_MODES = ("inline", "clone", "skip", "verify")
+STRESS_MODES = ("inline", "clone", "skip", "verify", "registers")  # the last is the code generator's
 _SKIPPED_UNDER_STRESS = 0.25
 
 

@@ -12,6 +12,8 @@ from jitney.ir.builder import Builder
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.edit import incoming, keep_only, link, split_block
 from jitney.ir.ops import AND, BRANCH, ICMP, OR, SELECT
+from jitney.ir.types import I1
+from jitney.ir.values import constant
 from jitney.opt.flow.branches import fold_terminator
 from jitney.opt.morph.fold import FoldingBuilder
 from jitney.opt.morph.implications import check_range, common_range
@@ -23,7 +25,7 @@ if TYPE_CHECKING:
     from jitney.opt.passes import Context
 
 _SLOW = frozenset([ops.FDIV, ops.FREM, ops.SQRT, ops.MATH, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM])
-_TESTS = (ICMP, ops.FCMP, AND, OR)
+_TESTS = (ICMP, ops.FCMP, AND, OR, SELECT)
 
 
 def merge_range_tests(function: Function, context: Context) -> bool:
@@ -62,26 +64,29 @@ def split_conditions(function: Function, context: Context) -> bool:
             if _spares_slow_work(block.values[position]):
                 _branch_instead(block, position)
                 changed = True
-        while block.values[-1].op is BRANCH and _is_compound(block.values[-1].args[0]):
-            _test_in_turn(block)
+        while block.values[-1].op is BRANCH and (parts := _parts_of(block.values[-1].args[0], block)):
+            _test_in_turn(block, *parts)
             changed = True
     return changed
 
 
-def _is_compound(condition: Value) -> bool:
-    return (
-        (condition.op is AND or condition.op is OR)
-        and len(condition.users) == 1
-        and any(arg.op in _TESTS and len(arg.users) == 1 for arg in condition.args)
-        and condition.block in [user.block for user in condition.users]
-    )
+def _parts_of(condition: Value, block: Block) -> tuple[Value, Value, bool] | None:
+    """The two sides of a branch's `&&` or `||`, and whether it is `&&`."""
+    op, args = condition.op, condition.args
+    if len(condition.users) > 1 or not any(arg.op in _TESTS and len(arg.users) == 1 for arg in args):
+        return None
+    if condition.block is not block and block.preds != [condition.block]:
+        return None  # it was hoisted, and is cheaper to keep than to work out again
+    if op is AND or op is OR:
+        return args[0], args[1], op is AND
+    if op is SELECT and args[2] is constant(I1, 0):
+        return args[0], args[1], True
+    return (args[0], args[2], False) if op is SELECT and args[1] is constant(I1, 1) else None
 
 
-def _test_in_turn(block: Block) -> None:
+def _test_in_turn(block: Block, left: Value, right: Value, is_and: bool) -> None:
     branch = block.values[-1]
     condition = branch.args[0]
-    left, right = condition.args
-    is_and = condition.op is AND
     decided = block.succs[is_and]  # where the first test alone can lead
     phi_args = incoming(decided, block)
     rest = split_block(block, len(block.values) - 1)

@@ -62,11 +62,7 @@ def remove_dead_stores(function: Function, context: Context) -> bool:
 
 
 def _is_doomed(place: Place, doomed: list[Place]) -> bool:
-    base = place.base
-    for later in doomed:
-        if later.base is base and later.covers(place):
-            return True
-    return False
+    return any(later.covers(place) for later in doomed if later.base is place.base)
 
 
 def _still_doomed(value: Value, doomed: list[Place], aliases: Aliases) -> list[Place]:

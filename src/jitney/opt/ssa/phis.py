@@ -7,7 +7,7 @@ from jitney.ir.values import NOWHERE, undef
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Container, Iterable
 
     from jitney.ir.values import Value
 
@@ -29,13 +29,13 @@ def only_operand(phi: Value) -> Value | None:
     return None if partly_undefined and only.block is not NOWHERE and only.op is not PARAM else only
 
 
-def remove_trivial_phis(phis: Iterable[Value]) -> bool:
-    """Replace those of the phis that are trivial, and any that become so as a result."""
+def remove_trivial_phis(phis: Iterable[Value], among: Container[Value] | None = None) -> bool:
+    """Replace those of the phis that are trivial, and any (`among` some) that become so as a result."""
     changed = False
     pending = list(phis)
     for phi in pending:
         if phi.op is PHI and (only := only_operand(phi)) is not None:
-            pending += [user for user in phi.users if user.op is PHI]
+            pending += [user for user in phi.users if user.op is PHI and (among is None or user in among)]
             phi.replace(only)
             changed = True
     return changed

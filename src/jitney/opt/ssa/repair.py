@@ -56,7 +56,7 @@ class Definitions:
         """Complete the phis. This may replace values that were read, so put those to use first."""
         for phi in self._phis:
             phi.set_args([self.at_end(pred) for pred in phi.block.preds])
-        remove_trivial_phis(self._phis)
+        remove_trivial_phis(self._phis, among=set(self._phis))  # others may be waiting for their own repair
 
 
 def repair_uses(original: Value, others: dict[Block, Value]) -> None:

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
 
 
+_PROMISES = NSW | NUW | EXACT | DISJOINT | NON_NEGATIVE | NO_NANS | NO_INFINITIES
+_PARTIAL = (ops.FPTOSI, ops.FPTOUI, ops.EXTRACT_LANE)
 _PICKED_IF_TRUE = {"sl": SMIN, "sg": SMAX, "ul": UMIN, "ug": UMAX}
 
 
@@ -74,12 +76,26 @@ def choose_truth_value_with_logic(
         return None
     if_false = value.args[2]
     if if_true is condition or if_false is condition:
-        return build.or_(condition, if_false) if if_true is condition else build.and_(condition, if_true)
+        value.set_arg(1 if if_true is condition else 2, constant(I1, if_true is condition))
+        return value
+    if _may_be_poison(if_true, 4) or _may_be_poison(if_false, 4):
+        return None  # the select shields it; `conditions.py` makes branches of it
     if if_true.op is CONST:
         return build.or_(condition, if_false) if if_true.aux else build.and_(build.not_(condition), if_false)
     if if_false.op is CONST:
         return build.or_(build.not_(condition), if_true) if if_false.aux else build.and_(condition, if_true)
     return None
+
+
+def _may_be_poison(value: Value, depth: int) -> bool:
+    """Whether it may be meaningless when it is computed early, before the condition that guarded it."""
+    if not value.op.pure:
+        return False
+    if not depth or value.flags & _PROMISES or value.op in _PARTIAL:
+        return True
+    if value.op in (SHL, LSHR, ASHR) and value.args[1].op is not CONST:
+        return True
+    return any(_may_be_poison(arg, depth - 1) for arg in value.args)
 
 
 @rule(SELECT, ANY, CONST)
