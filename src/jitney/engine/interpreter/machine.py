@@ -14,6 +14,7 @@ from operator import itemgetter
 from jitney.engine.interpreter import memory, native, pure
 from jitney.engine.interpreter.effects import EFFECTS, decided
 from jitney.engine.interpreter.faults import Fault, refusal
+from jitney.engine.resolver import die
 from jitney.errors import Error
 from jitney.ir import flags, ops
 from jitney.ir.module import Function, Global, Label
@@ -21,7 +22,7 @@ from jitney.ir.values import zero
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
     from typing import Any, Protocol
 
     from jitney.ir.attributes import Signature
@@ -71,6 +72,11 @@ class Interpreter:
             entry = native.callback(function.signature, lambda args: self._thread().serve(function, args))
             self._entries.setdefault(function, entry)
         return ctypes.cast(self._entries[function], ctypes.c_void_p).value or 0
+
+    def forget(self, functions: Iterable[Function]) -> None:
+        for function in functions:
+            self._codes.pop(function, None)
+            self._entries.pop(function, None)
 
     def code(self, function: Function) -> Code:
         if function not in self._codes:
@@ -304,7 +310,7 @@ class Thread:
             return self.run(function, function.signature, arguments(self.stack))
         except BaseException as error:
             if not self.frames:
-                raise  # nothing interpreted is waiting: ctypes reports it
+                die(error)  # a new thread or an exit handler: there is no one to raise it to
             self._pending = error
             return None
         finally:

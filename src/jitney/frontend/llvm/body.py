@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from jitney.ir.types import Type
 
 FORWARD = ops.Op("forward reference")  # aux: the value, once it is defined
-ASSEMBLY = ops.Op("inline assembly")  # a callee; aux: template, constraints, intel, side effects
 
 ATOMIC_UPDATES = (
     "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin",
@@ -169,7 +168,7 @@ class Body(Operations):
         if callee.op is constants.INTRINSIC_NAME:
             return intrinsics.expand(self, callee.aux, result, args, flags | callee.flags, prototype)
         prototype.check_supported()
-        if callee.op is ASSEMBLY:
+        if callee.op is constants.ASSEMBLY:
             template, constraints, intel, side_effects = callee.aux
             pointees = tuple([param.pointee for param in prototype.params])
             assembly = InlineAsm(template, constraints, pointees, intel, side_effects)

@@ -28,6 +28,7 @@ MEMBERS = ops.Op("aggregate")  # its members are the operands
 DATA = ops.Op("data")  # aux: the bytes of an array of numbers
 ZEROS = ops.Op("zeroinitializer")
 INTRINSIC_NAME = ops.Op("intrinsic name")  # aux: the name. It can only be called
+ASSEMBLY = ops.Op("inline assembly")  # likewise; aux: template, constraints, is Intel, has side effects
 
 
 class Expression(Value):
@@ -93,8 +94,8 @@ def materialize(value: Value, builder: Builder, budget: limits.Budget) -> Value:
         if isinstance(value, Global) and value.thread_local:
             return builder.emit(ops.THREAD_ADDRESS, PTR, [value])
         return value
-    if op is INTRINSIC_NAME:
-        raise VerifyError(f"@{value.aux} is an intrinsic: it can only be called")
+    if op is INTRINSIC_NAME or op is ASSEMBLY:
+        raise VerifyError("an intrinsic or inline assembly has no address: it can only be called")
     if op is ZEROS:
         return zero(type)
     if op is DATA:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from jitney.errors import Error, VerifyError
 from jitney.frontend.llvm import limits
 from jitney.frontend.llvm.attributes import NONE, Prototype
-from jitney.frontend.llvm.body import ASSEMBLY, ORDERINGS, Body, unsupported_instruction
+from jitney.frontend.llvm.body import ORDERINGS, Body, unsupported_instruction
+from jitney.frontend.llvm.constants import ASSEMBLY, Expression
 from jitney.frontend.llvm.operations import BINARY, CASTS
 from jitney.frontend.llvm.text import words
 from jitney.frontend.llvm.text.grammar import Grammar
@@ -412,7 +413,7 @@ class BodyReader(Grammar):
             options.append(self.take())
         template = self.string()
         self.expect(",")
-        return Value(
+        return Expression(
             ASSEMBLY, PTR, [], (template, self.string(), "inteldialect" in options, "sideeffect" in options)
         )
 

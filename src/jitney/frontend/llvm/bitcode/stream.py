@@ -1,0 +1,247 @@
+"""LLVM's bitstream container: nested blocks of records, each a list of numbers that begins with its code.
+
+A block states its length, so one that is not wanted costs nothing. A record is either spelled out in groups
+of six bits, or laid out as an abbreviation says. Bits are taken from the low end of a small integer, the window,
+which is topped up as it runs low.
+"""
+
+from __future__ import annotations
+
+from jitney.errors import ParseError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Container
+
+    Record = list[int]
+    Field = tuple[int, int]  # a kind, and a width or the value of a literal
+
+_END_BLOCK, _ENTER_BLOCK, _DEFINE_ABBREVIATION, _UNABBREVIATED = range(4)
+_LITERAL, _FIXED, _VARIABLE, _ARRAY, _CHAR6, _BLOB = range(6)
+_CHAR6_ALPHABET = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
+_SPELLED_OUT = [(_VARIABLE, 6), (_ARRAY, 0), (_VARIABLE, 6)]
+_BLOCK_INFO, _SET_BLOCK_ID = 0, 1
+_MOST_FIELDS = 64
+_WINDOW_BYTES = 32
+_LONGEST_NUMBER = 128  # in bits, as written: 64 of them are the value
+
+
+def damaged(what: str) -> ParseError:
+    return ParseError(f"the bitcode is damaged: {what}", hint="write the file again, and copy it as binary")
+
+
+def cut_short() -> ParseError:
+    return ParseError("the bitcode ends in the middle of a block", hint="the file may have been cut short")
+
+
+def signed(number: int) -> int:
+    """The sign is in the lowest bit, and minus zero stands for the lowest 64-bit number."""
+    return -(number >> 1 or 1 << 63) if number & 1 else number >> 1
+
+
+def text(numbers: list[int] | bytes) -> str:
+    return bytes(numbers).decode("utf-8", "surrogateescape")
+
+
+class Block:
+    """Reading fills in `children` and `blobs`. Positions are in bits."""
+
+    __slots__ = ("id", "start", "end", "position", "children", "blobs", "_data", "_width", "_shared", "_layouts")
+
+    def __init__(
+        self, data: bytes, id: int, width: int, start: int, end: int, shared: dict[int, list[list[Field]]]
+    ) -> None:
+        self.id = id
+        self.start = self.position = start
+        self.end = end
+        self.children: list[Block] = []
+        self.blobs: list[bytes] = []
+        self._data = data
+        self._width = width
+        self._shared = shared  # the abbreviations that every block of a kind begins with
+        self._layouts: list[list[Field]] = []
+
+    def child(self, id: int) -> Block | None:
+        return next((block for block in self.children if block.id == id), None)
+
+    def child_records(self, id: int) -> list[Record]:
+        block = self.child(id)
+        return block.records() if block else []
+
+    def records(self, stop_after: int = -1, byte_arrays: Container[int] = ()) -> list[Record]:
+        """All records, or those up to one with the code `stop_after`.
+
+        A blob, or the array of a record whose code is in `byte_arrays`, becomes an index into `blobs`.
+        """
+        self.position, self.children, self.blobs = self.start, [], []
+        self._layouts = self._shared.get(self.id, [])[:]
+        found: list[Record] = []
+        layouts = self._layouts
+        while self.position < self.end:
+            kind = self._fixed(self._width)
+            if kind >= _UNABBREVIATED:
+                record = self._record(kind, byte_arrays)
+                found.append(record)
+                if record[0] == stop_after:
+                    return found
+                if self.id == _BLOCK_INFO and record[0] == _SET_BLOCK_ID:
+                    layouts = self._shared.setdefault(record[1], [])
+            elif kind == _DEFINE_ABBREVIATION:
+                layouts.append(self._layout())
+                if len(layouts) > 1 << self._width + 8:
+                    raise damaged("a block has too many abbreviations")
+            elif kind == _ENTER_BLOCK:
+                self._enter()
+            else:
+                break
+        return found
+
+    def record_at(self, position: int) -> Record:
+        """For a block that has an index. The abbreviations must have been read."""
+        self.position = position
+        return self._record(self._fixed(self._width), ())
+
+    def _fixed(self, width: int) -> int:
+        position = self.position
+        self.position = position + width
+        start = position >> 3
+        return int.from_bytes(self._data[start : start + 9], "little") >> (position & 7) & (1 << width) - 1
+
+    def _variable(self, width: int) -> int:
+        found: list[int] = []
+        self._variables(width, 1, found)
+        return found[0]
+
+    def _align(self) -> None:
+        self.position = (self.position + 31) & -32
+
+    def _enter(self) -> None:
+        id, width = self._variable(8), self._variable(4)
+        self._align()
+        length = 32 * self._fixed(32)
+        if self.position + length > self.end:
+            raise cut_short()
+        if not 2 <= width <= 32:
+            raise damaged("a block has a bad header")
+        child = Block(self._data, id, width, self.position, self.position + length, self._shared)
+        self.position = child.end
+        if id == _BLOCK_INFO and self.id != _BLOCK_INFO:
+            child.records()
+        self.children.append(child)
+
+    def _layout(self) -> list[Field]:
+        fields = []
+        count = self._variable(5)
+        if not 0 < count <= _MOST_FIELDS:
+            raise damaged("an abbreviation has too many fields")
+        for _ in range(count):
+            kind = _LITERAL if self._fixed(1) else self._fixed(3) or -1
+            size = self._variable(8) if kind == _LITERAL else self._variable(5) if 0 < kind <= _VARIABLE else 6
+            if not 0 <= kind <= _BLOB or (kind != _LITERAL and size > 32) or (kind, size) == (_VARIABLE, 1):
+                raise damaged("an abbreviation has a bad field")
+            fields.append((kind, size) if size else (_LITERAL, 0))
+        kinds = [kind for kind, _ in fields]
+        if kinds[0] in (_ARRAY, _BLOB) or _ARRAY in kinds[:-2] or _BLOB in kinds[:-1] or kinds[-1] == _ARRAY:
+            raise damaged("an abbreviation has an array in the wrong place")
+        if _ARRAY in kinds and kinds[-1] in (_LITERAL, _BLOB):
+            raise damaged("an abbreviation has an array of nothing")
+        return fields
+
+    def _record(self, layout_number: int, byte_arrays: Container[int]) -> Record:
+        if not _UNABBREVIATED <= layout_number < len(self._layouts) + 4:
+            raise damaged("a record uses an abbreviation that is not defined")
+        layout = self._layouts[layout_number - 4] if layout_number > _UNABBREVIATED else _SPELLED_OUT
+        record: Record = []
+        for kind, size in layout:
+            if kind == _LITERAL:
+                record.append(size)
+            elif kind == _VARIABLE:
+                self._variables(size, 1, record)
+            elif kind == _FIXED:
+                record.append(self._fixed(size))
+            elif kind == _CHAR6:
+                record.append(_CHAR6_ALPHABET[self._fixed(6)])
+            else:
+                count = self._variable(6)
+                if count > self.end - self.position:
+                    raise damaged("a record is longer than its block")
+                if kind == _BLOB:
+                    self._align()
+                    self._add_blob(record, self._bytes(count))
+                    self._align()
+                else:
+                    self._array(*layout[-1], count, record, record[0] in byte_arrays)
+                break
+        if self.position > self.end:
+            raise damaged("a record is longer than its block")
+        return record
+
+    def _add_blob(self, record: Record, data: bytes) -> None:
+        record.append(len(self.blobs))
+        self.blobs.append(data)
+
+    def _bytes(self, count: int) -> bytes:
+        start, shift = self.position >> 3, self.position & 7
+        self.position += 8 * count
+        data = self._data[start : start + count + 1]
+        return (int.from_bytes(data, "little") >> shift).to_bytes(len(data), "little")[:count] if shift else data[:count]
+
+    def _array(self, kind: int, width: int, count: int, record: Record, as_bytes: bool) -> None:
+        if as_bytes and (kind, width) == (_FIXED, 8):
+            self._add_blob(record, self._bytes(count))
+            return
+        items = bytearray() if as_bytes else record
+        if kind == _VARIABLE:
+            self._variables(width, count, items)
+        else:
+            mask = (1 << width) - 1
+            for done in range(0, count, 64):
+                bits = width * min(count - done, 64)
+                start = self.position >> 3
+                window = int.from_bytes(self._data[start : start + (bits >> 3) + 2], "little") >> (self.position & 7)
+                self.position += bits
+                some = [window >> shift & mask for shift in range(0, bits, width)]
+                items.extend(map(_CHAR6_ALPHABET.__getitem__, some) if kind == _CHAR6 else some)
+        if as_bytes:
+            self._add_blob(record, bytes(items))
+
+    def _variables(self, width: int, count: int, found: list[int] | bytearray) -> None:
+        """Numbers written in groups of bits, where the top bit of a group says that another follows."""
+        data, position = self._data, self.position
+        more = 1 << (width - 1)
+        mask = more - 1
+        window = limit = 0
+        for _ in range(count):
+            if position >= limit:
+                start = position >> 3
+                window = int.from_bytes(data[start : start + _WINDOW_BYTES], "little") >> (position & 7)
+                limit = 8 * (start + _WINDOW_BYTES) - _LONGEST_NUMBER - 32
+            number = window & mask
+            shift = 0
+            while window & more:
+                window >>= width
+                position += width
+                shift += width - 1
+                number |= (window & mask) << shift
+            if shift > 64:
+                raise damaged("a number is too long")
+            window >>= width
+            position += width
+            found.append(number)
+        self.position = position
+
+
+def top_level(data: bytes) -> Block:
+    """The blocks that follow the magic number, as the children of one that stands for the file."""
+    file = Block(data, -1, 2, 32, 8 * len(data), {})
+    file.records()
+    return file
+
+
+def numbers_in_blob(blob: bytes, count: int) -> list[int]:
+    """Metadata keeps the lengths of its strings as a little bitstream of its own."""
+    if count > 8 * len(blob):
+        raise damaged("a table of strings is too short")
+    lengths: list[int] = []
+    Block(blob, -1, 2, 0, 8 * len(blob), {})._variables(6, count, lengths)
+    return lengths
