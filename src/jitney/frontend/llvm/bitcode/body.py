@@ -35,7 +35,14 @@ _KINDS_BLOCK = 22
 _VALUE_NAME, _BLOCK_NAME = 1, 2
 _BLOCK_COUNT, _ATOMIC_LOAD, _ATOMIC_STORE = 1, 41, 45
 _NOT_INSTRUCTIONS = (33, 35, 55, *range(60, 67))  # debug locations and records, operand bundles, label users
-_UNSUPPORTED = {48: "cleanupret", 49: "catchret", 50: "catchpad", 51: "cleanuppad", 52: "catchswitch", 57: "callbr"}
+_UNSUPPORTED = {
+    48: "cleanupret",
+    49: "catchret",
+    50: "catchpad",
+    51: "cleanuppad",
+    52: "catchswitch",
+    57: "callbr",
+}
 _CALL_IS_TAIL, _CALL_MUST_BE_TAIL, _CALL_HAS_FLAGS = 1, 1 << 14, 1 << 17
 _NUMBER_MASK = 0xFFFFFFFF
 
@@ -150,7 +157,9 @@ class BodyReader:
                 value = values[number]
             else:
                 type = type or self.types.of_value(next(self.fields))
-                value = self._awaited.get(number) or self._awaited.setdefault(number, self.body.placeholder(type))
+                value = self._awaited.get(number) or self._awaited.setdefault(
+                    number, self.body.placeholder(type)
+                )
         if type is not None and value.type is not type:
             raise damaged("an operand has the wrong type")
         return value
@@ -276,7 +285,9 @@ class BodyReader:
         address, expected = self.value(), self.value()
         new = self.value(expected.type)
         _, success, _, failure, *_ = self.fields
-        return self.body.compare_exchange(address, expected, new, [ORDERINGS[success - 1], ORDERINGS[failure - 1]])
+        return self.body.compare_exchange(
+            address, expected, new, [ORDERINGS[success - 1], ORDERINGS[failure - 1]]
+        )
 
     def _next_argument(self, code: int) -> Value:
         arguments = self.value(self.type())
@@ -292,7 +303,12 @@ class BodyReader:
         return self._call_site(attributes, traits >> 1 & 0x3FF, marks)
 
     def _invoke(self, code: int) -> Value:
-        attributes, convention, normal, unwind = next(self.fields), next(self.fields), self.block(), self.block()
+        attributes, convention, normal, unwind = (
+            next(self.fields),
+            next(self.fields),
+            self.block(),
+            self.block(),
+        )
         return self.body.invoke(self._call_site(attributes, convention & 0x3FF, 0), normal, unwind)
 
     def _call_site(self, attributes: int, convention: int, marks: int) -> Value:
@@ -331,11 +347,15 @@ class BodyReader:
 
     def _switch(self, code: int) -> Value:
         value, default = self.value(self.type()), self.block()
-        return self.body.choose(value, default, [(self.values[number], self.block()) for number in self.fields])
+        return self.body.choose(
+            value, default, [(self.values[number], self.block()) for number in self.fields]
+        )
 
     def _indirect_jump(self, code: int) -> Value:
         address = self.value(self.type())
-        return self.body.terminate(ops.INDIRECT_JUMP, [address], {self.blocks[at]: None for at in self.fields})
+        return self.body.terminate(
+            ops.INDIRECT_JUMP, [address], {self.blocks[at]: None for at in self.fields}
+        )
 
 
 _READERS: dict[int, Callable[[BodyReader, int], Value]] = {

@@ -100,9 +100,13 @@ class _ModuleReader:
             elif code in (_VARIABLE, _FUNCTION, _ALIAS):
                 name, fields = self._name(fields), fields[2:] + _PADDING
                 if code == _FUNCTION:
-                    made.append((self._function(name, fields, shared, None if fields[2] else next(bodies)), fields))
+                    made.append(
+                        (self._function(name, fields, shared, None if fields[2] else next(bodies)), fields)
+                    )
                 else:
-                    made.append(((self._alias if code == _ALIAS else self._variable)(name, fields, shared), fields))
+                    made.append(
+                        ((self._alias if code == _ALIAS else self._variable)(name, fields, shared), fields)
+                    )
         values = shared.values
         values.own += [symbol for symbol, _ in made]
         values.add_constants(block.child(CONSTANTS_BLOCK))

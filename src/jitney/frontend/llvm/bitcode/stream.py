@@ -1,8 +1,8 @@
 """LLVM's bitstream container: nested blocks of records, each a list of numbers that begins with its code.
 
 A block states its length, so one that is not wanted costs nothing. A record is either spelled out in groups
-of six bits, or laid out as an abbreviation says. Bits are taken from the low end of a small integer, the window,
-which is topped up as it runs low.
+of six bits, or laid out as an abbreviation says. Bits are taken from the low end of a small integer, the
+window, which is topped up as it runs low.
 """
 
 from __future__ import annotations
@@ -46,7 +46,18 @@ def text(numbers: list[int] | bytes) -> str:
 class Block:
     """Reading fills in `children` and `blobs`. Positions are in bits."""
 
-    __slots__ = ("id", "start", "end", "position", "children", "blobs", "_data", "_width", "_shared", "_layouts")
+    __slots__ = (
+        "id",
+        "start",
+        "end",
+        "position",
+        "children",
+        "blobs",
+        "_data",
+        "_width",
+        "_shared",
+        "_layouts",
+    )
 
     def __init__(
         self, data: bytes, id: int, width: int, start: int, end: int, shared: dict[int, list[list[Field]]]
@@ -136,7 +147,9 @@ class Block:
             raise damaged("an abbreviation has too many fields")
         for _ in range(count):
             kind = _LITERAL if self._fixed(1) else self._fixed(3) or -1
-            size = self._variable(8) if kind == _LITERAL else self._variable(5) if 0 < kind <= _VARIABLE else 6
+            size = (
+                self._variable(8) if kind == _LITERAL else self._variable(5) if 0 < kind <= _VARIABLE else 6
+            )
             if not 0 <= kind <= _BLOB or (kind != _LITERAL and size > 32) or (kind, size) == (_VARIABLE, 1):
                 raise damaged("an abbreviation has a bad field")
             fields.append((kind, size) if size else (_LITERAL, 0))
@@ -184,7 +197,11 @@ class Block:
         start, shift = self.position >> 3, self.position & 7
         self.position += 8 * count
         data = self._data[start : start + count + 1]
-        return (int.from_bytes(data, "little") >> shift).to_bytes(len(data), "little")[:count] if shift else data[:count]
+        return (
+            (int.from_bytes(data, "little") >> shift).to_bytes(len(data), "little")[:count]
+            if shift
+            else data[:count]
+        )
 
     def _array(self, kind: int, width: int, count: int, record: Record, as_bytes: bool) -> None:
         if as_bytes and (kind, width) == (_FIXED, 8):
@@ -198,7 +215,9 @@ class Block:
             for done in range(0, count, 64):
                 bits = width * min(count - done, 64)
                 start = self.position >> 3
-                window = int.from_bytes(self._data[start : start + (bits >> 3) + 2], "little") >> (self.position & 7)
+                window = int.from_bytes(self._data[start : start + (bits >> 3) + 2], "little") >> (
+                    self.position & 7
+                )
                 self.position += bits
                 some = [window >> shift & mask for shift in range(0, bits, width)]
                 items.extend(map(_CHAR6_ALPHABET.__getitem__, some) if kind == _CHAR6 else some)

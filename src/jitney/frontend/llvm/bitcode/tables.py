@@ -150,7 +150,9 @@ def _add_number(found: Attributes, word: str, number: int) -> None:
         found.add_alignment(limits.check_alignment(number))
     elif word == "captures" and not number:
         found.add_word("nocapture")
-    elif word == "memory":  # two bits for each kind of memory, the arguments' first; the top byte is a version
+    elif (
+        word == "memory"
+    ):  # two bits for each kind of memory, the arguments' first; the top byte is a version
         elsewhere = 0
         for shift in range(2, 56, 2):
             elsewhere |= number >> shift & 3

@@ -157,7 +157,9 @@ _DECODERS: dict[int, Callable[[Values, Type, Record], Value]] = {
     11: lambda values, type, record: FOLDER.cast(CASTS[record[1]], values[record[3]], type),
     **dict.fromkeys((12, _GEP_INBOUNDS, _GEP_INDEX_IN_RANGE, _GEP_IN_RANGE, _GEP), Values._element_address),
     13: lambda values, type, record: FOLDER.select(values[record[1]], values[record[2]], values[record[3]]),
-    17: lambda values, type, record: FOLDER.compare(*COMPARISONS[record[4]], values[record[2]], values[record[3]]),
+    17: lambda values, type, record: FOLDER.compare(
+        *COMPARISONS[record[4]], values[record[2]], values[record[3]]
+    ),
     21: lambda values, type, record: values.symbols.label(values[record[2]], record[3]),
     22: Values._data,
     **dict.fromkeys((27, 29), lambda values, type, record: values[record[2]]),  # dso_local_equivalent, no_cfi
