@@ -1,31 +1,39 @@
 """An optimizing JIT compiler for Python functions and LLVM IR.
 
 Importing this package loads nothing else: each public name is fetched from its home on first use.
+`__init__.pyi` shows the same names to editors and type checkers.
 """
-
-from __future__ import annotations
 
 __version__ = "0.1.0"
 
-TYPE_CHECKING = False
-
-_HOMES = {
-    "Error": "errors",
-    "ParseError": "errors",
-    "VerifyError": "errors",
-    "CompileError": "errors",
-    "LinkError": "errors",
-    "parse": "frontend.llvm.reader",
-    "load": "frontend.llvm.reader",
-    "Engine": "engine.engine",
-    "jit": "dispatch.decorator",
-    "njit": "dispatch.decorator",
-    "prange": "dispatch.decorator",
+_NAMES_BY_HOME = {
+    "errors": "Error ParseError VerifyError CompileError LinkError",
+    "frontend.llvm.reader": "parse load",
+    "engine.engine": "Engine",
+    "link.memory": "MemoryManager",
+    "dispatch.decorator": "jit njit prange",
+    "dispatch.ufuncs": "vectorize guvectorize",
+    "dispatch.cfunc": "cfunc",
+    "frontend.python.runtime.threads": "get_num_threads set_num_threads",
+    # Numba's names for types, so that `import jitney as numba` works
+    "dispatch.spellings": """types boolean bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 intp uintp
+        intc uintc int_ float32 float64 double complex64 complex128 void optional
+        b1 i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16""",
 }
+_HOMES = {name: home for home, names in _NAMES_BY_HOME.items() for name in names.split()}
+
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
+    if name == "ir":
+        return __import__("jitney.ir", fromlist=[name])
     if name not in _HOMES:
         raise AttributeError(f"module 'jitney' has no attribute {name!r}")
-    value = globals()[name] = getattr(__import__(f"jitney.{_HOMES[name]}", fromlist=[name]), name)
+    home = __import__(f"jitney.{_HOMES[name]}", fromlist=[name])
+    value = globals()[name] = home if name == "types" else getattr(home, name)
     return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__", "ir"]

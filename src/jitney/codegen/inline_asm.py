@@ -151,11 +151,19 @@ class InlineAssembly:
         for operand in free_choices:
             allowed = self._allowed(operand)
             if not allowed & ~taken and not operand.result:
-                read = {other.unit for other in self.operands if not other.result or other in tied or other.is_early}
-                late = [other.unit for other in self.operands if other.unit not in read and other.unit != NO_UNIT]
+                read = {
+                    other.unit
+                    for other in self.operands
+                    if not other.result or other in tied or other.is_early
+                }
+                late = [
+                    other.unit for other in self.operands if other.unit not in read and other.unit != NO_UNIT
+                ]
                 taken &= ~sum({1 << unit for unit in late})
             if not allowed & ~taken:
-                raise self.s.refuse("this inline assembly needs more registers than there are", "give it fewer operands")
+                raise self.s.refuse(
+                    "this inline assembly needs more registers than there are", "give it fewer operands"
+                )
             operand.unit = lowest_unit(allowed & ~taken)
             taken |= 1 << operand.unit
         for operand in self.operands:
@@ -167,7 +175,9 @@ class InlineAssembly:
         if not argument or operand.form == "memory" or not set(operand.code) & set(self.constant_letters):
             return False
         if self._has_register_letter(operand):
-            return argument.op is ops.CONST and argument.type.is_int and abs(signed_constant(argument)) < 1 << 31
+            return (
+                argument.op is ops.CONST and argument.type.is_int and abs(signed_constant(argument)) < 1 << 31
+            )
         return argument.op is ops.CONST or argument.op is ops.GLOBAL
 
     def _has_register_letter(self, operand: Operand) -> bool:

@@ -25,7 +25,7 @@ from jitney.ir.dominators import dominators, reverse_postorder
 from jitney.ir.flags import MUST_TAIL, TAIL, VOLATILE
 from jitney.ir.loops import loops
 from jitney.ir.module import REPLACEABLE_LINKAGES
-from jitney.ir.values import NOWHERE
+from jitney.ir.values import NOWHERE, signed_constant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,6 +42,9 @@ if TYPE_CHECKING:
     from jitney.ir.values import Block, Value
 
 _LOAD_REACH = 24  # how many instructions a load may move down to join its user
+_OF_ANY_TYPE = frozenset((ops.CALL, ops.INVOKE, ops.ASM, ops.LANDING_PAD))
+_MOST_ENTRIES = 3
+_LARGEST_STEP = 1 << 16
 _SMALL_LOOP = 48  # blocks; the loops inside such a one share their constants
 _RARE = 1 / 16  # a block that runs less often than this share of its loop keeps no constants loaded
 
@@ -68,6 +71,7 @@ class Selector:
         self.fused: dict[Value, Value] = {}  # an overflow test, and the result that its branch must define
         self.absorbed: set[Value] = set()  # those results
         self.tail_call: Value | None = None  # the call that the last return selected stands for
+        self.steps: dict[Value, tuple[Value, int]] = {}
         self.loops = loops(function)
         self.block = function.blocks[0]
         self.position = 0  # in the block, of the value being selected
@@ -247,6 +251,20 @@ class Selector:
         innermost = self.loops.innermost
         return value.block is self.block or innermost.get(value.block) is innermost.get(self.block)
 
+    def after_step(self, value: Value) -> tuple[Value, int]:
+        """A loop counter that has been stepped already, as its new value and what to add to get the old."""
+        if value.op is ops.PHI:
+            if value not in self.steps:
+                self.steps[value] = _step_of(value)
+            step, position = self.steps[value]
+            if step is not value and (
+                position < self.position
+                if step.block is self.block
+                else dominators(self.function).dominates(step.block, self.block)
+            ):
+                return step, -signed_constant(step.args[1])
+        return value, 0
+
     def is_itself(self, callee: Value) -> bool:
         return callee.name == self.function.name and self.function.linkage not in REPLACEABLE_LINKAGES
 
@@ -356,4 +374,10 @@ class Selector:
         self.polish(self.blocks[block])
 
 
-_OF_ANY_TYPE = frozenset((ops.CALL, ops.INVOKE, ops.ASM, ops.LANDING_PAD))
+def _step_of(phi: Value) -> tuple[Value, int]:
+    """The small constant step that feeds a phi, and its position in its block; or else the phi itself."""
+    for step in phi.args[:_MOST_ENTRIES]:
+        is_sum = (step.op is ops.ADD or step.op is ops.PTR_ADD) and step.args[0] is phi
+        if is_sum and step.args[1].op is ops.CONST and abs(signed_constant(step.args[1])) <= _LARGEST_STEP:
+            return step, step.block.values.index(step)
+    return phi, 0

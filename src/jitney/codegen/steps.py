@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _LONGEST_BLOCK = 2000  # each move searches the block
 _MOST_USERS = 64
-_FOLDABLE = frozenset((ops.PTR_ADD, ops.ADD, ops.SHL, ops.OR, ops.ICMP, ops.TRUNC, ops.ZEXT))
+_FOLDABLE = frozenset((ops.PTR_ADD, ops.ADD, ops.SHL, ops.OR, ops.LOAD, ops.ICMP, ops.TRUNC, ops.ZEXT))
 
 
 def shorten_steps(function: Function) -> None:
@@ -35,7 +35,9 @@ def shorten_steps(function: Function) -> None:
             step = steps.pop()
             if steps or not step.op.pure or step.block not in loop.blocks or len(phi.users) > _MOST_USERS:
                 continue
-            is_counter = step.op in (ops.ADD, ops.PTR_ADD) and step.args[0] is phi and step.args[1].op is ops.CONST
+            is_counter = (
+                step.op in (ops.ADD, ops.PTR_ADD) and step.args[0] is phi and step.args[1].op is ops.CONST
+            )
             if is_counter and not phi.type.is_vector:
                 _compare_new_value(phi, step)
                 on_edges += _recover_after_loop(phi, step, loop)
@@ -78,11 +80,18 @@ def _cannot_wrap(test: Value, step: Value, ending: Value) -> bool:
     """Whether the counter goes from one small constant to another, and is tested on every turn."""
     phi = step.args[0]
     limits = [test.args[1], step.args[1], *(arg for arg in phi.args if arg is not step)]
-    is_small = all(v.op is ops.CONST and abs(signed_constant(v)) < 1 << max(phi.type.bits - 4, 0) for v in limits)
+    is_small = all(
+        v.op is ops.CONST and abs(signed_constant(v)) < 1 << max(phi.type.bits - 4, 0) for v in limits
+    )
     rises = signed_constant(step.args[1]) > 0
     if test.aux[0] == "u" and not (is_small and all(signed_constant(value) >= 0 for value in limits)):
         return False
-    return is_small and ending.block.succs[0] is phi.block and len(phi.args) == 2 and (test.aux[1] == "l") == rises
+    return (
+        is_small
+        and ending.block.succs[0] is phi.block
+        and len(phi.args) == 2
+        and (test.aux[1] == "l") == rises
+    )
 
 
 def _recover_after_loop(phi: Value, step: Value, loop: Loop) -> list[tuple[Value, Block, Value]]:
@@ -99,7 +108,12 @@ def _recover_after_loop(phi: Value, step: Value, loop: Loop) -> list[tuple[Value
     for user, index, block in places:
         if block not in loop.blocks:
             build = Builder(block)
-            user.set_arg(index, _old_value(build.before_terminator(block) if user.op is ops.PHI else build.before(user), step))
+            user.set_arg(
+                index,
+                _old_value(
+                    build.before_terminator(block) if user.op is ops.PHI else build.before(user), step
+                ),
+            )
     return [(user, block, step) for user, _, block in places if block in loop.blocks]
 
 

@@ -39,6 +39,7 @@ class Writer:
     argument_units: tuple[Sequence[int], Sequence[int]]  # general and vector
     function_alignment: int
     loop_alignment: int
+    frame_size: int  # set by `plan_frame`: all the stack that one call takes
 
     def __init__(self, backend: Backend, function: MachineFunction, symbols: Symbols) -> None:
         self.backend = backend
@@ -158,6 +159,7 @@ class Writer:
         function, source, streamer = self.function, self.function.source, self.streamer
         self.annotate = annotate
         self.plan_frame(self._place_slots())
+        source.attributes = {**source.attributes, "frame-size": str(self.frame_size)}  # for stack limits
         for block in function.layout:
             block.label = streamer.temporary()
         # Exception tables and differences of labels need the whole function in one section.

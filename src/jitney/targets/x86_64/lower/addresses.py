@@ -42,6 +42,11 @@ def match_address(s: X86Selector, pointer: Value, size: int, computing: bool = F
         else:
             break
         pointer, computing = base, False
+    pointer, back = s.after_step(pointer)
+    displacement += back
+    if index:
+        index, back = s.after_step(index)
+        displacement += back * scale
     address = Address(size, None, index and s.reg(index), scale, displacement)
     if pointer in s.slots:
         address.slot = s.slots[pointer]
