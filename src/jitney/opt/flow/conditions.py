@@ -116,7 +116,7 @@ def _branch_instead(block: Block, position: int) -> None:
     arms = [block.function.add_block(), block.function.add_block()]
     build = Builder(block)
     build.where = select.where
-    build.branch(select.args[0], *arms)
+    build.branch(select.args[0], arms[0], arms[1])
     for arm in arms:
         build.at_end(arm).jump(join)
     select.replace(build.at_start(join).phi(select.type, select.args[1:]))

@@ -56,7 +56,7 @@ def possible_bits(value: Value, depth: int = _DEPTH) -> int:
         return bits << args[1].aux & sign if args[1].op is CONST and args[1].aux < value.type.bits else sign
     if op is LSHR:
         bits = possible_bits(args[0], depth)
-        return bits >> args[1].aux if args[1].op is CONST else _up_to(bits)  # type: ignore[no-any-return]
+        return bits >> args[1].aux if args[1].op is CONST else _up_to(bits)
     if op is ADD or op is MUL:
         return _possible_in_arithmetic(value, depth)
     if op is TRUNC:

@@ -90,7 +90,7 @@ class _Forwarding:
 
         known: dict[Block, Value] = {}  # at the end of each
         passable: dict[Block, None] = {}
-        seen = set()
+        seen: set[Block] = set()
         pending = list(home.preds)
         for block in pending:
             if block not in seen and len(seen) < _MOST_BLOCKS:

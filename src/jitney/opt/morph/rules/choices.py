@@ -4,14 +4,23 @@ from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.ir.flags import (
+    DISJOINT,
+    EXACT,
+    NO_INFINITIES,
+    NO_NANS,
+    NON_NEGATIVE,
     NSW,
+    NUW,
 )
 from jitney.ir.ops import (
     ABS,
     ADD,
+    ASHR,
     CONST,
     ICMP,
+    LSHR,
     SELECT,
+    SHL,
     SMAX,
     SMIN,
     SUB,

@@ -87,7 +87,7 @@ def _constant_term(value: Value, extension: Op | None, depth: int) -> int:
     """The constant that can be taken out of an index, which is to be extended to 64 bits."""
     op = value.op
     if op is CONST:
-        return value.aux if extension is ZEXT else signed_constant(value)  # type: ignore[no-any-return]
+        return value.aux if extension is ZEXT else signed_constant(value)
     if not depth:
         return 0
     if op is SEXT or op is ZEXT:
