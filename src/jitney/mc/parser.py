@@ -41,22 +41,36 @@ class ParseErrors(ParseError):
         return "\n".join(map(str, self.errors))
 
 
+def assemble_inline(streamer: Streamer, text: str, variant: str = "") -> None:
+    """Assemble a piece of inline assembly. Its macros and numbered labels last for the pieces that follow."""
+    if variant not in streamer.parsers:
+        streamer.parsers[variant] = Parser(streamer, variant)
+    parser, section = streamer.parsers[variant], streamer.current
+    parser.feed(text, "<inline assembly>")
+    streamer.switch(section)
+
+
 class Parser:
     """Macros, numbered labels and pushed sections last from one call of `feed` to the next."""
 
     def __init__(self, streamer: Streamer, variant: str = "") -> None:
         self.streamer = streamer
+        self.variant = variant
         self.reader = streamer.isa.reader(variant)
         self.scope = Scope(streamer, self.reader.modifiers())
         self.expander = Expander(self.reader.comment)
         self.directives = Directives(streamer, self.reader)
         self.table = self.directives.table | self.expander.directives
+        self.has_switched = False  # whether a directive of the target may have changed the syntax
         # Instructions that use no symbol mean the same each time, and compilers repeat themselves.
         self.seen: dict[str, list[tuple[str, Operands]]] = {}
 
     def feed(self, text: str, name: str = "<string>") -> None:
         """Assemble a whole file, or a piece of inline assembly, from where the streamer stands."""
         errors: list[Error] = []
+        if self.has_switched:
+            self.reader, self.has_switched = self.streamer.isa.reader(self.variant), False
+            self.seen.clear()
         for statement in self.expander.read(normalize_text(text), name):
             try:
                 self._statement(statement)
@@ -122,7 +136,8 @@ class Parser:
     def _directive(self, name: str, tokens: Tokens) -> None:
         tokens.take()
         if self.reader.directive(name, tokens, self.streamer):
-            self.seen.clear()  # it may have changed the syntax
+            self.has_switched = True
+            self.seen.clear()
         elif name in self.table:
             if name == ".macro":
                 self.seen.clear()  # it may hide an instruction

@@ -15,6 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.mc.line_table import Location, SourceFile
     from jitney.mc.operands import Expression, Operands, Register, Value
+    from jitney.mc.parser import Parser
     from jitney.mc.target import InstructionSet
 
 # The kind and flags of a section with one of these names, or with one of them and a dotted suffix.
@@ -62,6 +63,7 @@ class Streamer:
         self.sections: dict[tuple[str, str, int], Section] = {}
         self.unique: dict[Section, int] = {}  # what tells apart sections of one name and group
         self.temporaries = 0
+        self.parsers: dict[str, Parser] = {}  # those that have read inline assembly, by syntax
 
     # Sections
 

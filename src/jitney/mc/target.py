@@ -6,6 +6,7 @@ from jitney.errors import CompileError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Literal
 
     from jitney.mc.buffer import SectionBuffer
@@ -113,6 +114,10 @@ class InstructionSet:
 
     def decoder(self) -> Decoder:
         raise NotImplementedError
+
+    def stubs(self, data: bytes, address: int) -> Iterator[tuple[int, int]]:
+        """The entries of a procedure linkage table: each one's address, and the slot that it jumps through."""
+        return iter(())
 
     def printer(self, variant: str = "") -> Printer:
         raise NotImplementedError

@@ -7,6 +7,8 @@ from jitney.targets.x86_64.isa import encoder, fields
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from jitney.mc.instruction import Decoder
     from jitney.mc.printer import Printer
     from jitney.mc.reader import Reader
@@ -39,6 +41,13 @@ class X86(InstructionSet):
         from jitney.targets.x86_64.isa.decoder import decode
 
         return decode
+
+    def stubs(self, data: bytes, address: int) -> Iterator[tuple[int, int]]:
+        from jitney.mc.instruction import decode_all
+
+        for instruction in decode_all(self.decoder(), data, address):
+            if instruction.mnemonic.endswith("jmp") and instruction.reference is not None:
+                yield instruction.address, instruction.reference
 
     def printer(self, variant: str = "") -> Printer:
         from jitney.targets.x86_64.isa.printer import AttPrinter, IntelPrinter
