@@ -22,7 +22,7 @@ from jitney.codegen.code import (
 from jitney.errors import CompileError
 from jitney.ir import ops
 from jitney.ir.dominators import dominators, reverse_postorder
-from jitney.ir.flags import MUST_TAIL, TAIL, VOLATILE
+from jitney.ir.flags import MUST_TAIL, NON_NEGATIVE, TAIL, VOLATILE
 from jitney.ir.loops import loops
 from jitney.ir.module import REPLACEABLE_LINKAGES
 from jitney.ir.values import NOWHERE, signed_constant
@@ -125,6 +125,8 @@ class Selector:
             if value.op is ops.EXTRACT_VALUE:
                 return self.member(value.args[0], value.aux)
             source = self.same_bits(value) if value.op in self.aliasing_ops else None
+            if value.op is ops.CHECKED_INDEX and value.flags & NON_NEGATIVE:
+                source = value.args[0]
             if source is None:
                 found = self.virtuals[value] = self.temp(*self.bank_and_size(value.type))
                 return found

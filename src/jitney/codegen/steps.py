@@ -68,9 +68,8 @@ def _compare_new_value(phi: Value, step: Value) -> None:
     test = ending.args[0] if ending.op is ops.BRANCH else ending
     if test.op is not ops.ICMP or test.args[0] is not phi or test.args[1].op is not ops.CONST:
         return
-    if len(test.users) > 1 or step.op is not ops.ADD:
-        return
-    if test.aux in ("eq", "ne") or _cannot_wrap(test, step, ending):
+    is_exact = test.aux in ("eq", "ne") or _cannot_wrap(test, step, ending)
+    if is_exact and len(test.users) == 1 and step.op is ops.ADD:
         limit = constant(phi.type, test.args[1].aux + step.args[1].aux)
         ending.set_arg(0, Builder(step.block).before(ending).icmp(test.aux, step, limit))
         test.erase()

@@ -5,7 +5,7 @@ NSW = 1 << 0
 NUW = 1 << 1
 EXACT = 1 << 2
 DISJOINT = 1 << 3  # or: the operands share no bit
-NON_NEGATIVE = 1 << 4  # the operand of zext or uitofp; the result of a load, call or parameter
+NON_NEGATIVE = 1 << 4  # the operand of zext, uitofp or an index check; or a load, call or parameter
 INBOUNDS = 1 << 5
 
 # Fast math

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from jitney.codegen.code import GENERAL, Address, Demands, Slot
 from jitney.ir import ops
+from jitney.ir.flags import NON_NEGATIVE
 from jitney.ir.types import PTR
 from jitney.targets.x86_64.isa.registers import RBP
 from jitney.targets.x86_64.lower.conditions import NEGATED, arithmetic_for_flags, conditional_move, set_flags
@@ -71,8 +72,12 @@ def checked_index(s: X86Selector, value: Value) -> None:
     """One unsigned comparison passes the usual index. A negative one is adjusted out of line."""
     index, length = value.args[:2]
     number = s.immediate(length)
-    result = s.update("index", 8, s.reg(value), s.reg(index), s.reg(length) if number is None else number)
-    _exit_if(s, "index", value, result, s.loose(length))
+    limit = s.reg(length) if number is None else number
+    if value.flags & NON_NEGATIVE:
+        s.effect("cmp", 8, s.reg(index), limit)
+        _exit_if(s, "ae", value, s.reg(index), s.loose(length))
+    else:
+        _exit_if(s, "index", value, s.update("index", 8, s.reg(value), s.reg(index), limit), s.loose(length))
 
 
 @rule(ops.WRAP_INDEX)
