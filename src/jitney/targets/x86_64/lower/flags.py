@@ -34,7 +34,11 @@ def _answers(earlier: Instruction, compare: Instruction, reader: Instruction) ->
         return tuple(earlier.operands) == tuple(operands)
     if compare.name != "test" or earlier.name not in _SETS_ZERO_FLAG or not earlier.defs:
         return False
-    if operands[0] is operands[1] is earlier.defs[0] and reader.name == "branch" and reader.operands[0] in ("e", "ne"):
+    if (
+        operands[0] is operands[1] is earlier.defs[0]
+        and reader.name == "branch"
+        and reader.operands[0] in ("e", "ne")
+    ):
         earlier.name = _SETS_ZERO_FLAG[earlier.name]
         return True
     return False

@@ -19,7 +19,12 @@ _GENERAL_LETTERS = dict.fromkeys("rqlgX", units.GENERAL_UNITS) | {
     "R": _LETTERED | 1 << units.RSI | 1 << units.RDI,
 }
 _MODIFIER_SIZES = {"b": 1, "w": 2, "k": 4, "q": 8, "x": 16, "t": 32, "g": 64}
-_UNITS = {register.name: unit for names in units.NAMES.values() for unit, register in enumerate(names) if unit != units.RSP}
+_UNITS = {
+    register.name: unit
+    for names in units.NAMES.values()
+    for unit, register in enumerate(names)
+    if unit != units.RSP
+}
 
 
 class X86Assembly(InlineAssembly):
