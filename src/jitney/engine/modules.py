@@ -117,7 +117,9 @@ class ModuleUnit(Unit):
     def _write_distance(self, variable: Definition, reference: Reference, origin: Label) -> None:
         place, target = self.locate(variable), self.address_of(reference.target, variable.symbol.name)
         if not isinstance(place, int) or not isinstance(target, int):
-            raise CompileError("a thread-local variable cannot hold the distance between labels", file=self.name)
+            raise CompileError(
+                "a thread-local variable cannot hold the distance between labels", file=self.name
+            )
         distance = target + reference.addend - self.label_address(origin)
         self.session.memory.write(place + reference.offset, word(distance)[: reference.size])
 

@@ -73,12 +73,13 @@ class MemoryManager:
 
     def finalize(self) -> None:
         """Make all that was written ready to run."""
-        while self._unpublished:
-            zone, changes = self._unpublished.popitem()
-            try:
-                zone.rewrite(changes)
-            except OSError as error:
-                raise _refusal(zone, error) from None
+        with LOCK:
+            while self._unpublished:
+                zone, changes = self._unpublished.popitem()
+                try:
+                    zone.rewrite(changes)
+                except OSError as error:
+                    raise _refusal(zone, error) from None
 
     def can_patch(self, address: int) -> bool:
         """Whether `write` and `finalize` can change finalized code at this address while it runs."""
