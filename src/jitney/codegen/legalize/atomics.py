@@ -1,4 +1,4 @@
-"""Atomic updates. Targets exchange, add and subtract integers; any other update retries a compare-exchange."""
+"""Atomic updates. Targets exchange, add and subtract integers; the others retry a compare-exchange."""
 
 from __future__ import annotations
 

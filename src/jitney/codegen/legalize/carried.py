@@ -7,10 +7,14 @@ innocuous?", 1995). `fp128` is computed by libgcc. Arithmetic on `x86_fp80` is l
 
 from __future__ import annotations
 
+from jitney.codegen.legalize import wide
+from jitney.codegen.legalize.conversions import convert_lanes
 from jitney.codegen.legalize.floats import C_NAMES, GCC_MODES, call_c_library
 from jitney.codegen.legalize.legality import CARRIED, carrier
 from jitney.codegen.legalize.memory import load_at, store_at
+from jitney.codegen.legalize.reductions import reduce_in_order
 from jitney.codegen.legalize.scalars import expand_or_refuse
+from jitney.codegen.legalize.scattered import lane_by_lane
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, I16, I32, I64, I128, PTR, X86_FP80, integer, vector
 from jitney.ir.values import constant, undef
@@ -46,12 +50,8 @@ def lower(build: Legalizer, value: Value) -> Value:
         return _move(build, value)
     if op in _SIGN_CHANGES:
         return expand_or_refuse(build, value)
-    if type.is_vector and op in (ops.FPEXT, ops.FPTRUNC):
-        from jitney.codegen.legalize.scattered import lane_by_lane
-
-        return lane_by_lane(build, value)
     if op is ops.FPEXT or op is ops.FPTRUNC:
-        return _change_format(build, args[0], type)
+        return _change_format(build, value)
     if any(part.type.lane is HALF for part in (value, *args)):
         return _compute_in_float(build, value)
     return _compute_in_library(build, value)
@@ -104,11 +104,21 @@ def _store_extended(build: Legalizer, store: Value) -> Value:
     return store_at(build, store, build.extract_lane(build.bitcast(bits, vector(I16, 8)), 4), 8)
 
 
-def _change_format(build: Legalizer, number: Value, type: Type) -> Value:
+def _change_format(build: Legalizer, value: Value) -> Value:
+    number, type = value.args[0], value.type
     source = number.type
-    if source is HALF and type is not FLOAT:
-        return build.fpext(build.fpext(number, FLOAT), type)
-    verb = "extend" if source.bits < type.bits else "trunc"
+    if source.lane is HALF and type.lane is not FLOAT:
+        return build.fpext(build.fpext(number, type.with_lane(FLOAT)), type)
+    if {source.lane, type.lane} == {HALF, FLOAT} and build.legality.converts_halves:
+        lanes = _unwrap(build, number)
+        if not type.is_vector:
+            lanes = build.insert_lane(undef(vector(lanes.type, 2)), lanes, 0)
+        result = convert_lanes(build, value.op, lanes, lanes.type.with_lane(_carrier_of(build, type.lane)))
+        assert result is not None
+        return _wrap(build, result if type.is_vector else build.extract_lane(result, 0), type)
+    if type.is_vector:
+        return lane_by_lane(build, value)
+    verb = "extend" if value.op is ops.FPEXT else "trunc"
     return build.call_library(f"__{verb}{GCC_MODES[source]}{GCC_MODES[type]}2", type, [number])
 
 
@@ -116,8 +126,6 @@ def _compute_in_float(build: Legalizer, value: Value) -> Value:
     if value.op is ops.FMULADD:
         return expand_or_refuse(build, value)
     if value.op is ops.REDUCE:
-        from jitney.codegen.legalize.reductions import reduce_in_order
-
         return reduce_in_order(build, value)
     lane = DOUBLE if value.op is ops.FMA else FLOAT
     args = [
@@ -162,8 +170,6 @@ def _convert(build: Legalizer, value: Value) -> Value:
     if whole not in _LIBGCC_INTEGER_MODES:
         wider = I32 if whole.bits < 32 else integer(-(-whole.bits // 64) * 64)
         if wider is whole:
-            from jitney.codegen.legalize import wide
-
             return wide.lower(build, value)
         if to_float:
             return build.sitofp(build.resize(source, wider, is_signed), type)

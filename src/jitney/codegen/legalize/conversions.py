@@ -11,6 +11,7 @@ from jitney.ir.values import undef
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.ir.types import Type
     from jitney.ir.values import Value
 
 CONVERSIONS = (
@@ -28,13 +29,17 @@ def convert(build: Legalizer, value: Value) -> Value | None:
     if op in (ops.FPTOSI, ops.FPTOUI) and type.lane.bits < 32:
         fits = NSW if op is ops.FPTOSI else NUW
         return build.emit(ops.TRUNC, type, [build.fptosi(source, type.with_lane(I32))], None, fits)
+    return convert_lanes(build, op, source, type, value.flags)
+
+
+def convert_lanes(build: Legalizer, op: ops.Op, source: Value, type: Type, flags: int = 0) -> Value | None:
     register, count = build.legality.register, type.count
     per = min(register(source.type.lane, count).count, register(type.lane, count).count)
     inputs = lane_picks(build.parts(source), count)
     outputs = []
     for start in range(0, count, per):
         operand = pick_registers(build, register(source.type.lane, per), inputs[start : start + per])
-        result = build.on_registers(op, register(type.lane, per), operand, None, value.flags)
+        result = build.on_registers(op, register(type.lane, per), operand, None, flags)
         if result is None:
             return None
         outputs += lane_picks([result], per)

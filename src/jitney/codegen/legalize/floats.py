@@ -1,6 +1,6 @@
 """Floating-point operations in terms of simpler ones, or as calls to the C library.
 
-The rules hold for every format and for vectors. One that gives None for a vector leaves it to go lane by lane.
+The rules hold for every format and for vectors. One that gives None leaves a vector to go lane by lane.
 """
 
 from __future__ import annotations

@@ -50,10 +50,9 @@ def fold(op: ops.Op, type: Type, args: list[Value], aux: Any) -> Value | None:
     if op is ops.SELECT:
         choice = 1 if args[1] is args[2] else uniform(args[0])
         return None if choice is None else args[2 - choice]
-    if op is ops.ZEXT or op is ops.SEXT or op is ops.TRUNC:
-        if args[0].op is ops.CONST:
-            width = args[0].type.lane.bits
-            return _each_lane(type, args, lambda bits: signed(bits, width) if op is ops.SEXT else bits)
+    if op in (ops.ZEXT, ops.SEXT, ops.TRUNC) and args[0].op is ops.CONST:
+        width = args[0].type.lane.bits
+        return _each_lane(type, args, lambda bits: signed(bits, width) if op is ops.SEXT else bits)
     return None
 
 

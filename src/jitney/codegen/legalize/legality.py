@@ -43,7 +43,7 @@ def power_of_two_above(number: int) -> int:
 class Legality:
     """The operations that every target selects. A subclass allows more, and lowers vectors."""
 
-    __slots__ = ("vector_bits", "has_masks", "types", "results", "native", "_kinds")
+    __slots__ = ("vector_bits", "has_masks", "converts_halves", "types", "results", "native", "_kinds")
 
     # How many pieces of a result come back in registers
     integer_results = 2
@@ -52,6 +52,7 @@ class Legality:
     def __init__(self, vector_bits: int, has_masks: bool) -> None:
         self.vector_bits = vector_bits
         self.has_masks = has_masks  # whether vectors of i1 have registers of their own
+        self.converts_halves = False  # whether its vector unit converts between half and float
         widths = [bits for bits in (128, 256, 512) if bits <= vector_bits]
         self.types = SCALARS | {vector(lane, bits // lane.bits) for lane in LANES for bits in widths}
         self.results = self.types | {VOID}

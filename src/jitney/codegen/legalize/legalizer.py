@@ -128,7 +128,7 @@ class Legalizer(Builder):
         return value
 
     def lower(self, value: Value) -> Value:
-        """Place an instruction that is in no list yet, or code that does the same. Returns what stands for it."""
+        """Place an instruction that is in no list, or code that does the same. Returns what stands for it."""
         legality = self.legality
         if legality.is_native(value):
             return self.place(value)

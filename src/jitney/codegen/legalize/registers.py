@@ -4,6 +4,7 @@ Their types are legal, and they differ from the IR's in these ways:
 
 - ICMP and FCMP give `Legality.mask_form` of their operands' type, and SELECT takes that.
 - A conversion between registers with different numbers of lanes works on the low lanes that both have.
+  To FPEXT and FPTRUNC, a lane of i16 is a `half`.
 - SHUFFLE's operands have one type, and its result may be a register of another size.
 - EXTRACT_LANE and INSERT_LANE have the lane's number in `aux`, in place of an operand.
 - GATHER and SCATTER take a pointer and a register of signed indices in place of the addresses, and have

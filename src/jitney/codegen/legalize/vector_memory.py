@@ -39,7 +39,7 @@ def _piece_type(lane: Type, size: int) -> Type:
     """What moves this many bytes of lanes at once: a register, or a scalar."""
     if 8 * size >= NARROWEST_VECTOR:
         return vector(lane, size // lane.size)
-    return integer(8 * size) if lane.is_int else DOUBLE if size == 8 else FLOAT
+    return DOUBLE if size == 8 else FLOAT if size == 4 else integer(8 * size)  # floats share the registers
 
 
 def _load(build: Legalizer, load: Value) -> Value:

@@ -121,7 +121,7 @@ def _shift(build: Legalizer, value: Value) -> Value:
     amount = build.and_(amount, 63)
     if amount is not zero(I64):
         for index, (word, neighbour) in enumerate(zip(words, [*words[1:], fill])):
-            if word is fill:
+            if word is fill and neighbour is fill:
                 continue
             if neighbour is fill and (fill.op is ops.CONST or index == count - 1):
                 words[index] = build.binary(value.op, word, amount)

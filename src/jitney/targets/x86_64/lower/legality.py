@@ -4,10 +4,22 @@ from __future__ import annotations
 
 from jitney.codegen.legalize.legality import FLOATS, WORDS, Legality
 from jitney.ir import ops
+from jitney.ir.flags import VOLATILE
+from jitney.ir.types import I128, X86_FP80
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from jitney.codegen.legalize.legalizer import Legalizer, PartialRule
+    from jitney.ir.values import Value
     from jitney.machine import Machine
+
+_MODULE_OF_OP = {
+    ops.INTRINSIC: "vectors.intrinsics",
+    ops.VA_ARG: "variadic",
+    ops.VA_COPY: "variadic",
+    ops.COMPARE_EXCHANGE: "wide_atomics",
+}
+_STARTS_IDIOM = (ops.TRUNC,)
 
 
 class X86Legality(Legality):
@@ -18,12 +30,39 @@ class X86Legality(Legality):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine.vector_bits, machine.has_masks)
         self.features = features = machine.features
+        self.converts_halves = "f16c" in features
         if "popcnt" in features:
             self.allow((ops.CTPOP,), WORDS)
         if "fma" in features:
             self.allow((ops.FMA, ops.FMULADD), FLOATS)
         if "sse4.1" in features:
             self.allow((ops.FLOOR, ops.CEIL, ops.FTRUNC, ops.RINT), FLOATS)
+
+    def lower(self, build: Legalizer, value: Value) -> Value | None:
+        name = _MODULE_OF_OP.get(value.op)
+        if name is None:
+            if value.type is X86_FP80 or (value.args and value.args[0].type is X86_FP80):
+                name = "x87"
+            elif value.flags & VOLATILE and I128 in (value.type, value.args[-1].type):
+                name = "wide_atomics"
+            elif value.type.is_vector and value.op in _STARTS_IDIOM:
+                name = "vectors.idioms"
+            else:
+                return None
+        return _rule(name)(build, value)
+
+    def lower_vector(self, build: Legalizer, value: Value) -> Value | None:
+        return _rule("vectors.rules")(build, value)
+
+
+_rules: dict[str, PartialRule] = {}
+
+
+def _rule(module: str) -> PartialRule:
+    found = _rules.get(module)
+    if found is None:
+        found = _rules[module] = __import__(f"{__package__}.{module}", fromlist=["lower"]).lower
+    return found
 
 
 _legalities: dict[frozenset[str], X86Legality] = {}

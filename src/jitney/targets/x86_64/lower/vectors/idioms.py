@@ -1,0 +1,102 @@
+"""Narrowing idioms that one instruction does whole: averages, high products and saturation.
+
+They are matched before the wide intermediate values are split into registers, and those are then swept away.
+"""
+
+from __future__ import annotations
+
+from jitney.codegen.legalize.folding import uniform
+from jitney.codegen.legalize.registers import lane_picks, pick_registers
+from jitney.ir import ops
+from jitney.ir.flags import NUW
+from jitney.ir.types import I8, I16, I32
+from jitney.ir.values import constant, signed
+from jitney.targets.x86_64.lower.vectors.conversions import saturate
+from jitney.targets.x86_64.lower.vectors.instructions import AVX512, SSE41, Emitter, suffix, with_lane_bits
+from jitney.targets.x86_64.lower.vectors.lanes import chunk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.ir.types import Type
+    from jitney.ir.values import Value
+
+
+def lower(build: Legalizer, value: Value) -> Value | None:
+    source, type = value.args[0], value.type
+    if type.lane not in (I8, I16) or source.type.lane not in (I16, I32) or type.count == 1:
+        return None
+    x, made = Emitter(build), build.origin(source)
+    if made.op is ops.LSHR or made.op is ops.ASHR:
+        if found := _average(x, made, type) or _high_product(x, made, type):
+            return found
+    elif found := _saturation(x, made, type):
+        return found
+    if source.type.lane is I32 and type.lane is I8 and x.level < AVX512 and not value.flags:
+        # Clearing the upper bits once is enough for both steps of packing.
+        return build.emit(ops.TRUNC, type, [build.and_(source, 0xFF)], None, NUW)
+    return None
+
+
+def _narrow(x: Emitter, value: Value, extension: ops.Op, type: Type) -> Value | None:
+    """The value in the narrow type that, extended, gives this one."""
+    made = x.build.origin(value)
+    if made.op is extension and made.args[0].type.lane.bits <= type.lane.bits:
+        return x.build.resize(made.args[0], type, extension is ops.SEXT)
+    if made.op is ops.CONST:
+        narrow = x.build.trunc(made, type)
+        return narrow if x.build.emit(extension, made.type, [narrow]) is made else None
+    return None
+
+
+def _average(x: Emitter, shift: Value, type: Type) -> Value | None:
+    """`(a + b + 1) >> 1`, with the terms in any order."""
+    build = x.build
+    outer = build.origin(shift.args[0])
+    if uniform(shift.args[1]) != 1 or outer.op is not ops.ADD:
+        return None
+    for inner, other in (outer.args, outer.args[::-1]):
+        inner = build.origin(inner)
+        terms = [*inner.args, other] if inner.op is ops.ADD else []
+        if constant(shift.type, 1) in terms:
+            terms.remove(constant(shift.type, 1))
+            left, right = (_narrow(x, term, ops.ZEXT, type) for term in terms)
+            if left and right:
+                pairs = zip(build.parts(left), build.parts(right))
+                return build.join(type, [x("pavg" + suffix(type), pair[0].type, *pair) for pair in pairs])
+    return None
+
+
+def _high_product(x: Emitter, shift: Value, type: Type) -> Value | None:
+    product = x.build.origin(shift.args[0])
+    if type.lane is I16 and uniform(shift.args[1]) == 16 and product.op is ops.MUL:
+        for extension, op in ((ops.SEXT, ops.SMUL_HIGH), (ops.ZEXT, ops.UMUL_HIGH)):
+            left, right = (_narrow(x, arg, extension, type) for arg in product.args)
+            if left and right:
+                return x.build.binary(op, left, right)
+    return None
+
+
+def _saturation(x: Emitter, clamp: Value, type: Type) -> Value | None:
+    """A signed number that is clamped to the range of the narrow type, signed or unsigned."""
+    build, width = x.build, clamp.type.lane.bits
+    inner = build.origin(clamp.args[0]) if clamp.op in (ops.SMIN, ops.SMAX, ops.UMIN) else clamp
+    steps = (clamp.op, inner.op)
+    if steps not in ((ops.SMIN, ops.SMAX), (ops.SMAX, ops.SMIN), (ops.UMIN, ops.SMAX)):
+        return None
+    limits = [uniform(step.args[1]) for step in ((clamp, inner) if clamp.op is ops.SMAX else (inner, clamp))]
+    bounds = [None if limit is None else signed(limit, width) for limit in limits]
+    is_signed = clamp.op is not ops.UMIN and bounds == [-1 << type.lane.bits - 1, type.lane.mask >> 1]
+    if not is_signed and (bounds != [0, type.lane.mask] or (type.lane is I16 and x.level < SSE41)):
+        return None
+    parts = list(build.parts(inner.args[0]))
+    while width > type.lane.bits:
+        width //= 2
+        if len(parts) == 1 and parts[0].type.bits > 128:
+            parts = [chunk(x, parts[0], index, parts[0].type.bits // 2) for index in (0, 1)]
+        register, keeps_sign = with_lane_bits(parts[0].type, width), is_signed or width > type.lane.bits
+        parts = [
+            saturate(x, register, *pair, keeps_sign) for pair in zip(parts[::2], [*parts[1::2], parts[-1]])
+        ]
+    register = build.legality.register(type.lane, type.count)
+    return build.join(type, pick_registers(build, register, lane_picks(parts, type.count)))
