@@ -13,6 +13,7 @@ from jitney.errors import Error, ParseError
 from jitney.files import normalize_text
 from jitney.mc.directives import Directives
 from jitney.mc.macros import CONDITIONALS, Expander, LimitError, first_word
+from jitney.mc.object_streamer import ObjectStreamer
 from jitney.mc.source import NAME, STRING
 from jitney.mc.target import EncodingError
 from jitney.mc.tokens import Scope, Tokens, unescape
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from jitney.mc.operands import Operands
     from jitney.mc.source import Statement
     from jitney.mc.streamer import Streamer
+    from jitney.mc.target import InstructionSet
+    from jitney.object.model import ObjectFile
 
 MOST_ERRORS = 100
 _LABEL = re.compile(rf"\s*({NAME}|\$[\w.$]+|[0-9]+|{STRING})\s*:")
@@ -39,6 +42,18 @@ class ParseErrors(ParseError):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.errors))
+
+
+def assemble_file(isa: InstructionSet, text: str, name: str, variant: str = "") -> ObjectFile:
+    streamer = ObjectStreamer(isa, name)
+    Parser(streamer, variant).feed(text, name)
+    try:
+        return streamer.finish()
+    except EncodingError as error:
+        place = error.file or name
+        raise ParseError(
+            error.message, file=place, line=error.line, column=error.column, text=error.text
+        ) from None
 
 
 def assemble_inline(streamer: Streamer, text: str, variant: str = "") -> None:

@@ -70,7 +70,9 @@ class Printer:
 
 
 def beside(text: str, comments: str, column: int) -> str:
-    """`text`, and each line of `comments` from `column` on, where tabs stop at every eighth column."""
+    """`text`, and each line of `comments` from `column` on."""
     first, *others = comments.split("\n")
-    gap = max(column - len(text.expandtabs()), 1)
+    *cells, last = text.split("\t")
+    width = sum(len(cell) + -len(cell) % 8 for cell in cells)  # LLVM counts no width for a tab at a tab stop
+    gap = max(column - width - len(last), 1)
     return "\n".join([text + " " * gap + first, *(" " * column + line for line in others)])

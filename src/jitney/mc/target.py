@@ -98,6 +98,7 @@ class InstructionSet:
     instruction_alignment = 1
     private_prefixes: tuple[str, ...] = (".L",)
     addend_in_field = False  # REL relocations, not RELA
+    variants: tuple[str, ...] = ()  # the names of its syntaxes, if it has several
     nop_byte: int | None = None  # a filler that asks for `padding`, not for copies of itself
     data_fields: dict[int, Field]  # by size
     table_modifiers: frozenset[str] = frozenset()  # ask for a symbol's table entry, not for its address
@@ -116,7 +117,7 @@ class InstructionSet:
         raise NotImplementedError
 
     def stubs(self, data: bytes, address: int) -> Iterator[tuple[int, int]]:
-        """The entries of a procedure linkage table: each one's address, and the slot that it jumps through."""
+        """The entries of a procedure linkage table: each one's address, and the slot it jumps through."""
         return iter(())
 
     def printer(self, variant: str = "") -> Printer:

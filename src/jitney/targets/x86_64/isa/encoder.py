@@ -44,8 +44,11 @@ def encode(buffer: SectionBuffer, mnemonic: str, operands: Any) -> None:
     extension = rm.number >> 3 if type(rm) is Register else _begin_address(data, rm, form.rm_at)
     rex = 0
     if form.scheme == VEX:
-        if choice.twin and extension and reg < 8 and type(rm) is Register:
-            choice, reg, rm, extension = choice.twin, rm.number, operands[form.reg_at], 0
+        if extension and type(rm) is Register:  # the short VEX has no bit B, so try another field
+            if choice.twin and reg < 8:
+                choice, reg, rm, extension = choice.twin, rm.number, operands[form.reg_at], 0
+            elif choice.commutes and operands[1].number < 8:
+                operands, rm, extension = (operands[0], rm, operands[1]), operands[1], 0
         data += _vex(choice, operands, reg, extension)
     elif form.scheme:
         data += _evex(choice, operands, reg, extension)

@@ -154,9 +154,9 @@ class Form:
         for slot, operand in zip(self.slots, operands):
             if not slot.takes(operand, element):
                 return False
-        return self._takes_decorations(operands) if element else len(operands) == count
+        return self.takes_decorations(operands) if element else len(operands) == count
 
-    def _takes_decorations(self, operands: Operands) -> bool:
+    def takes_decorations(self, operands: Operands) -> bool:
         shapes = ["" if isinstance(operand, int) else operand.shape for operand in operands]
         extra, flags = shapes[len(self.slots) :], self.row.flags
         if self.rounding and extra[:1] == [self.rounding] and "memory" not in shapes:

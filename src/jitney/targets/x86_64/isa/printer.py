@@ -87,7 +87,7 @@ class _X86Printer(Printer):
         elif name in COMPARISONS and operands[len(form.slots) - 1] in COMPARISONS[name]:
             name = COMPARISONS[name][operands[len(form.slots) - 1]]
             words.pop()
-        if self.is_reversed:
+        if self.is_reversed and name != "enter":
             words.reverse()
             if name in ("jmpq", "callq") and form.rm_at == 0:
                 words[0] = "*" + words[0]

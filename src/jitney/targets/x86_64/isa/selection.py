@@ -38,16 +38,9 @@ DEMANDS = {"{vex}": VEX, "{vex2}": VEX, "{vex3}": VEX, "{evex}": EVEX}
 
 class Choice:
     __slots__ = (
-        "form",
-        "prefixes",
-        "legacy",
-        "rex",
-        "opcode",
-        "has_bytes",
-        "is_long_vex",
-        "twin",
-        "is_relaxed",
-    )
+        "form", "prefixes", "legacy", "rex", "opcode", "has_bytes", "is_long_vex", "twin", "is_relaxed",
+        "commutes",
+    )  # fmt: skip
 
     def __init__(self, form: Form, prefixes: list[str]) -> None:
         row = form.row
@@ -66,6 +59,7 @@ class Choice:
         self.is_long_vex = row.map > 1 or form.w == 1 or "{vex3}" in prefixes
         self.twin: Choice | None = None  # a branch's long form, or a move with its fields exchanged
         self.is_relaxed = False
+        self.commutes = False
 
 
 def canonical(name: str) -> str:
@@ -121,8 +115,11 @@ def _search(mnemonic: str, operands: Operands) -> Choice:
     if form.trailing and form.trailing[0][1].role == slots.BRANCH:
         long = None if isinstance(operands[0], int) else next(fitting, None)
         choice.twin, choice.is_relaxed = long and Choice(long, prefixes), long is not None
-    elif form.scheme == VEX and not choice.is_long_vex and name.startswith("vmov"):
-        other = next(fitting, None)
+    elif form.scheme == VEX and not choice.is_long_vex:
+        from jitney.targets.x86_64.isa.table_vector import COMMUTATIVE
+
+        choice.commutes = name[1:] in COMMUTATIVE.split()
+        other = next(fitting, None) if name.startswith("vmov") else None
         if other and other.scheme == VEX and other.reg_at == form.rm_at:
             choice.twin = Choice(other, prefixes)
     return choice

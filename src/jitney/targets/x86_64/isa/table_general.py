@@ -196,8 +196,8 @@ GENERAL = f"""
 : lock=F0 rep=F3 repne=F2 data16=66 addr32=67 rex64=48 notrack=3E cs=2E ds=3E es=26 ss=36 fs=64 gs=65
   *                 | $1
 
-: int=CD xabort=C6F8
-  *    ub           | $1
+: int=ub,CD xabort=ib,C6F8
+  *    $1           | $2
 
 : xbegin=
   *    rel32        | C7F8

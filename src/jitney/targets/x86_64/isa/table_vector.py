@@ -4,15 +4,20 @@ Most families hold one operation in all its generations: `*` is the SSE form, an
 forms. What only AVX-512 has is in `table_avx512.py`.
 """
 
+# Operations whose two sources may change places, which sometimes allows the short VEX prefix.
+COMMUTATIVE = """
+    addps addpd mulps mulpd andps andpd orps orpd xorps xorpd pand por pxor paddb paddw paddd paddq paddsb
+    paddsw paddusb paddusw pavgb pavgw pcmpeqb pcmpeqw pcmpeqd pmaddwd pmaxsw pmaxub pminsw pminub pmulhw
+    pmulhuw pmullw pmuludq psadbw
+"""
 
-def _fused(kinds: str, names: str) -> str:
-    """FMA's members. `names` are in opcode order, two apart, and end at the last pair of each row of 16."""
-    is_scalar = kinds == "s"
-    stems = names.split()
+
+def _fused(lanes: str, stems: str) -> str:
+    """FMA's members. A stem gives the low digit of the opcode, and the order of the operands the high one."""
     return " ".join(
-        f"vf{stem}{order}{kinds}{precision}={row}{16 - 2 * (len(stems) - n) + is_scalar:X},W{w},{32 << w}"
-        for n, stem in enumerate(stems)
-        for order, row in (("132", "9"), ("213", "A"), ("231", "B"))
+        f"vf{stem}{order}{lanes}{precision}={high}{low},W{w},{32 << w}"
+        for stem, low in (member.split("=") for member in stems.split())
+        for order, high in (("132", "9"), ("213", "A"), ("231", "B"))
         for w, precision in enumerate("sd")
     )
 
@@ -194,10 +199,10 @@ FLOATING = f"""
 : vldmxcsr=2 vstmxcsr=3
   *    m32                     | VEX 0FAE /$1 x
 
-: {_fused("p", "maddsub msubadd madd msub nmadd nmsub")}
+: {_fused("p", "maddsub=6 msubadd=7 madd=8 msub=A nmadd=C nmsub=E")}
   *    V V V/b                 | AVX 660F38$1 $2 er
 
-: {_fused("s", "madd msub nmadd nmsub")}
+: {_fused("s", "madd=9 msub=B nmadd=D nmsub=F")}
   *    xmm xmm xmm/m$3         | AVX 660F38$1 $2 er
 
 : vfmaddsubps=5C vfmaddsubpd=5D vfmsubaddps=5E vfmsubaddpd=5F vfmaddps=68 vfmaddpd=69 vfmsubps=6C vfmsubpd=6D
@@ -227,12 +232,10 @@ INTEGER = """
   *    mm/m mm                 | 0F7F
   *    mm r64/m                | 0F6E W1
   *    r64/m mm                | 0F7E W1
-  v*   xmm xmm/m64             | VEX F30F7E x
-  v*   xmm/m64 xmm             | VEX 660FD6 x
+  v*   xmm xmm/m64             | AVX F30F7E w1 x nomask
+  v*   xmm/m64 xmm             | AVX 660FD6 w1 x nomask
   v*   xmm r64/m               | AVX 660F6E W1 x nomask
   v*   r64/m xmm               | AVX 660F7E W1 x nomask
-  v*   xmm xmm/m64             | EVEX F30F7E W1 x nomask
-  v*   xmm/m64 xmm             | EVEX 660FD6 W1 x nomask
 
 : movd=
   *    xmm r32/m               | 660F6E W0

@@ -24,6 +24,7 @@ _UNWIND_SECTION = 0x70000001
 
 class X86(InstructionSet):
     arch = "x86_64"
+    variants = ("att", "intel")
     nop_byte = 0x90
     data_fields = fields.ABSOLUTE
     table_modifiers = frozenset(("GOT", "GOTPCREL", "GOTPCREL_NORELAX", "PLT", "SIZE"))

@@ -1,0 +1,71 @@
+"""A text streamer that also encodes each instruction: to check it, and to show its bytes or its parts."""
+
+from __future__ import annotations
+
+from jitney.mc.buffer import Branch, SectionBuffer
+from jitney.mc.operands import displaced
+from jitney.mc.printer import beside
+from jitney.mc.text_streamer import TextStreamer
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.mc.instruction import Instruction
+    from jitney.mc.operands import Operands
+    from jitney.mc.target import InstructionSet
+
+_COMMENT_COLUMN = 40
+
+
+class ListingStreamer(TextStreamer):
+    def __init__(self, isa: InstructionSet, variant: str, show_encoding: bool, show_parts: bool) -> None:
+        super().__init__(isa, variant)
+        self.show_encoding = show_encoding
+        self.show_parts = show_parts
+
+    def emit(self, mnemonic: str, operands: Operands = ()) -> None:
+        buffer = SectionBuffer(self.current)
+        self.isa.encode(buffer, mnemonic, operands)
+        comments = self._encoding(buffer) if self.show_encoding else []
+        if self.show_encoding and not (buffer.fixups or buffer.gaps):
+            decoded = self.isa.decoder()(bytes(buffer.data), 0, 0)
+            comments.append(self.printer.remark(decoded) if decoded.valid else "")
+        self._write_instruction(self.printer.instruction(mnemonic, operands), comments, mnemonic, operands)
+
+    def emit_decoded(self, instruction: Instruction) -> None:
+        buffer = SectionBuffer(self.current)
+        buffer.data += instruction.data
+        comments = [*(self._encoding(buffer) if self.show_encoding else ()), self.printer.remark(instruction)]
+        text = self.printer.decoded(instruction, in_listing=False)
+        self._write_instruction(text, comments, instruction.mnemonic, instruction.operands)
+
+    def _write_instruction(self, text: str, comments: list[str], mnemonic: str, operands: Operands) -> None:
+        if self.show_parts:
+            comments.append(f"<MCInst {mnemonic}")
+            comments += [f" <MCOperand {_kind(operand)}:{operand!r}>" for operand in operands]
+            comments[-1] += ">"
+        remarks = "\n".join(f"{self.printer.comment} {comment}" for comment in comments if comment)
+        self.lines.append(beside("\t" + text, remarks, _COMMENT_COLUMN) if remarks else "\t" + text)
+
+    def _encoding(self, buffer: SectionBuffer) -> list[str]:
+        """The bytes, with a letter for each that a fixup will change, and then a line for each fixup."""
+        shown = [f"{byte:#04x}" for byte in buffer.data]
+        fixups = [(at, field.name, value) for at, _, field, value in buffer.fixups]
+        for gap in buffer.gaps:
+            if isinstance(gap, Branch):
+                shown += [*(f"{byte:#04x}" for byte in gap.opcode), ""]
+                fixups.append((len(shown) - 1, "FK_PCRel_1", displaced(gap.target, -1)))
+        for letter, (at, _, field, _) in zip("ABCD", buffer.fixups):
+            changed = (((1 << field.bits) - 1) << field.shift).to_bytes(field.size, self.isa.byte_order)
+            for position, bits in enumerate(changed, at):
+                shown[position] = letter if bits else shown[position]
+        lines = [f"encoding: [{','.join(byte or 'A' for byte in shown)}]"]
+        for letter, (at, name, value) in zip("ABCD", fixups):
+            lines.append(f"  fixup {letter} - offset: {at}, value: {self.printer.value(value)}, kind: {name}")
+        return lines
+
+
+def _kind(operand: object) -> str:
+    name = type(operand).__name__
+    return {"int": "Imm", "Register": "Reg", "Label": "Expr", "Expression": "Expr", "Memory": "Mem"}.get(
+        name, name
+    )
