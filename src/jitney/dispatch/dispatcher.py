@@ -13,6 +13,7 @@ from jitney.engine.calls import routines
 from jitney.engine.calls.gate import Gate, Row
 from jitney.errors import CompileError
 from jitney.frontend.python.runtime.typeof import Unsupported, type_of
+from jitney.frontend.python.runtime.unit import Unit
 from jitney.link.memory import LOCK
 
 TYPE_CHECKING = False
@@ -21,8 +22,9 @@ if TYPE_CHECKING:
     from types import FunctionType
     from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
+    from jitney.dispatch.guards import Guards
     from jitney.dispatch.settings import Settings
-    from jitney.engine.cache import Store
+    from jitney.frontend.python.runtime.unit import Compiled
     from jitney.frontend.python.types import PyType
 
     P = ParamSpec("P")
@@ -52,11 +54,7 @@ class Dispatcher(Gate, Generic[P, R], method=True):
         self.options = settings.options
         self._settings = settings
         self._versions: dict[tuple[PyType, ...], list[Version]] = {}
-        self._store: Store | None = None
-        if settings.cache:
-            from jitney.engine.cache import FolderCache, default_folder
-
-            self._store = FolderCache(default_folder())
+        self._store = settings.open_store()
 
     def __repr__(self) -> str:
         return f"<jitted function {self.__qualname__}>"
@@ -127,14 +125,20 @@ class Dispatcher(Gate, Generic[P, R], method=True):
         return None
 
     def _new_version(self, types: tuple[PyType, ...]) -> Version:
-        if self._store is None:
-            from jitney.dispatch.compiling import compile_version
+        function, settings, store = self.py_func, self._settings, self._store
 
-            version = compile_version(self.py_func, types, self._settings, None)
+        def compile() -> tuple[Compiled, Guards]:
+            from jitney.dispatch.compiling import compile_call
+
+            return compile_call(function, types, settings)
+
+        if store is None:
+            compiled, guards = compile()
         else:
-            from jitney.dispatch.caching import cached_version
+            from jitney.dispatch.caching import cached
 
-            version = cached_version(self.py_func, types, self._settings, self._store)
+            compiled, guards = cached(function, types, settings, store, compile)
+        version = Version(types, Unit(self.__qualname__, compiled, store), guards, store)
         self._versions[types] = [version, *self._versions.get(types, ())][:_VERSIONS_KEPT]
         return version
 

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
     from jitney.engine.calls.gate import Plan
 
+    Guards = list["Guard | ArrayGuard"]
+
 MISSING = object()
 
 _FUNCTION, _MODULE = type(lambda: None), type(ctypes)

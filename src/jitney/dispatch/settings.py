@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.dispatch.signatures import Signature
+    from jitney.engine.cache import Store
 
 _FAST_MATH = {
     "fast": flags.FAST, "nnan": flags.NO_NANS, "ninf": flags.NO_INFINITIES, "nsz": flags.NO_SIGNED_ZEROS,
@@ -52,6 +53,13 @@ class Settings:
             else "",  # Numba's "never" leaves LLVM free to inline
             locals=declared,
         )
+
+    def open_store(self) -> Store | None:
+        if not self.cache:
+            return None
+        from jitney.engine.cache import FolderCache, default_folder
+
+        return FolderCache(default_folder())
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Settings, self.given

@@ -8,7 +8,7 @@ from jitney.dispatch.binding import Default
 from jitney.engine.calls import records as r
 from jitney.engine.calls.gate import Gate, Plan, Row
 from jitney.frontend.python.runtime.passing import plan_value, slot_count
-from jitney.frontend.python.runtime.typeof import Unsupported, type_of
+from jitney.frontend.python.runtime.typeof import fits, typeof
 from jitney.frontend.python.types import Tuple
 
 TYPE_CHECKING = False
@@ -48,10 +48,7 @@ class Version(Gate):
     def is_current(self) -> bool:
         if not all(guard.holds() for guard in self.guards):
             return False
-        try:
-            return all(type_of(value, origin) is type for value, origin, type in self.unit.compiled.copied)
-        except Unsupported:
-            return False
+        return all(fits(typeof(value), type) for value, type in self.unit.compiled.copied)
 
     def plan(self, sources: Sequence[int | range | Default], values: Sequence[Any]) -> Plan:
         """The steps that accept arguments like these."""
@@ -74,7 +71,7 @@ class Version(Gate):
             return self(*values)
         from jitney.frontend.python.runtime.crossing import call_with_copies
 
-        hidden = [value for value, _, _ in self.unit.compiled.copied]
+        hidden = [value for value, _ in self.unit.compiled.copied]
         return call_with_copies(self, packing, (hidden, *values))
 
     def __call__(self, *values: Any) -> Any:

@@ -142,7 +142,9 @@ def test_callbacks(module, get):
 @pytest.mark.parametrize("keep_gil", [False, True])
 def test_errors_pass_through_nested_callbacks(module, get, keep_gil):
     relay = get("relay", keep_gil=keep_gil)
-    callback = make_callback(module.globals["back"], lambda n, *_: relay(callback.address, n - 1) if n else 1 / n)
+    callback = make_callback(
+        module.globals["back"], lambda n, *_: relay(callback.address, n - 1) if n else 1 / n
+    )
     for _ in range(2):
         with pytest.raises(ZeroDivisionError):
             relay(callback.address, 3)

@@ -97,10 +97,11 @@ def _compile_family(home: str) -> ObjectFile:
 
 
 def compile_module(module: Module, level: int = 0) -> ObjectFile:
-    from jitney.engine.compiler import compile_definitions
+    from jitney.engine.calls.reachable import compile_roots
 
-    definitions = [symbol for symbol in module.globals.values() if symbol.is_defined]
-    return compile_definitions(module, definitions, targets.machine(), level)
+    return compile_roots(module, [symbol for symbol in module.globals.values() if symbol.is_defined], level)[
+        0
+    ]
 
 
 def field(record: int, offset: int = 0) -> ctypes.c_int64:

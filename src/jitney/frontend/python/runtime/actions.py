@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from jitney.frontend.python.runtime.crossing import Crossing
     from jitney.frontend.python.types import PyType
 
+LOCK_ATTRIBUTE = "_jitney_lock"
+
 
 class _Current(_thread._local):
     crossing: Crossing | None = None  # of this thread's innermost call that has one
@@ -59,7 +61,7 @@ class Reply:
 
 def lock_of(function: Any) -> object:
     """The lock of a synchronized function."""
-    return function.__dict__.setdefault("_jitney_lock", _thread.RLock())  # type: ignore[attr-defined]
+    return function.__dict__.setdefault(LOCK_ATTRIBUTE, _thread.RLock())  # type: ignore[attr-defined]
 
 
 # What a lock protects may be among the objects that the call has copied, so the copies follow the lock.

@@ -23,8 +23,7 @@ if TYPE_CHECKING:
 
 
 def capture(runtime: Runtime, build: Builder, value: Any) -> Typed:
-    origin = "global", runtime.number_of(value)
-    type = type_of(value, origin)
+    type = runtime.settled(type_of(value, ("global", id(value))))
     if isinstance(type, types.Tuple):
         return (
             values.combine(type, [capture(runtime, build, member) for member in value])
@@ -45,7 +44,7 @@ def capture(runtime: Runtime, build: Builder, value: Any) -> Typed:
     if isinstance(type, types.Opaque):
         return Typed(type, [runtime.object(value)])
     if isinstance(type, (types.Reference, types.Buffer)):
-        return _copied(runtime, build, value, origin, type)
+        return _copied(runtime, build, value, type)
     if isinstance(type, types.Number):
         return values.number(type, value)
     if type is types.RANGE:
@@ -57,14 +56,12 @@ def capture(runtime: Runtime, build: Builder, value: Any) -> Typed:
     return Typed(type)
 
 
-def _copied(runtime: Runtime, build: Builder, value: object, origin: object, type: PyType) -> Typed:
+def _copied(runtime: Runtime, build: Builder, value: object, type: PyType) -> Typed:
     """An object that can change shape between calls is passed to each call as a hidden argument."""
-    position = next(
-        (k for k, (other, _, _) in enumerate(runtime.copied) if other is value), len(runtime.copied)
-    )
+    position = next((k for k, (other, _) in enumerate(runtime.copied) if other is value), len(runtime.copied))
     if position == len(runtime.copied):
-        runtime.copied.append((value, origin, type))
-    hidden = types.tuple_type([each for _, _, each in runtime.copied])
+        runtime.copied.append((value, type))
+    hidden = types.tuple_type([each for _, each in runtime.copied])
     key = build.load(I32, build.ptr_add(process_record(runtime.module), r.PROCESS_THREAD_KEY))
     thread = runtime.call(build, "pthread_getspecific", PTR, key, traits=flags.WILL_RETURN | flags.READ_ONLY)
     call = build.load(PTR, build.ptr_add(thread, r.THREAD_CALL))

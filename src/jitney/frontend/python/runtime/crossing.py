@@ -20,7 +20,7 @@ from jitney.errors import CompileError
 from jitney.frontend.python import types
 from jitney.frontend.python.runtime import layouts, leaves
 from jitney.frontend.python.runtime.actions import current
-from jitney.frontend.python.runtime.typeof import Unsupported, type_of
+from jitney.frontend.python.runtime.typeof import Unsupported, fits, type_of
 from jitney.frontend.python.types import BOOL, FLOAT, INT
 
 TYPE_CHECKING = False
@@ -92,7 +92,8 @@ class Crossing:
         return leaves.parts_of(type, value, self.kept)
 
     def _union_parts(self, union: types.Union, value: Any) -> Sequence[object]:
-        member = next(member for member in union.members if _is_a(member, value))
+        found = type_of(value)
+        member = next(member for member in union.members if fits(found, member))
         parts: list[object] = [0] * len(union.parts)
         parts[0] = union.members.index(member)
         if member in _PLAIN:  # as `values.widen` does
@@ -146,7 +147,7 @@ class Crossing:
     def refresh(self) -> None:
         """Copy in again, because another thread may have changed the objects."""
         for pair in list(self._by_block.values()):
-            if not _fits(type_of(pair.object), pair.type):
+            if not fits(type_of(pair.object), pair.type):
                 raise TypeError(f"another thread has put a value of a new type in a {pair.type}")
             self._fill(pair)
 
@@ -250,27 +251,3 @@ def _replace_entries(target: Any, entries: list[tuple[object, ...]]) -> None:
         target.discard(member)
     for (member,) in entries:
         target.add(member)
-
-
-def _is_a(member: PyType, value: Any) -> bool:
-    return _fits(type_of(value), member)
-
-
-def _fits(found: PyType, wanted: PyType) -> bool:
-    """Whether an object of the type `found` can be copied in as `wanted`."""
-    if found is wanted or isinstance(found, types.Undecided):
-        return True
-    if isinstance(found, types.Union):
-        return all(_fits(member, wanted) for member in found.members)
-    if isinstance(wanted, types.Union):
-        return any(_fits(found, member) for member in wanted.members)
-    if found.__class__ is not wanted.__class__ or getattr(found, "cls", None) is not getattr(
-        wanted, "cls", None
-    ):
-        return False
-    if isinstance(found, (types.Reference, types.Tuple)):
-        first, second = (
-            getattr(each, "contents", None) or getattr(each, "members", ()) for each in (found, wanted)
-        )
-        return len(first) == len(second) and all(map(_fits, first, second))
-    return types.blend(found, wanted) is wanted

@@ -58,7 +58,7 @@ class Entry:
 
     def _unpack(self, call: Value, passed: Sequence[PyType]) -> list[Typed]:
         write = self.write
-        hidden = types.tuple_type([type for _, _, type in self.program.runtime.copied])
+        hidden = types.tuple_type([type for _, type in self.program.runtime.copied])
         shown = [old if is_direct(old) else new for old, new in zip(passed, self.program.parameters)]
         self.packing = types.tuple_type([hidden, *shown])
         memory = write.ptr_add(write.get(PTR, call, r.CALL_SLOTS + r.WORD * r.FIRST_FREE_SLOT), r.BYTES_DATA)

@@ -35,13 +35,14 @@ _LETTERS = {I64: "i", PTR: "p", DOUBLE: "d"}
 
 
 class Runtime:
-    def __init__(self, module: Module) -> None:
+    def __init__(self, module: Module, settled: Callable[[PyType], PyType] = lambda type: type) -> None:
+        """`settled` widens the type of a global container to what the program puts in it."""
         self.module = module
+        self.settled = settled
         self.objects: list[object] = []  # what the symbols jitney.object.N and jitney.data.N stand for
         self._numbers: dict[int, int] = {}
         self.shared: list[object] = []  # captured arrays, whose shapes are compiled in
-        # Captured objects that are copied for each call, each with the origin and the type that it was given
-        self.copied: list[tuple[object, object, PyType]] = []
+        self.copied: list[tuple[object, PyType]] = []  # captured objects that are copied for each call
 
     # Symbols
 

@@ -232,3 +232,27 @@ def _viewed(cls: type, view: memoryview) -> PyType:
     aligned = not view.nbytes or not any(offset % dtype.size for offset in offsets)
     layout = "C" if view.c_contiguous else "F" if view.f_contiguous else "A"
     return types.buffer_type(cls, dtype, view.ndim, layout, not view.readonly, aligned)
+
+
+def fits(found: PyType | None, wanted: PyType) -> bool:
+    """Whether an object of the type `found` can be copied in as `wanted`."""
+    if found is None:
+        return False
+    if found is wanted or isinstance(found, types.Undecided):
+        return True
+    if isinstance(found, types.Union):
+        return all(fits(member, wanted) for member in found.members)
+    if isinstance(wanted, types.Union):
+        return any(fits(found, member) for member in wanted.members)
+    if found.__class__ is not wanted.__class__ or getattr(found, "cls", None) is not getattr(
+        wanted, "cls", None
+    ):
+        return False
+    if getattr(found, "names", None) != getattr(wanted, "names", None):
+        return False
+    if isinstance(found, (types.Reference, types.Tuple)):
+        first, second = (
+            getattr(each, "contents", None) or getattr(each, "members", ()) for each in (found, wanted)
+        )
+        return len(first) == len(second) and all(map(fits, first, second))
+    return types.blend(found, wanted) is wanted

@@ -29,14 +29,16 @@ class Compiled:
 
     __slots__ = ("code", "objects", "sites", "frame_size", "views", "packing", "copied")
 
-    def __init__(self, code: ObjectFile, objects: list[object], sites: Callable[[], Sequence[Site]]) -> None:
+    def __init__(
+        self, code: ObjectFile, objects: list[object], sites: Callable[[], Sequence[Site]], frame_size: int
+    ) -> None:
         self.code = code
         self.objects = objects
         self.sites = sites  # a function, so that the cache need not read them before a failure
-        self.frame_size = 0  # of the largest function
+        self.frame_size = frame_size  # of the largest function
         self.views: Sequence[int] = ()  # the places in the call record that hold memoryviews
         self.packing: PyType | None = None  # unless they are direct: (hidden arguments, arguments)
-        self.copied: Sequence[tuple[object, object, PyType]] = ()  # hidden arguments, as in `Runtime`
+        self.copied: Sequence[tuple[object, PyType]] = ()  # the hidden arguments
 
 
 class Unit:
@@ -47,7 +49,8 @@ class Unit:
     def __init__(self, name: str, compiled: Compiled, store: Store | None) -> None:
         self._name = name
         self.compiled = compiled
-        self._frame_size = frame_size = ctypes.c_int64(compiled.frame_size)
+        self._frame_size = ctypes.c_int64(compiled.frame_size)
+        own = {"jitney.frame_size": ctypes.addressof(self._frame_size), "jitney.unit": id(self)}
 
         def find(name: str) -> int | None:
             kind, _, number = name.rpartition(".")
@@ -55,7 +58,7 @@ class Unit:
                 return id(compiled.objects[int(number)])
             if kind == "jitney.data":
                 return field(id(compiled.objects[int(number)]), r.ARRAY_DATA).value
-            return ctypes.addressof(frame_size) if name == "jitney.frame_size" else symbols.find(name, store)
+            return own.get(name) or symbols.find(name, store)
 
         self._linker = Linker(find)
         self.entry = self._linker.link(compiled.code).address("jitney.entry")

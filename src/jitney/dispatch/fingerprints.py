@@ -1,0 +1,116 @@
+"""Fingerprints: plain data that is equal, in any process, for objects that compile to the same code.
+
+A fingerprint covers what the compiler takes from the object itself. What it reads *through* the object, such
+as a function's globals or a module's attributes, has guards and so fingerprints of its own.
+"""
+
+from __future__ import annotations
+
+import marshal
+import sys
+
+from jitney.dispatch.guards import MISSING
+from jitney.frontend.python.runtime.typeof import typeof
+from jitney.frontend.python.types import Array, Buffer, Constant, Opaque, Reference
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_FUNCTION, _MODULE = type(lambda: None), type(sys)
+_CODE = type((lambda: None).__code__)
+_HEAP_TYPE = 1 << 9
+_NO_BACK_REFERENCES = 2  # the last version of `marshal` whose output does not depend on reference counts
+
+
+class Uncacheable(Exception):
+    """The message names what cannot be recognized in another process."""
+
+
+def as_bytes(data: Any) -> bytes:
+    return marshal.dumps(data, _NO_BACK_REFERENCES)
+
+
+def fingerprint(value: Any) -> object:
+    cls = type(value)
+    if value is None or value is Ellipsis or cls in (bool, int, float, complex, str, bytes, _CODE):
+        return value
+    if value is MISSING:
+        return ("missing",)
+    if cls is _FUNCTION:
+        options = getattr(getattr(value, "options", None), "key", None)
+        return "function", value.__module__, value.__qualname__, value.__code__, options
+    if cls is _MODULE:
+        return "module", value.__name__, str(vars(value).get("__version__"))
+    if isinstance(value, type):
+        return _of_class(value)
+    if cls in (range, slice):
+        return cls.__name__, *map(fingerprint, (value.start, value.stop, value.step))
+    if isinstance(value, tuple):
+        return _of_class(cls), *map(fingerprint, value)
+    if cls is frozenset:
+        return "frozenset", *sorted([as_bytes(fingerprint(member)) for member in value])
+    if hasattr(value, "py_func") and hasattr(value, "options"):
+        return "jitted", fingerprint(value.py_func), value.options.key
+    return _of_class(cls), _of_instance(value)
+
+
+def _of_class(cls: Any) -> object:
+    if not cls.__flags__ & _HEAP_TYPE:
+        return cls.__module__, cls.__qualname__
+    ancestry = [(base.__module__, base.__qualname__, _defined_by(base)) for base in cls.__mro__]
+    fields = [
+        (
+            name,
+            each.init,
+            each.kw_only is True,
+            each.compare,
+            _of_default(each.default),
+            _of_default(each.default_factory),
+        )
+        for name, each in getattr(cls, "__dataclass_fields__", {}).items()
+    ]
+    defaults = [(name, fingerprint(value)) for name, value in getattr(cls, "_field_defaults", {}).items()]
+    return (
+        ancestry,
+        getattr(cls, "_fields", None),
+        defaults,
+        fields,
+        repr(getattr(cls, "__dataclass_params__", "")),
+    )
+
+
+def _defined_by(cls: type) -> list[str]:
+    """Python adds these two to a class when they are first asked for."""
+    return sorted(vars(cls).keys() - {"__slotnames__", "__annotations__"})
+
+
+def _of_default(value: object) -> object:
+    return "none" if type(value).__module__ == "dataclasses" else fingerprint(value)
+
+
+def _of_instance(value: Any) -> object:
+    cls = type(value)
+    package = cls.__module__.partition(".")[0]
+    if getattr(getattr(value, "__dataclass_params__", None), "frozen", False):
+        return [fingerprint(getattr(value, name, MISSING)) for name in value.__dataclass_fields__]
+    if hasattr(value, "_value_") and hasattr(value, "_name_"):  # a member of an enum
+        return value._name_, fingerprint(value._value_)
+    if hasattr(value, "argtypes") and hasattr(value, "restype"):  # its address is bound when linking
+        return repr((value.argtypes, value.restype, value._flags_))
+    if hasattr(value, "__func__"):
+        return fingerprint(value.__func__), fingerprint(getattr(value, "__self__", None))
+    if cls is property:
+        return fingerprint(value.fget), fingerprint(value.fset)
+    found = typeof(value)
+    if isinstance(found, Array):
+        return found.name, value.shape, value.strides
+    if isinstance(found, (Reference, Buffer, Opaque)):  # these are passed to each call
+        return found.name
+    if package in ("numpy", "jitney") and not isinstance(found, Constant):  # scalars and dtypes
+        return value.tobytes() if hasattr(value, "tobytes") else repr(value)
+    if package in ("numpy", "jitney", "builtins") and callable(value):
+        return getattr(value, "__module__", None), getattr(value, "__name__", None) or repr(value)
+    if cls is dict:  # keyword defaults and the like; each entry that matters has a guard
+        return None
+    raise Uncacheable(f"it depends on a {cls.__name__}")

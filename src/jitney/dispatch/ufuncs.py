@@ -1,0 +1,243 @@
+"""`@vectorize` and `@guvectorize`: functions as NumPy ufuncs.
+
+With signatures, the result is a real `numpy.ufunc`. Without, it is a stand-in that adds a loop for each new
+set of dtypes and passes the call on to a real one.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from ctypes import c_char_p, c_int, c_void_p
+
+import numpy
+
+from jitney.dispatch import foreign, ufunc_loops
+from jitney.dispatch.compiling import refusal
+from jitney.dispatch.decorator import plain_function
+from jitney.dispatch.settings import Settings
+from jitney.dispatch.signatures import DeclaredArray, DeclaredNumber, parse_signatures
+from jitney.frontend.python import types
+from jitney.frontend.python.runtime.symbols import numpy_entry
+from jitney.frontend.python.runtime.typeof import numpy_dtype
+from jitney.link.memory import LOCK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+    from types import FunctionType
+    from typing import Any
+
+    from jitney.dispatch.signatures import Declared, Signature
+    from jitney.frontend.python.compiler import Program
+    from jitney.frontend.python.types import Number, PyType
+
+_FROM_FUNC_AND_DATA_AND_SIGNATURE = 31
+_IDENTITIES = {None: -1, 0: 0, 1: 1, "reorderable": -2}
+_MakeUfunc = ctypes.PYFUNCTYPE(
+    ctypes.py_object,
+    c_void_p,
+    c_void_p,
+    c_char_p,
+    c_int,
+    c_int,
+    c_int,
+    c_int,
+    c_char_p,
+    c_char_p,
+    c_int,
+    c_char_p,
+)
+
+_tables: list[object] = []  # NumPy keeps pointers into them
+
+
+def vectorize(signatures: Any = None, /, **options: Any) -> Any:
+    """Make a ufunc of a function of numbers, with a loop for each signature such as "float64(float64)".
+
+    `identity` may be 0, 1 or "reorderable", for reductions. The other options are those of `jit`.
+    """
+    if callable(signatures) and not hasattr(signatures, "is_jitney_type"):
+        return vectorize(**options)(signatures)
+    return lambda function: _Loops(plain_function(function), None, options).finish(signatures)
+
+
+def guvectorize(*description: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make a generalized ufunc, as in `@guvectorize(["void(float64[:], float64[:])"], "(n)->()")`.
+
+    The function writes its results to its last arguments; a scalar result is an array of one element.
+    """
+    if len(description) not in (1, 2) or not isinstance(description[-1], str):
+        raise TypeError("guvectorize takes a list of signatures and a layout, such as '(n),()->(n)'")
+    signatures, layout = (None, *description)[-2:]
+    return lambda function: _Loops(plain_function(function), layout, options).finish(signatures)
+
+
+class _Loops:
+    """The loops that one function has been compiled to."""
+
+    def __init__(self, function: FunctionType, layout: str | None, options: dict[str, Any]) -> None:
+        options = dict(options)
+        identity, target = options.pop("identity", None), options.pop("target", "cpu")
+        if identity not in _IDENTITIES:
+            raise ValueError(f"identity={identity!r} is not one of 0, 1, 'reorderable' or None")
+        if target not in ("cpu", "parallel"):
+            raise ValueError(f"jitney compiles for the CPU, not for {target!r}")
+        self.function, self.settings, self.identity = function, Settings(None, options), _IDENTITIES[identity]
+        self.layout = layout and "".join(layout.split())
+        self.inputs, self.axes = (
+            _read_layout(self.layout) if self.layout else (function.__code__.co_argcount, [])
+        )
+        self.loops: list[tuple[Sequence[Number], int]] = []
+
+    def finish(self, signatures: Any) -> Any:
+        if not signatures:
+            return LazyUfunc(self)
+        for signature in parse_signatures(list(signatures) if _is_several(signatures) else signatures):
+            self._add_declared(signature)
+        return self.ufunc()
+
+    def _add_declared(self, signature: Signature) -> None:
+        dtypes = [_dtype_of(each) for each in signature.args]
+        if self.layout:
+            self.add_generalized(dtypes, [isinstance(each, DeclaredArray) for each in signature.args])
+        else:
+            self.add_elementwise(dtypes, signature.return_type and _dtype_of(signature.return_type))
+
+    def add_elementwise(self, inputs: Sequence[Number], output: Number | None) -> None:
+        parameters = [ufunc_loops.element_of(dtype) for dtype in inputs]
+        dtypes = [*inputs, output or self._natural_output(inputs, parameters)]
+
+        def make_program() -> Program:
+            program = foreign.translate(self.function, parameters, dtypes[-1], self.settings)
+            ufunc_loops.add_elementwise_loop(program, dtypes)
+            return program
+
+        self.loops.append(
+            (dtypes, foreign.link(self.function, self.settings, f"ufunc {dtypes}", make_program))
+        )
+
+    def _natural_output(self, inputs: Sequence[Number], parameters: Sequence[PyType]) -> Number:
+        with LOCK:
+            result = foreign.translate(self.function, parameters, None, self.settings).result
+        kinds = [each for each in types.alternatives(result) if isinstance(each, types.Number)]
+        if not kinds or len(kinds) < len(types.alternatives(result)):
+            raise refusal(self.function, f"a ufunc cannot give {result}", "return a number on every path")
+        # A Python number gives way to a NumPy one, as it does in NumPy's own arithmetic.
+        samples = [numpy_dtype(kind) if kind.is_numpy else numpy_dtype(kind).type(0).item() for kind in kinds]
+        return _number_of(numpy.result_type(*samples))
+
+    def add_generalized(self, dtypes: Sequence[Number], is_array: Sequence[bool]) -> None:
+        if len(dtypes) != len(self.axes):
+            raise TypeError(f"the layout {self.layout} has {len(self.axes)} operands, not {len(dtypes)}")
+        parameters = [
+            types.array_type(dtype, len(own) or 1, "A", writable=position >= self.inputs)
+            if own or is_array[position] or position >= self.inputs
+            else ufunc_loops.element_of(dtype)
+            for position, (dtype, own) in enumerate(zip(dtypes, self.axes))
+        ]
+
+        def make_program() -> Program:
+            program = foreign.translate(self.function, parameters, None, self.settings)
+            ufunc_loops.add_generalized_loop(program, dtypes, self.axes)
+            return program
+
+        purpose = f"gufunc {self.layout} {dtypes} {parameters}"
+        self.loops.append((dtypes, foreign.link(self.function, self.settings, purpose, make_program)))
+
+    def ufunc(self, loops: Sequence[tuple[Sequence[Number], int]] = ()) -> Any:
+        function, loops = self.function, loops or self.loops
+        count, outputs = len(loops), len(loops[0][0]) - self.inputs
+        addresses, data = (c_void_p * count)(*[address for _, address in loops]), (c_void_p * count)()
+        codes = bytes([numpy_dtype(dtype).num for dtypes, _ in loops for dtype in dtypes])
+        name, doc = function.__name__.encode(), (function.__doc__ or "").encode()
+        _tables.append((addresses, data, codes, name, doc))
+        make = _MakeUfunc(numpy_entry("_UFUNC_API", _FROM_FUNC_AND_DATA_AND_SIGNATURE))
+        layout = self.layout.encode() if self.layout else None
+        made = make(addresses, data, codes, count, self.inputs, outputs, self.identity, name, doc, 0, layout)
+        if hasattr(made, "__dict__"):  # from NumPy 2.2
+            vars(made).update(__module__=function.__module__, __qualname__=function.__qualname__)
+            vars(made).update(__wrapped__=function, jitney_options=self.settings.options)
+        return made
+
+
+class LazyUfunc:
+    """Compiles a loop for each set of dtypes that it is called with."""
+
+    def __init__(self, loops: _Loops) -> None:
+        self._loops = loops
+        self._ufuncs: dict[tuple[Number, ...], Any] = {}
+        self.__wrapped__, self.jitney_options = loops.function, loops.settings.options
+        self.nin, self.signature = loops.inputs, loops.layout
+        for name in ("__module__", "__name__", "__qualname__", "__doc__"):
+            setattr(self, name, getattr(loops.function, name))
+
+    def __repr__(self) -> str:
+        return f"<lazy ufunc {self.__wrapped__.__name__!r}>"
+
+    def __reduce__(self) -> str:
+        return self.__wrapped__.__qualname__
+
+    def _for(self, operands: Sequence[Any]) -> Any:
+        loops = self._loops
+        wanted = len(loops.axes) or loops.inputs
+        if len(operands) < wanted:
+            outputs = ", its outputs included" if loops.layout else ""
+            raise TypeError(f"{self.__wrapped__.__name__}() needs {wanted} operands{outputs}")
+        dtypes = tuple([_number_of(_dtype_given(operand)) for operand in operands[:wanted]])
+        with LOCK:
+            if dtypes not in self._ufuncs:
+                if loops.layout:
+                    loops.add_generalized(dtypes, [False] * wanted)
+                else:
+                    loops.add_elementwise(dtypes, None)
+                self._ufuncs[dtypes] = loops.ufunc(loops.loops[-1:])
+            return self._ufuncs[dtypes]
+
+    def __call__(self, *operands: Any, **keywords: Any) -> Any:
+        out = keywords.get("out", ())
+        return self._for((*operands, *(out if isinstance(out, tuple) else (out,))))(*operands, **keywords)
+
+    def outer(self, first: Any, second: Any, /, **keywords: Any) -> Any:
+        return self._for((first, second)).outer(first, second, **keywords)
+
+    def at(self, array: Any, indices: Any, /, *other: Any) -> None:
+        self._for((array, *other)).at(array, indices, *other)
+
+    def reduce(self, array: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._for((array, array)).reduce(array, *arguments, **keywords)
+
+    def accumulate(self, array: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._for((array, array)).accumulate(array, *arguments, **keywords)
+
+    def reduceat(self, array: Any, /, *arguments: Any, **keywords: Any) -> Any:
+        return self._for((array, array)).reduceat(array, *arguments, **keywords)
+
+
+def _is_several(signatures: Any) -> bool:
+    return isinstance(signatures, tuple) and not isinstance(signatures[0], (DeclaredNumber, DeclaredArray))
+
+
+def _dtype_given(operand: Any) -> Any:
+    dtype = getattr(operand, "dtype", None)
+    return dtype if isinstance(dtype, numpy.dtype) else numpy.asarray(operand).dtype
+
+
+def _number_of(dtype: Any) -> Number:
+    if (dtype.kind, dtype.itemsize) not in types.DTYPES:
+        raise TypeError(f"a compiled ufunc cannot take {dtype}")
+    return types.DTYPES[dtype.kind, dtype.itemsize]
+
+
+def _dtype_of(declared: Declared) -> Number:
+    if not isinstance(declared, (DeclaredNumber, DeclaredArray)):
+        raise TypeError(f"a ufunc works on numbers and arrays, not on {declared}")
+    return declared.number
+
+
+def _read_layout(layout: str) -> tuple[int, list[list[str]]]:
+    """The number of inputs, and the names of each operand's axes."""
+    sides = [side[1:-1].split("),(") for side in layout.split("->") if side[:1] == "(" and side[-1:] == ")"]
+    axes = [operand.split(",") if operand else [] for side in sides for operand in side]
+    if len(sides) != 2 or not all(name.isidentifier() or name.isdecimal() for own in axes for name in own):
+        raise ValueError(f"{layout!r} is not a layout with inputs and outputs, such as '(n),()->(n)'")
+    return len(sides[0]), axes
