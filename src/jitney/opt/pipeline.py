@@ -10,6 +10,7 @@ from jitney.opt.cleanup import (
     MAKE_SELECTS,
     NUMBER_VALUES,
     PROMOTE_STRUCTS,
+    SIMPLIFY,
     WEIGH,
 )
 from jitney.opt.loops.rows import LOOP_ROWS
@@ -52,6 +53,7 @@ INLINING: tuple[Pass, ...] = (
     Pass("range-tests", "flow.conditions:merge_range_tests", needs=[ops.BRANCH]),
     FOLD_BRANCHES.again("range-tests"),
     MAKE_SELECTS,
+    SIMPLIFY.again("make-selects"),
     FOLD_BRANCHES.again("make-selects"),
     _INFER_EFFECTS.again("inline", "mark-calls"),
 )
