@@ -68,7 +68,7 @@ class Virtual:
         self.recipe: Recipe | None = None
         self.memory: Address | None = None  # where a constant can be read, in place of a register
         # What the allocator learns first
-        self.block: MachineBlock | None = None  # where it becomes live; None for a constant with one use
+        self.block: MachineBlock | None = None  # where it becomes live; None for a constant of one block
         self.start = 0  # and at which position
         self.positions: list[int] = []  # of the uses that want a register
         self.avoid = 0  # the units that are overwritten while it lives

@@ -6,7 +6,7 @@ put on an edge goes where it costs the fewest taken jumps.
 
 from __future__ import annotations
 
-from jitney.codegen.code import Address, Move, Slot
+from jitney.codegen.code import Address, Instruction, Move, Slot
 from jitney.codegen.regalloc.edges import split_edge
 
 TYPE_CHECKING = False
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from jitney.codegen.code import MachineBlock, MachineFunction, Place
 
 _MOST_PROLOGUES = 3
+_LONGEST_DISPATCH, _LONGEST_LATCH = 8, 5
 _SIMPLE_FRAME = 2048  # a larger one may need a scratch register to build
 
 
@@ -57,6 +58,23 @@ def lay_out(function: MachineFunction, backend: Backend, level: int) -> None:
     function.layout = [block for block in blocks if not block.cold] + [
         block for block in blocks if block.cold
     ]
+
+
+def blocks_worth_copying(blocks: list[MachineBlock]) -> set[MachineBlock]:
+    """The short blocks of loops that end by jumping away, so that a copy saves one taken jump of two.
+
+    An interpreter's dispatch gains most, since an indirect jump for each path is predicted far better.
+    """
+    found = set()
+    for block, following in zip(blocks, [*blocks[1:], None]):
+        if block.has_terminator and block.succs and block.framed and not block.opens_frame:
+            leads_to_dispatch = len(block.succs) > 2 or (following in block.succs and len(following.succs) > 2)
+            is_latch = block.loop and max(block.succs, key=lambda succ: succ.weight) is not following
+            limit = _LONGEST_DISPATCH if leads_to_dispatch else _LONGEST_LATCH if is_latch else 0
+            is_plain = not any(isinstance(step, Instruction) and step.demands for step in block.final[:limit])
+            if len(block.final) <= limit and is_plain and block not in block.succs:
+                found.add(block)
+    return found
 
 
 def _may_precede(edge: MachineBlock, target: MachineBlock, is_backward: bool) -> bool:

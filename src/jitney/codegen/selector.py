@@ -66,6 +66,7 @@ class Selector:
         self.virtuals: dict[Value, Virtual] = {}
         self.members: dict[tuple[Value, int], Virtual] = {}
         self.constants: dict[tuple[object, MachineBlock], Virtual] = {}
+        self.nearby_constants: dict[object, Virtual] = {}  # those of this block alone
         self.slots: dict[Value, Slot] = {}  # of the fixed allocas
         self.blocks: dict[Block, MachineBlock] = {}
         self.fused: dict[Value, Value] = {}  # an overflow test, and the result that its branch must define
@@ -133,7 +134,7 @@ class Selector:
             value = source
 
     def loose(self, value: Value) -> Virtual:
-        """As `reg`, but a constant is made afresh where it is needed, as suits one that is only copied."""
+        """As `reg`, but a constant is not kept loaded through the loop, as suits one that is only copied."""
         anchor, self.anchor = self.anchor, None
         found = self.reg(value)
         self.anchor = anchor
@@ -156,14 +157,16 @@ class Selector:
     ) -> Virtual:
         """A register that `recipe` fills. Equal keys mean equal contents. The recipe must leave the flags alone."""
         anchor = self.anchor
-        if anchor and (found := self.constants.get((key, anchor))):
-            return found
-        made = self.temp(bank, size)
-        made.recipe, made.memory = recipe, memory
-        if anchor:
-            self.constants[key, anchor] = made
-            anchor.constants.append(made)
-        return made
+        found = self.constants.get((key, anchor)) if anchor else self.nearby_constants.get(key)
+        if found is None:
+            found = self.temp(bank, size)
+            found.recipe, found.memory = recipe, memory
+            if anchor:
+                self.constants[key, anchor] = found
+                anchor.constants.append(found)
+            else:
+                self.nearby_constants[key] = found
+        return found
 
     # Instructions
 
@@ -349,6 +352,7 @@ class Selector:
 
     def _select_block(self, block: Block) -> None:
         self.block = block
+        self.nearby_constants = {}
         loop = self.loops.innermost.get(block)
         if loop and not block.cold and block.weight >= loop.header.weight * _RARE:
             while loop.parent and len(loop.parent.blocks) <= _SMALL_LOOP:

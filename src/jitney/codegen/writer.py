@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from jitney.codegen.code import Address, Move, Slot, Virtual
 from jitney.codegen.regalloc.moves import sequence_moves
+from jitney.codegen.layout import blocks_worth_copying
 from jitney.ir import ops
 from jitney.ir.flags import COLD
 from jitney.ir.types import align_up
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 
     Expander = Callable[[Any, Instruction, list[Any]], None]
 
-_LONGEST_COPIED_DISPATCH = 8
 _PERSONALITY_ENCODING, _TABLE_ENCODING = 0x9B, 0x1B  # PC-relative and 4 bytes; the first also indirect
 
 
@@ -54,9 +54,11 @@ class Writer:
         self.start = function.start
         self.exits: dict[object, tuple[Label, Demands, bool]] = {}
         self.out_of_line: list[tuple[bool, Callable[[], None]]] = []  # cold code, and whether it is framed
-        self.jump_tables: list[tuple[Label, list[Label]]] = []
+        self.jump_tables: dict[Label, list[Label]] = {}
         self.call_sites: list[tuple[Label, Label, Label, Value]] = []  # begin, end, and the landing pad twice
         self.invoke_start = self.start
+        self.worth_copying: set[MachineBlock] = set()  # in place of a jump to them
+        self.copy_depth = 0
         self.annotate = False
         self.where = 0
 
@@ -124,13 +126,10 @@ class Writer:
     def go_to(self, target: MachineBlock) -> None:
         if target is self.following:
             return
-        ending = target.source.values[-1].op if target.source else None
-        if (
-            ending is ops.INDIRECT_JUMP
-            and len(target.final) <= _LONGEST_COPIED_DISPATCH
-            and target is not self.block
-        ):
-            self._write_steps(target)  # an indirect jump of its own for each path is predicted far better
+        if target in self.worth_copying and self.copy_depth < 2 and not self.block.cold and self.framed:
+            self.copy_depth += 1
+            self._write_steps(target)
+            self.copy_depth -= 1
         else:
             self.jump(target.label)
 
@@ -151,7 +150,8 @@ class Writer:
     def add_jump_table(self, label: Label, cases: dict[int, int]) -> None:
         """Put at `label` the 32-bit distances from there to the successor for each case of a SWITCH."""
         succs = self.block.succs
-        self.jump_tables.append((label, [succs[cases.get(case, 0)].label for case in range(max(cases) + 1)]))
+        if label not in self.jump_tables:
+            self.jump_tables[label] = [succs[cases.get(case, 0)].label for case in range(max(cases) + 1)]
 
     # The walk
 
@@ -172,6 +172,7 @@ class Writer:
         else:
             self.symbols.enter_section(".text.cold" if source.flags & COLD else ".text", source)
         tops = self._loop_tops(hot) if level else set()
+        self.worth_copying = blocks_worth_copying(hot) if level else set()
         streamer.align(max(source.align, self.loop_alignment if tops else self.function_alignment))
         label = self.symbols.declare(source, model.FUNCTION)
         streamer.bind(label)
@@ -312,7 +313,7 @@ class Writer:
             self.streamer.assign(self.symbols.declare(label, model.NO_TYPE), start.label)
 
     def _write_jump_tables(self) -> None:
-        for label, targets in self.jump_tables:
+        for label, targets in self.jump_tables.items():
             self.symbols.enter_section(".rodata", self.function.source)
             self.streamer.align(4)
             self.streamer.bind(label)

@@ -92,6 +92,7 @@ class Lifetimes:
             for value in live:
                 count[value.bank] += 1
         most, most_across = count[:], [0, 0, 0]
+        constants: set[Virtual] = set()  # those of this block: they can be remade, so they weigh nothing
         calls = 0
         for instruction in reversed(block.code):
             dying = []
@@ -124,15 +125,20 @@ class Lifetimes:
                     tied.heir, tied.hint = result.heir or result, result.hint
                 reads = [tied, *reads]
             for value in reads:
-                if value not in live:
+                if value in live:
+                    continue
+                bank = value.bank
+                if value.block:
                     dying.append(value)
-                    bank = value.bank
-                    if value.block:
-                        live.add(value)
-                        count[bank] += 1
-                        if count[bank] > most[bank]:
-                            most[bank] = count[bank]
-                    elif count[bank] >= most[bank] and not value.memory:
+                    live.add(value)
+                    count[bank] += 1
+                    if count[bank] > most[bank]:
+                        most[bank] = count[bank]
+                else:
+                    if value not in constants:
+                        constants.add(value)
+                        dying.append(value)
+                    if count[bank] >= most[bank] and not value.memory:
                         most[bank] = count[bank] + 1
             instruction.dying = dying
         if block.phis:

@@ -154,7 +154,8 @@ class X86Writer(Writer):
         )
 
     def other_operand(self, operand: list[Any]) -> Mask:
-        return Mask(_WORDS[operand[0].place], len(operand) > 1)
+        mask = operand[0]
+        return Mask(_WORDS[mask.place] if isinstance(mask, Virtual) else mask, len(operand) > 1)
 
     def move(self, move: Move) -> None:
         target, source, value = move.target, move.source, move.value
