@@ -5,6 +5,7 @@ from __future__ import annotations
 from jitney.codegen.code import MASK, VECTOR, Address, Demands
 from jitney.ir import ops
 from jitney.ir.values import zero
+from jitney.targets.x86_64.isa.registers import Mask
 from jitney.targets.x86_64.lower.units import K0, NAMES, XMM0
 from jitney.targets.x86_64.lower.vectors.instructions import AVX, AVX2, AVX512, is_mask, is_zero, suffix
 
@@ -64,7 +65,7 @@ def select_indexed(s: X86Selector, value: Value) -> None:
     address = Address(lane.size, s.reg(base), _own_copy(s, indices, index_size), value.aux)
     spent = _own_copy(s, mask, 8 if is_mask(mask.type) else size)
     unit = _SPENT_MASKS[spent.bank]
-    named = [NAMES[size][unit]] if spent.bank == MASK else NAMES[size][unit]
+    named = Mask(NAMES[size][unit]) if spent.bank == MASK else NAMES[size][unit]
     if is_gather:
         others = zero(data.type) if data.op is ops.UNDEF else data
         s.update(name, size, s.reg(value), s.loose(others), address, named)
