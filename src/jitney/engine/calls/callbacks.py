@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from jitney.engine.cache import Store
     from jitney.ir.attributes import Passing, Signature
     from jitney.ir.module import Function
     from jitney.ir.types import Type
@@ -91,20 +92,24 @@ class Callback:
 
     __slots__ = ("address", "_action", "_linker")
 
-    def __init__(self, action: _Action, obj: ObjectFile) -> None:
+    def __init__(self, action: _Action, obj: ObjectFile, store: Store | None) -> None:
         self._action = action
-        self._linker = Linker(lambda name: id(action) if name == "jitney.action" else routines.find(name))
+        self._linker = Linker(
+            lambda name: id(action) if name == "jitney.action" else routines.find(name, store)
+        )
         self.address = self._linker.link(obj).address("callback")
 
     def __del__(self) -> None:
         self._linker.free()
 
 
-def make_callback(function: Function, callable: Callable[..., Any]) -> Callback:
+def make_callback(function: Function, callable: Callable[..., Any], store: Store | None = None) -> Callback:
     """Implement a declared function. A variadic one passes on its fixed arguments only."""
     check_signature(function)
     key = signature_key(function.signature)
     with LOCK:
         if key not in _objects:
-            _objects[key] = routines.compile_module(write_callback(function.signature))
-        return Callback(_Action(function.name, function.signature, callable), _objects[key])
+            _objects[key] = routines.compile_cached(
+                f"callback {key}", lambda: write_callback(function.signature), store
+            )
+        return Callback(_Action(function.name, function.signature, callable), _objects[key], store)

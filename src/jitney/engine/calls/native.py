@@ -23,6 +23,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from jitney.engine.cache import Store
     from jitney.ir.attributes import Signature
     from jitney.ir.module import Function
     from jitney.ir.types import Type
@@ -46,19 +47,23 @@ class NativeFunction(Gate):
         "address",
         "_signature",
         "_keep_gil",
+        "_store",
         "_revoked",
         "_learned",
         "owner",
         "__weakref__",
     )
 
-    def __init__(self, name: str, signature: Signature, address: int, keep_gil: bool) -> None:
+    def __init__(
+        self, name: str, signature: Signature, address: int, keep_gil: bool, store: Store | None
+    ) -> None:
         super().__init__()
         self.__name__ = name
         self.address = address
         self.owner: object = None  # whatever must stay alive for the address to be good
         self._signature = signature
         self._keep_gil = keep_gil
+        self._store = store
         self._revoked = ""
         self._learned: dict[tuple[type, ...], OpenGate] = {}
 
@@ -75,7 +80,7 @@ class NativeFunction(Gate):
         gate = self._learned.get(classes)
         if gate is None:
             row = self._row(types, classes)
-            gate = self._learned[classes] = OpenGate(row)
+            gate = self._learned[classes] = OpenGate(row, self._store)
             if memoryview not in classes and not any(type.bits > 64 and type.is_int for type in types):
                 self._add_row(row)
             if self._revoked:  # by another thread, while this one compiled
@@ -115,8 +120,14 @@ class NativeFunction(Gate):
         key = (signature_key(self._signature), types, ways, self._keep_gil)
         with LOCK:
             if key not in _entries:
-                module = write_entry(self._signature, types, ways, self._keep_gil)
-                _entries[key] = Linker(routines.find).link(routines.compile_module(module)).address("entry")
+                code = routines.compile_cached(
+                    f"entry {key}",
+                    lambda: write_entry(self._signature, types, ways, self._keep_gil),
+                    self._store,
+                )
+                _entries[key] = (
+                    Linker(lambda name: routines.find(name, self._store)).link(code).address("entry")
+                )
         return Row(plan, len(types), 0, _entries[key], bool)  # all failures are held exceptions
 
 
@@ -171,10 +182,12 @@ def _plain_pointer(value: Any) -> object:
     return view
 
 
-def make_callable(function: Function, address: int, keep_gil: bool = False) -> NativeFunction:
+def make_callable(
+    function: Function, address: int, keep_gil: bool = False, store: Store | None = None
+) -> NativeFunction:
     """`keep_gil` is quicker, and is for functions that return soon and wait for no other thread."""
     check_signature(function)
-    return NativeFunction(function.name, function.signature, address, keep_gil)
+    return NativeFunction(function.name, function.signature, address, keep_gil, store)
 
 
 def revoke(function: NativeFunction, message: str) -> None:

@@ -75,25 +75,29 @@ def _find_abroad(name: str, home: str, store: Store | None) -> int | None:
 
 
 def _family(home: str, store: Store | None) -> ObjectFile:
+    def write() -> Module:
+        from jitney.ir.module import Module
+
+        module = Module(home.rpartition(".")[2])
+        __import__(home, fromlist=["write"]).write(module)
+        return module
+
+    return compile_cached(home, write, store)
+
+
+def compile_cached(description: str, write: Callable[[], Module], store: Store | None) -> ObjectFile:
+    """The code of the module that `write` makes, which `description` must tell from all others."""
     if store is None:
-        return _compile_family(home)
+        return compile_module(write())
     from jitney.engine.cache import machine_key, make_key
     from jitney.object.packing import pack_object, unpack_object
 
-    key = make_key("routines", home, machine_key(targets.machine()))
+    key = make_key("routines", description, machine_key(targets.machine()))
     if entry := store.get(key):
         return unpack_object(entry)
-    obj = _compile_family(home)
+    obj = compile_module(write())
     store.put(key, pack_object(obj))
     return obj
-
-
-def _compile_family(home: str) -> ObjectFile:
-    from jitney.ir.module import Module
-
-    module = Module(home.rpartition(".")[2])
-    __import__(home, fromlist=["write"]).write(module)
-    return compile_module(module)
 
 
 def compile_module(module: Module, level: int = 0) -> ObjectFile:
