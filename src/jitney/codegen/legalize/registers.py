@@ -49,8 +49,8 @@ def require(
 
 def uncast(value: Value) -> Value:
     """The value whose register this one is."""
-    if value.op is ops.BITCAST and (value.type.is_vector or value.args[0].type.is_vector):
-        return value.args[0]
+    while value.op is ops.BITCAST and (value.type.is_vector or value.args[0].type.is_vector):
+        value = value.args[0]
     return value
 
 
@@ -66,7 +66,11 @@ def cast(build: Legalizer, value: Value, type: Type) -> Value:
         return undef(type)
     if value.op is ops.CONST:
         return constant_from_bits(type, constant_bits(value), value.type.bits)
-    return value if value.type is type else build.keep(ops.BITCAST, type, [value])
+    if value.type is type:
+        return value
+    if not value.type.is_vector and not type.is_vector:  # between scalars, BITCAST means something else
+        value = cast(build, value, build.legality.register(value.type, 2))
+    return build.keep(ops.BITCAST, type, [value])
 
 
 def constant_bits(value: Value) -> int:
