@@ -206,7 +206,7 @@ def _shuffle(type: Type, sources: Sequence[Type], picks: tuple[int, ...], a: Any
 
 
 def _reduce(type: Type, sources: Sequence[Type], op: ops.Op, *operands: Any) -> Any:
-    result, *rest = (*operands[:-1], *operands[-1])
+    result, *rest = list(operands[:-1]) + list(operands[-1])
     for lane in rest:
         result = evaluate(op, type, (type, type), (result, lane))
     return result

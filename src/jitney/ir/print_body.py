@@ -238,7 +238,7 @@ class FunctionPrinter:
         address, *rest = value.args
         align = f"i32 {value.aux.align}"
         if value.op.writes:
-            args = [rest[0], address, align, rest[1]]
+            args: list[Value | str] = [rest[0], address, align, rest[1]]
             return self._intrinsic(value, value.op.name, [rest[0].type, address.type], args)
         return self._intrinsic(value, value.op.name, [value.type, address.type], [address, align, *rest])
 
@@ -361,7 +361,7 @@ class FunctionPrinter:
 
     def _landing_pad(self, value: Value) -> str:
         cleanup, clauses = value.aux
-        text = f"landingpad {value.type}" + " cleanup" * cleanup
+        text = f"landingpad {value.type}{' cleanup' if cleanup else ''}"
         start = 0
         for count in clauses:
             descriptors = self.typed(*value.args[start : start + abs(count)])

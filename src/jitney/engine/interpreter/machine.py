@@ -83,6 +83,12 @@ class Interpreter:
             self._codes[function] = Code(function.load(), self)
         return self._codes[function]
 
+    def meaning(self, value: Value) -> Callable[..., Any] | None:
+        """A pure instruction as a function of its operands."""
+        if not value.op.pure or value.op in EFFECTS:
+            return None
+        return pure.operation(value, self.strict, self.fused)
+
     def _thread(self) -> Thread:
         if not hasattr(self._threads, "state"):
             self._threads.state = Thread(self)
@@ -121,16 +127,11 @@ class Code:
     def steps(self, block: Block) -> list[Step]:
         if block not in self._steps:
             self._steps[block] = [
-                (value, self._slots[value], self._fetch(value.args), self._meaning(value))
+                (value, self._slots[value], self._fetch(value.args), self._interpreter.meaning(value))
                 for value in block.values
                 if value.op is not ops.DEAD
             ]
         return self._steps[block]
-
-    def _meaning(self, value: Value) -> Callable[..., Any] | None:
-        if not value.op.pure or value.op in EFFECTS:
-            return None
-        return pure.operation(value, self._interpreter.strict, self._interpreter.fused)
 
     def edge(self, pred: Block, succ: Block) -> tuple[list[int], Fetch]:
         """The slots of the phis that this edge sets, and how to get their values."""

@@ -123,7 +123,8 @@ def _result_type(type: Type) -> tuple[Any, list[tuple[int, int]]]:
     """A C type that comes back in the same registers, and the offset and size of each word in `type`."""
     if type is X86_FP80:
         return _LongDouble, [(0, 8), (8, 2)]
-    fields, words = [], []
+    fields: list[tuple[str, Any]] = []
+    words = []
     for offset, scalar in _scalars(type):
         for start in range(0, scalar.store_size, 8):
             fields.append((f"word{len(fields)}", c_uint64 if _is_integer(scalar) else c_double))

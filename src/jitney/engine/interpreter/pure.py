@@ -120,7 +120,7 @@ def _breaks(promises: int, op: ops.Op, type: Type, source: Type, bits: Sequence[
             if not format.is_finite(number)
         )
     if op in _EXACT_RESULTS or op is ops.SHL:
-        exact = _EXACT_RESULTS.get(op, lambda number, _: number << bits[1])
+        exact: Callable[..., int] = _EXACT_RESULTS.get(op, lambda number, _: number << bits[1])
         if promises & flags.NUW and exact(*bits) != result:
             return True
         as_signed = [signed(each, source.bits) for each in bits]

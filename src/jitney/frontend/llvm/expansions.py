@@ -166,7 +166,7 @@ def _packed_access(op: ops.Op) -> Expander:
         for lane in range(lanes.type.count):
             addresses = body.insert_lane(addresses, pointer, lane)
             pointer = body.element(pointer, lanes.type.lane, body.zext(body.extract_lane(mask, lane), I64))
-        args = [addresses, mask, lanes] if op is ops.GATHER else [addresses, lanes, mask]
+        args: list[Value] = [addresses, mask, lanes] if op is ops.GATHER else [addresses, lanes, mask]
         return body.emit(op, call.result, args, Access())
 
     return expand
