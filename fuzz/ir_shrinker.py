@@ -1,4 +1,4 @@
-"""Makes a failing module smaller, by trying edits in ever smaller batches and keeping those that still fail."""
+"""Shrinks a failing module, by trying edits in ever smaller batches and keeping those that still fail."""
 
 import time
 
@@ -75,12 +75,10 @@ def _drop(value):
 def _straighten(index):
     def edit(value):
         succs = value.block.succs
-        if value.op in (ops.BRANCH, ops.SWITCH) and index < len(succs):
-            if index or not value.args[0].name.startswith(
-                "guard"
-            ):  # a guarded branch goes on by its first way
-                return lambda: keep_only(value.block, succs[index])
-        return None
+        if value.op not in (ops.BRANCH, ops.SWITCH) or index >= len(succs):
+            return None
+        never_ends = index == 0 and value.args[0].name.startswith("guard")
+        return None if never_ends else lambda: keep_only(value.block, succs[index])
 
     return edit
 
