@@ -27,6 +27,7 @@ _MOST_TESTS = 16
 _MOST_ACCESSES = 48
 _LONGEST_STRIDE = 1 << 16
 _WIDEST_GROUP = 4
+_RECENT_ITERATIONS = 64
 
 
 class Stream:
@@ -81,7 +82,7 @@ class _Extent:
 
 
 class Memory:
-    __slots__ = ("streams", "unit_strides", "most_lanes", "defers_stores", "_distances", "_extents", "_apart")
+    __slots__ = ("streams", "unit_strides", "most_lanes", "smooth_lanes", "defers_stores", "_distances", "_extents", "_apart")
 
     def __init__(self, body: Body) -> None:
         accesses = [value for value in body.values if value.op is ops.LOAD or value.op is ops.STORE]
@@ -91,7 +92,8 @@ class Memory:
         evolution = Evolution(body.loop)
         evolution.forms.update((stride, number(size)) for stride, size in self.unit_strides.items())
         self.streams = {access: Stream(access, evolution) for access in accesses}
-        self.most_lanes = 1 << 16
+        self.most_lanes = 1 << 16  # that give the right answer
+        self.smooth_lanes = 1 << 16  # that let each load take its data straight from an earlier store
         self.defers_stores = bool(body.guards)  # until every guard of the iteration has passed
         self._distances: dict[tuple[Key, int], tuple[Linear, int, int]] = {}
         self._extents: dict[tuple[Key, int | None], _Extent] = {}
@@ -133,6 +135,7 @@ class Memory:
                 raise NotVectorized("it reads and writes one array at different strides", second.access)
             self._apart[self._extent(first), self._extent(second)] = None
             return
+        self._note_forwarding(first, second)
         nearest = 1
         if self.defers_stores and first.access.op is ops.STORE and second.access.op is ops.LOAD:
             first, second, nearest = second, first, 1 - first.size
@@ -152,6 +155,14 @@ class Memory:
                 raise NotVectorized(
                     "an iteration reads or overwrites what was written just before", second.access
                 )
+
+    def _note_forwarding(self, first: Stream, second: Stream) -> None:
+        """A load that straddles two recent stores must wait for both to reach the cache."""
+        if first.access.op is not second.access.op and first.start.terms == second.start.terms:
+            store, load = (first, second) if first.access.op is ops.STORE else (second, first)
+            iterations = (store.start.offset - load.start.offset) // (first.stride or 1)
+            if 0 < iterations < _RECENT_ITERATIONS:
+                self.smooth_lanes = min(self.smooth_lanes, iterations & -iterations)
 
     def _extent(self, stream: Stream) -> _Extent:
         extent = self._extents.setdefault((stream.start.key(), stream.stride), _Extent(stream))

@@ -57,6 +57,10 @@ class Plan:
         self.widths = Widths(body, self.wanted, self.inductions)
         self.lane_bits = max([self._bits(value) for value in self.wanted], default=8)
         most = min(machine.vector_bits // self.lane_bits, self.memory.most_lanes, self._most_iterations())
+        if not always:
+            if self.memory.smooth_lanes < 2:
+                raise NotVectorized("it reads what it wrote a few iterations before, which is slow in vectors")
+            most = min(most, self.memory.smooth_lanes)
         self.lanes = 1 << most.bit_length() - 1
         if self.lanes < 2 or not self.wanted:
             raise NotVectorized("it has too few iterations")
