@@ -226,6 +226,9 @@ class LoopProgram:
             build.store(self.float_total, total)
             return
         variable = rng.choice(self.variables)
+        if rng.random() < 0.1:
+            build.store(self.variables[0], build.load(self.word, self.variables[1]))
+            variable = self.variables[1]
         term = self._constant(rng.choice([1, 2])) if rng.random() < 0.2 else self._integer(rng.randrange(3))
         op = rng.choice([ops.ADD, ops.ADD, ops.ADD, ops.SUB, None, rng.choice([*_PLAIN, ops.MUL])])
         if op in _CHECKED:

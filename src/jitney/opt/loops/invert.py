@@ -12,7 +12,7 @@ from jitney.ir import ops
 from jitney.opt.loops.induction import find_counter
 from jitney.opt.loops.shape import Copy, can_copy, drop_poll, rare_successor, redirect, simple_loops
 from jitney.opt.ssa.phis import remove_trivial_phis
-from jitney.opt.ssa.repair import repair_after_cloning
+from jitney.opt.ssa.repair import repair_uses
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,7 +52,9 @@ def _invert(loop: SimpleLoop) -> None:
     firsts = [loop.first(phi) for phi in header.phis]
     guard = Copy({header: None}, header)
     redirect(loop.preheader, header, guard.header, firsts)
-    repair_after_cloning([header], [guard.maps])
+    # Even a value that only another header phi uses needs repair: it gets there by way of the body.
+    for value, twin in guard.values.items():
+        repair_uses(value, {guard.header: twin})
     remove_trivial_phis([*header.phis, *guard.header.phis])
     for value in guard.header.values:
         if value.op is ops.POLL:

@@ -345,6 +345,7 @@ class Ranges:
         header = loop.header
         back = header.preds.index(loop.latches[0])
         steps = {}
+        self._learn_edge(header.preds[1 - back], header)  # about values that the loop cannot change
         for phi in header.phis:
             if phi.type.is_int and phi.op is ops.PHI:
                 first = self._along_edge(phi.args[1 - back], header.preds[1 - back], header)
@@ -352,7 +353,7 @@ class Ranges:
                 self._defined[phi] = self._induct(phi, first, phi.args[back], loop)
                 steps[phi] = phi.args[back]
         last = loop.latches[0].values[-1]
-        if last.op is ops.BRANCH and len(header.preds[1 - back].succs) == 1:
+        if last.op is ops.BRANCH:
             for test, truth in implied_conditions(last.args[0], loop.latches[0].succs[0] is header):
                 if test.op is ops.ICMP and test.args[0].type.is_int:
                     self._carry_test(test.aux if truth else ops.ICMP_NEGATED[test.aux], test, loop, steps)

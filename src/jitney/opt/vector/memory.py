@@ -82,7 +82,16 @@ class _Extent:
 
 
 class Memory:
-    __slots__ = ("streams", "unit_strides", "most_lanes", "smooth_lanes", "defers_stores", "_distances", "_extents", "_apart")
+    __slots__ = (
+        "streams",
+        "unit_strides",
+        "most_lanes",
+        "smooth_lanes",
+        "defers_stores",
+        "_distances",
+        "_extents",
+        "_apart",
+    )
 
     def __init__(self, body: Body) -> None:
         accesses = [value for value in body.values if value.op is ops.LOAD or value.op is ops.STORE]

@@ -59,7 +59,9 @@ class Plan:
         most = min(machine.vector_bits // self.lane_bits, self.memory.most_lanes, self._most_iterations())
         if not always:
             if self.memory.smooth_lanes < 2:
-                raise NotVectorized("it reads what it wrote a few iterations before, which is slow in vectors")
+                raise NotVectorized(
+                    "it reads what it wrote a few iterations before, which is slow in vectors"
+                )
             most = min(most, self.memory.smooth_lanes)
         self.lanes = 1 << most.bit_length() - 1
         if self.lanes < 2 or not self.wanted:

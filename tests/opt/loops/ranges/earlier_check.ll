@@ -1,5 +1,5 @@
 ; What one check or branch has shown, a later one need not ask.
-; PASSES: ranges,simplify
+; PASSES: ranges,number-values
 ; CHECK: call {{.*}}@jitney.check(
 ; CHECK-NEXT: ret i1 true
 ; RUN: twice(1, 5) and fails(twice, 5, 5)

@@ -1,5 +1,5 @@
 ; A total that only grows is never negative, though nothing counts it.
-; PASSES: ranges,simplify
+; PASSES: ranges,number-values
 ; CHECK: ret i1 false
 ; RUN: not went_negative(9)
 define i1 @went_negative(i64 %n) {

@@ -1,5 +1,5 @@
 ; The load and the check move out. The load that a store may change does not.
-; PASSES: invert-loops,fold-branches,hoist
+; PASSES: invert-loops,fold-branches,hoist,layout
 ; CHECK: @jitney.checked_index
 ; CHECK: %fixed = load
 ; CHECK: phi
