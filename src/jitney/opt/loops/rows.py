@@ -3,7 +3,14 @@
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.opt.cleanup import BUILD_SSA, DEAD_CODE, FOLD_BRANCHES, NUMBER_VALUES, PROMOTE_STRUCTS
+from jitney.opt.cleanup import (
+    BUILD_SSA,
+    DEAD_CODE,
+    FOLD_BRANCHES,
+    MAKE_SELECTS,
+    NUMBER_VALUES,
+    PROMOTE_STRUCTS,
+)
 from jitney.opt.passes import Pass
 
 _GUARDS = (ops.CHECK, ops.CHECKED_INDEX, ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL)
@@ -44,6 +51,7 @@ LOOP_ROWS: tuple[Pass, ...] = (
     FOLD_BRANCHES.again("clone-loops", "place-polls"),
     HOIST.again("clone-loops", "unroll", "unswitch", "widen-counters"),
     NUMBER_VALUES.again("clone-loops", "widen-counters", "unswitch", "build-ssa"),
+    MAKE_SELECTS.again("clone-loops", "ranges", "unroll"),
     Pass("promote-cells", "loops.promote:promote_cells", needs=[ops.STORE], needs_loop=True),
     DEAD_CODE.again(),
     Pass("loop-idioms", "loops.dead:replace_idioms", needs=[ops.STORE], needs_loop=True),
