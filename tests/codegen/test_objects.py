@@ -1,4 +1,4 @@
-"""`jitney compile`: its objects link with the system's tools and agree with clang's about the ABI."""
+"""`jitney compile`: its objects link with the system's tools and agree with gcc's about the ABI."""
 
 import random
 import subprocess
@@ -47,10 +47,10 @@ def random_interface(rng, count):
 
 
 def build(tmp_path, name, source, level=None, language="c"):
-    """An object made by clang alone, or by jitney at a level."""
+    """An object made by gcc, or by jitney at a level."""
     path = tmp_path / f"{name}{level}.o"
     if level is None:
-        run_tool("clang-19", "-w", "-O1", "-c", "-x", language, "-", "-o", path, stdin=source.encode())
+        run_tool("gcc", "-w", "-O1", "-c", "-x", language, "-", "-o", path, stdin=source.encode())
     else:
         module = tmp_path / f"{name}.ll"
         run_tool(
@@ -76,7 +76,7 @@ def output_of(tmp_path, *objects):
     return subprocess.run([tmp_path / "program"], capture_output=True, check=True).stdout
 
 
-def test_calls_agree_with_clang_both_ways(tmp_path):
+def test_calls_agree_with_gcc_both_ways(tmp_path):
     callees, caller = random_interface(random.Random(1), 25)
     theirs = build(tmp_path, "callees", callees), build(tmp_path, "caller", caller)
     expected = output_of(tmp_path, *theirs)

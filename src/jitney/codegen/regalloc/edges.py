@@ -60,5 +60,5 @@ def _repairs(
         if isinstance(source, int) and phi.born is phi.slot and arg.web is phi.web:
             stores += spills.store(arg, source, weight, None)
         else:
-            moves.append(Move(phi.born, source, phi if source is not arg else arg))
+            moves.append(Move(phi.born, source, phi))
     return stores + sequence_moves(moves, spare, function) if moves else stores

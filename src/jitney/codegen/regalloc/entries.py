@@ -125,7 +125,7 @@ def _residents(
     entry_weight: float,
 ) -> list[tuple[Virtual, int]]:
     """The values of one bank to keep in registers, best first, each with the units that suit it."""
-    units = registers.function.units & registers.backend.banks[bank]
+    units = registers.function.units & max([value.allowed for _, _, value in ranked])
     passing = max(loop.pressure[bank] - len(ranked), 0)  # the room that the loop's own values need
     room = max(units.bit_count() - passing, units.bit_count() // 3)
     calls = loop.call_weight >= loop.header.weight * _CALLS_OFTEN

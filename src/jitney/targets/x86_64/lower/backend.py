@@ -131,6 +131,12 @@ class X86Backend(Backend):
                     for value in vectors:
                         value.allowed &= units.LOW_VECTOR_UNITS
 
+        for block in function.order:  # a constant is made right in the register that it is copied to
+            copies = [(phi, arg) for phi, args in block.phis for arg in args]
+            for result, source in copies + [(step.defs[0], step.tied) for step in block.code if step.tied]:
+                if source.recipe:
+                    result.allowed &= source.allowed
+
     def _scheme(
         self, name: str, sizes: Sizes, operands: Sequence[Any], in_memory: int, samples: tuple[int, ...]
     ) -> int | None:

@@ -1,7 +1,8 @@
 """The System V calling convention, for values that the legalizer has already cut to register size.
 
 Six integers and eight floats or vectors go in registers and the rest on the stack, in order, each in at
-least eight bytes. The two halves of an i128 go both in registers or both on the stack.
+least eight bytes. The two halves of an i128 go both in registers or both on the stack. A register that they
+pass over serves a later argument, as the ABI and gcc have it; LLVM 19 leaves it unused.
 """
 
 from __future__ import annotations
