@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from jitney.frontend.python.rules.conversions import as_element, convert
-
 from jitney.frontend.python import operators, registry
 from jitney.frontend.python.captures import compile_in, look_up
 from jitney.frontend.python.flow import PathEnds
+from jitney.frontend.python.rules.conversions import as_element, convert
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast, walk
 from jitney.frontend.python.types import (
@@ -349,22 +348,24 @@ def evaluate_all(cx: Context, nodes: Sequence[ast.expr], lazily: bool = False) -
 
 
 def _call(cx: Context, node: ast.Call) -> Typed:
-    if cx.frame.source.scope.rebound and isinstance(node.func, ast.Name) and node.func.id in cx.frame.keys:
-        callee = read_variable(
-            cx, node.func.id
-        )  # an inner function sees the variables as the arguments leave them
-    elif isinstance(node.func, ast.Attribute) and any(
-        may_write(cx, each) for each in (*node.args, *node.keywords)
-    ):  # type: ignore[arg-type]
-        receiver = evaluate(cx, node.func.value)
-        cx.at(node.func)
-        callee = operators.get_attribute(cx, receiver, node.func.attr)
+    if cx.frame.source.scope.has_inner and isinstance(node.func, ast.Name) and node.func.id in cx.frame.keys:
+        cx.at(node)
+        callee = read_variable(cx, node.func.id)  # an inner function sees what its arguments leave behind
     else:
         callee = evaluate(cx, node.func)
+    return call_with(cx, callee, node)
+
+
+def call_with(cx: Context, callee: Typed, node: ast.Call) -> Typed:
+    written = [*node.args, *[keyword.value for keyword in node.keywords]]
+    if isinstance(callee.type, operators.Method) and callee.type.is_transient:
+        if any(may_write(cx, argument) for argument in written):
+            receiver = cx.force(members(callee)[0])
+            callee = operators.get_attribute(cx, receiver, callee.type.target.rpartition(".")[2])
     if any(keyword.arg is None for keyword in node.keywords):
         cx.at(node)
         raise cx.refuse("** cannot spread arguments in compiled code", "write each one out")
-    values = evaluate_all(cx, [*node.args, *[keyword.value for keyword in node.keywords]], lazily=True)
+    values = evaluate_all(cx, written, lazily=True)
     plain = len(values) - len(node.keywords)
     cx.at(node)
     keywords = {str(keyword.arg): value for keyword, value in zip(node.keywords, values[plain:])}

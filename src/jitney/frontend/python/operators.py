@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from jitney.frontend.python.rules.conversions import is_numeric, truth_of_number
-
 from jitney.frontend.python import registry
 from jitney.frontend.python.captures import attribute_of, compile_in
 from jitney.frontend.python.rules import arithmetic
+from jitney.frontend.python.rules.conversions import is_numeric, truth_of_number
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.types import (
     BOOL,
@@ -41,11 +40,12 @@ _FUNCTION = type(lambda: 0)
 class Method(Compound):
     """A receiver, and the key or Python function that is called with it."""
 
-    __slots__ = ("target",)
+    __slots__ = ("target", "is_transient")
 
     def __init__(self, target: Any, receiver: PyType) -> None:
         super().__init__(f"method of {receiver}", (receiver,))
         self.target = target
+        self.is_transient = receiver.is_deferred
 
 
 def hook(cx: Context, name: str, receiver: Typed, *arguments: object) -> Any:
@@ -62,7 +62,7 @@ def _required(cx: Context, name: str, complaint: str, receiver: Typed, *argument
     if result is NotImplemented and receiver.type.is_deferred:
         return _required(cx, name, complaint, cx.force(receiver), *arguments)
     if result is NotImplemented:
-        result = _call_special(cx, name, receiver, *arguments)
+        result = call_special(cx, name, receiver, *arguments)
     if result is NotImplemented:
         raise cx.refuse(complaint.format(receiver.type, *map(_shown, arguments)), SEE_THE_LIST)
     return result or literal(None)
@@ -91,7 +91,7 @@ def _special(cx: Context, type: PyType, name: str) -> Any:
     return None
 
 
-def _call_special(cx: Context, name: str, receiver: Typed, *arguments: Typed) -> Any:
+def call_special(cx: Context, name: str, receiver: Typed, *arguments: Typed) -> Any:
     method = _special(cx, receiver.type, name)
     return NotImplemented if method is None else cx.call(method, receiver, *arguments)
 
@@ -131,9 +131,9 @@ def _broadcasts(left: Typed, right: Typed) -> bool:
 
 def _user_operator(cx: Context, op: str, left: Typed, right: Typed) -> Any:
     name = _METHOD_NAMES[op]
-    result = _call_special(cx, f"__{name}__", left, right)
+    result = call_special(cx, f"__{name}__", left, right)
     if result is NotImplemented:
-        result = _call_special(cx, f"__{_MIRRORED.get(op, 'r' + name)}__", right, left)
+        result = call_special(cx, f"__{_MIRRORED.get(op, 'r' + name)}__", right, left)
     if result is NotImplemented and op == "!=" and any(_special(cx, v.type, "__eq__") for v in (left, right)):
         return boolean(cx.b.not_(truth(cx, binary(cx, "==", left, right))))
     if result is not NotImplemented and static(NotImplemented).type in alternatives(result.type):
@@ -172,7 +172,7 @@ def inplace(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
         return cx.force(binary(cx, op, left, right))
     if isinstance(left.type, Union):
         return cx.split(left, lambda member: inplace(cx, op, member, right))
-    result = _call_special(cx, f"__i{_METHOD_NAMES[op]}__", left, right)
+    result = call_special(cx, f"__i{_METHOD_NAMES[op]}__", left, right)
     if result is NotImplemented:
         result = hook(cx, "__inplace__", left, right, op)
     if result is NotImplemented and registry.family_of(left.type) in (
@@ -189,7 +189,7 @@ def inplace(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
 def unary(cx: Context, op: str, value: Typed) -> Typed:
     if is_numeric(value.type):
         return arithmetic.unary(cx, op, value)
-    result = _call_special(cx, {"-": "__neg__", "+": "__pos__", "~": "__invert__"}[op], value)
+    result = call_special(cx, {"-": "__neg__", "+": "__pos__", "~": "__invert__"}[op], value)
     if result is NotImplemented:
         return _required(cx, "__unary__", "bad operand type for unary {1}: {0}", value, op)
     return result  # type: ignore[no-any-return]
@@ -205,7 +205,7 @@ def truth(cx: Context, value: Typed) -> Value:
     if type is NONE:
         return FALSE
     value = cx.force(value)
-    result = _call_special(cx, "__bool__", value)
+    result = call_special(cx, "__bool__", value)
     if result is NotImplemented and isinstance(type, Constant) and not _special(cx, type, "__len__"):
         return TRUE if type.value else FALSE
     if result is NotImplemented:

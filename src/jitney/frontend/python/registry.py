@@ -69,21 +69,24 @@ _PACKAGE = "jitney.frontend.python."
 
 # For each module of Python and each family of types, the modules that have its keys
 FAMILIES = {
-    "builtins": "rules.builtins rules.reductions rules.rounding rules.strings rules.output",
-    "math": "rules.mathlib",
+    "builtins": "rules.builtins rules.reductions rules.strings rules.output",
+    "math": "rules.mathlib rules.special",
     "cmath": "rules.complexes",
     "operator": "rules.reductions",
-    "numpy": "rules.creation rules.ufuncs rules.dtypes",
+    "numpy": "rules.creation rules.dtypes rules.ufuncs",
     "jitney": "rules.builtins",
     "numba": "rules.builtins",
     "Number": "rules.dtypes",
     "DType": "rules.dtypes",
     "Array": "rules.arrays rules.records",
-    "Buffer": "rules.arrays",
+    "Buffer": "rules.arrays rules.buffers",
     "Record": "rules.records",
     "Tuple": "rules.tuples",
     "range": "rules.tuples",
-    "str": "rules.strings",
+    "str": "rules.strings rules.output",
+    "Formatted": "rules.output",
+    "Inner": "closures",
+    "Closure": "closures",
 }
 
 

@@ -154,8 +154,6 @@ class Scope:
         if isinstance(node, (ast.For, ast.While)):
             return self._live_before_loop(node, after, to, record)
         if isinstance(node, ast.With):
-            if record:
-                self.dead_at[node] = NO_NAMES
             return self._live(node.body, after, to, record) | self._names_in(node.items)[0]
         if isinstance(node, ast.Match):
             for case in node.cases:

@@ -40,9 +40,11 @@ _CONVERSIONS: dict[str, Callable[[object], object]] = {"s": str, "r": repr, "a":
 
 
 def fill(template: object, values: Iterator[object]) -> Any:
-    """A template is a Hole, a Text, or any other object, which stands for itself."""
+    """A template is a Hole, a Text, a Call, or any other object, which stands for itself."""
     if isinstance(template, Hole):
         return next(values)
+    if isinstance(template, Call):
+        return template.run(values)
     if not isinstance(template, Text):
         return template
     written = []
@@ -65,8 +67,10 @@ class Call:
         self.keywords = keywords
 
     def __call__(self, *values: object) -> Any:
-        supply = iter(values)
-        arguments = [fill(template, supply) for template in self.templates]
+        return self.run(iter(values))
+
+    def run(self, values: Iterator[object]) -> Any:
+        arguments = [fill(template, values) for template in self.templates]
         plain = len(arguments) - len(self.keywords)
         return self.function(*arguments[:plain], **dict(zip(self.keywords, arguments[plain:])))
 

@@ -1,0 +1,257 @@
+"""Ints that outgrow 64 bits for a moment: `(a * b) % m`, `(x * k + c) & mask`, and very large constants.
+
+The operand of such a reduction is kept as a tree whose leaves have been evaluated. A mask needs only the
+low bits, which wrapping arithmetic gives. A modulus tries 64 bits first, and after an overflow reduces
+each leaf and each product on its own. If the tree meets anything but ints, it is computed as usual.
+"""
+
+from __future__ import annotations
+
+from jitney.frontend.python import operators
+from jitney.frontend.python.expressions import SYMBOLS, evaluate_lazily, may_grow
+from jitney.frontend.python.rules import arithmetic, integers
+from jitney.frontend.python.rules.conversions import cast, convert, promote
+from jitney.frontend.python.syntax import ast
+from jitney.frontend.python.types import BOOL, BOOL_, FLOAT, INT, UINT64, Number
+from jitney.frontend.python.values import FALSE, INT_MAX, TRUE, Typed, integer, is_big, known, literal
+from jitney.ir import ops
+from jitney.ir.types import DOUBLE, I1, I64, I128
+from jitney.ir.values import constant, zero
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.frontend.python.context import Context
+    from jitney.ir.values import Value
+
+_LARGEST_EXPANDED_POWER = 4
+
+
+class Tree:
+    """An operation on Python ints that has not been emitted yet."""
+
+    def __init__(self, op: str, left: Tree | Typed, right: Tree | Typed) -> None:
+        self.op = op
+        self.left = left
+        self.right = right
+
+
+def _is_int(value: Tree | Typed) -> bool:
+    return isinstance(value, Tree) or value.type is INT or is_big(value)
+
+
+def _constant(value: Tree | Typed) -> int | None:
+    return None if isinstance(value, Tree) else known(value)
+
+
+def _gather(cx: Context, node: ast.expr, earlier: list[Typed]) -> Tree | Typed:
+    if not may_grow(node):
+        return evaluate_lazily(cx, node, earlier)
+    if isinstance(node, ast.UnaryOp):
+        operand = _gather(cx, node.operand, earlier)
+        cx.at(node)
+        if isinstance(operand, Tree) or (operand.type is INT and known(operand) is None):
+            return Tree("-", literal(0 if isinstance(node.op, ast.USub) else -1), operand)
+        return operators.unary(cx, SYMBOLS[type(node.op)], operand)
+    assert isinstance(node, ast.BinOp)
+    left, right = _operands(cx, node, earlier)
+    op = SYMBOLS[type(node.op)]
+    if _is_int(left) and _is_int(right) and None in (_constant(left), _constant(right)):
+        count = _constant(right)
+        if op == "<<" and count is not None and 0 <= count < 128:
+            return Tree("*", left, literal(1 << count))
+        if op == "**" and count is not None and 2 <= count <= _LARGEST_EXPANDED_POWER:
+            tree = Tree("*", left, left)
+            for _ in range(count - 2):
+                tree = Tree("*", tree, left)
+            return tree
+        if op == "<<" and (right := _plain(cx, right)).type is INT:
+            cx.require(cx.b.icmp("sge", right.parts[0], 0), ValueError, "negative shift count")
+            return Tree(op, left, right)
+        if op in integers.RING:
+            return Tree(op, left, right)
+    return operators.binary(cx, op, _plain(cx, left), _plain(cx, right))
+
+
+def _operands(cx: Context, node: ast.BinOp, earlier: list[Typed]) -> tuple[Tree | Typed, Tree | Typed]:
+    left = _gather(cx, node.left, earlier)
+    earlier.append(literal(None) if isinstance(left, Tree) else left)
+    right = _gather(cx, node.right, earlier)
+    waiting = earlier.pop()
+    cx.at(node)
+    return left if isinstance(left, Tree) else waiting, right
+
+
+def _plain(cx: Context, value: Tree | Typed) -> Typed:
+    if isinstance(value, Tree):
+        return arithmetic.binary(cx, value.op, _plain(cx, value.left), _plain(cx, value.right))
+    return value
+
+
+def evaluate_reduced(cx: Context, node: ast.BinOp) -> Typed:
+    left, right = _operands(cx, node, [])
+    op = SYMBOLS[type(node.op)]
+    if op == "&" and isinstance(right, Tree) and not isinstance(left, Tree):
+        left, right = right, left
+    if isinstance(left, Tree) and _is_int(right) and not cx.options.wrap:
+        result = _mask(cx, left, right) if op == "&" else _reduce(cx, op, left, _plain(cx, right))
+        if result is not None:
+            return integer(result)
+    return operators.binary(cx, op, _plain(cx, left), _plain(cx, right))
+
+
+def _low_bits(cx: Context, value: Tree | Typed) -> tuple[Value, Value]:
+    """The low 64 bits, and whether anything on the way did not fit in them."""
+    b = cx.b
+    if not isinstance(value, Tree):
+        return (constant(I64, known(value)), TRUE) if is_big(value) else (value.parts[0], FALSE)
+    (x, x_overflowed), (y, y_overflowed) = _low_bits(cx, value.left), _low_bits(cx, value.right)
+    overflowed = b.or_(x_overflowed, y_overflowed)
+    if value.op == "<<":
+        count = b.binary(ops.SMIN, y, 63)
+        low = b.select(b.icmp("slt", y, 64), b.shl(x, count), zero(I64))
+        return low, b.or_(overflowed, b.icmp("ne", b.ashr(low, count), x))
+    if value.op in integers.OVERFLOWS:
+        overflowed = b.or_(overflowed, b.emit(integers.OVERFLOWS[value.op], I1, [x, y]))
+    return b.binary(integers.RING[value.op], x, y), overflowed
+
+
+def _mask(cx: Context, tree: Tree, mask: Tree | Typed) -> Value | None:
+    b = cx.b
+    mask = _plain(cx, mask)
+    if is_big(mask) and not 0 <= known(mask) < 2**64:
+        return None
+    low, overflowed = _low_bits(cx, tree)
+    bits = _low_bits(cx, mask)[0]
+    result = b.and_(low, bits)
+    cx.require_fit(
+        b.icmp("sge", result, 0) if is_big(mask) else b.or_(b.icmp("sge", bits, 0), b.not_(overflowed))
+    )
+    return result
+
+
+def _reduce(cx: Context, op: str, tree: Tree, right: Typed) -> Value | None:
+    b, amount = cx.b, known(right)
+    if op == ">>":
+        return _shifted_product(cx, tree, amount) if amount is not None and 0 < amount < 128 else None
+    if amount is not None and amount > 0 and amount.bit_count() == 1:
+        return _mask(cx, tree, literal(amount - 1))
+    if is_big(right) or not _is_polynomial(tree):
+        return None
+    low, overflowed = _low_bits(cx, tree)
+    modulus = right.parts[0]
+    is_short = b.or_(b.not_(overflowed), b.icmp("eq", modulus, 0))
+    return cx.choose(
+        is_short,
+        lambda: integers.python(cx, "%", low, modulus),
+        lambda: integer(_modulo(cx, tree, modulus)),
+        0.9,
+    ).parts[0]
+
+
+def _is_polynomial(value: Tree | Typed) -> bool:
+    if isinstance(value, Tree):
+        return value.op in integers.OVERFLOWS and _is_polynomial(value.left) and _is_polynomial(value.right)
+    return abs(known(value) or 0) < 2**64
+
+
+def _widened(cx: Context, value: Tree | Typed, modulus: Value) -> Value:
+    if isinstance(value, Tree):
+        return cx.b.sext(_modulo(cx, value, modulus), I128)
+    return constant(I128, known(value)) if is_big(value) else cx.b.sext(value.parts[0], I128)
+
+
+def _modulo(cx: Context, tree: Tree, modulus: Value) -> Value:
+    x, y = _widened(cx, tree.left, modulus), _widened(cx, tree.right, modulus)
+    return _wide_remainder(cx, cx.b.binary(integers.RING[tree.op], x, y), modulus)
+
+
+def _wide_remainder(cx: Context, wide: Value, modulus: Value) -> Value:
+    b = cx.b
+    rest = b.trunc(b.srem(wide, b.sext(modulus, I128)), I64)
+    has_other_sign = b.and_(b.icmp("ne", rest, 0), b.icmp("slt", b.xor(rest, modulus), 0))
+    return b.select(has_other_sign, b.add(rest, modulus), rest)
+
+
+def multiply_modulo(cx: Context, x: Value, y: Value, modulus: Value) -> Value:
+    result = _reduce(cx, "%", Tree("*", integer(x), integer(y)), integer(modulus))
+    assert result is not None
+    return result
+
+
+def _shifted_product(cx: Context, tree: Tree, count: int) -> Value | None:
+    factors = [_plain(cx, tree.left), _plain(cx, tree.right)]
+    if not all(map(_is_polynomial, factors)):
+        return None
+    x, y = (_widened(cx, factor, zero(I64)) for factor in factors)
+    return _narrowed(cx, cx.b.ashr(cx.b.mul(x, y), count))
+
+
+def _narrowed(cx: Context, wide: Value) -> Value:
+    low = cx.b.trunc(wide, I64)
+    cx.require_fit(cx.b.icmp("eq", cx.b.sext(low, I128), wide))
+    return low
+
+
+# Constants beyond 64 bits
+
+
+def with_big_constant(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
+    is_first = is_big(left)
+    big, other = (left, right) if is_first else (right, left)
+    value, type = known(big), other.type
+    if not isinstance(type, Number):
+        return _in_python(cx, op, left, right)
+
+    def retried(replacement: Typed) -> Typed:
+        return arithmetic.binary(cx, op, *((replacement, other) if is_first else (other, replacement)))
+
+    if op in arithmetic.COMPARISONS and type.rank <= 1 and not (type is UINT64 and 0 <= value < 2**64):
+        answer = arithmetic.IN_PYTHON[op](*((value, 0) if is_first else (0, value)))
+        return Typed(BOOL_ if type.is_numpy else BOOL, [TRUE if answer else FALSE])
+    if type.rank > 1 or (op == "/" and type.is_numpy):
+        if (
+            op in arithmetic.COMPARISONS
+            and not type.is_numpy
+            and (abs(value) >> 1023 or float(value) != value)
+        ):
+            return _in_python(cx, op, left, right)
+        return retried(convert(cx, big, FLOAT))
+    if type.is_numpy:
+        return retried(convert(cx, big, promote(type, INT)))
+    if cx.options.wrap and op in integers.RING:
+        return retried(integer(value))
+    return _int_with_big(cx, op, value, cast(cx, other, INT).parts[0], is_first) or _in_python(
+        cx, op, left, right
+    )
+
+
+def _int_with_big(cx: Context, op: str, value: int, small: Value, is_first: bool) -> Typed | None:
+    b = cx.b
+    if abs(value) > (2**64 - 1 if op == "*" else 2**126):
+        return None
+    wide, big = b.sext(small, I128), constant(I128, value)
+    if op in integers.RING:
+        return integer(
+            _narrowed(cx, b.binary(integers.RING[op], *((big, wide) if is_first else (wide, big))))
+        )
+    if is_first or value <= INT_MAX:
+        return None
+    if op == "%":
+        return integer(_narrowed(cx, b.select(b.icmp("slt", small, 0), b.add(wide, big), wide)))
+    if op == "/" and value.bit_count() == 1:
+        return Typed(FLOAT, [b.fmul(b.sitofp(small, DOUBLE), b.constant(DOUBLE, 1 / value))])
+    return integer(b.ashr(small, 63)) if op == "//" else None
+
+
+def _in_python(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
+    """What is left is rare, and needs Python's own long arithmetic."""
+    if op in ("**", "<<") and not is_big(left):
+        raise cx.refuse(f"the right operand of {op} is too large")
+    if op[0] in "/%" and not is_big(right):
+        cx.require(operators.truth(cx, right), ZeroDivisionError, "division by zero")
+    if op in ("**", "<<"):
+        cx.require_fit(FALSE)
+    if op == ">>" and not is_big(right):
+        cx.require(cx.b.icmp("sge", cast(cx, right, INT).parts[0], 0), ValueError, "negative shift count")
+    result = BOOL if op in arithmetic.COMPARISONS else FLOAT if op == "/" else INT
+    return cx.call_python(arithmetic.IN_PYTHON[op], [left, right], result)
