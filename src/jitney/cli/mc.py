@@ -36,6 +36,7 @@ def add_arguments(parser: Parser) -> None:
         "file", metavar="FILE", nargs="?", default="-", help="assembly (default: standard input)"
     )
     parser.add_output()
+    parser.add_argument("--mcpu", metavar="CPU", help="for Cpu0: cpu032I, or cpu032II (the default)")
     parser.add_argument("--triple", "--arch", help="x86_64, aarch64, cpu0 or cpu0el (default: this machine)")
     parser.add_argument(
         "--filetype", choices=("asm", "obj"), default="asm", help="what to write (default: asm)"
@@ -55,6 +56,7 @@ def run(options: Namespace) -> int:
     reads = _VARIANTS[options.x86_asm_syntax]
     writes = _VARIANTS[options.output_asm_variant or options.x86_asm_syntax]
     isa = instruction_set(options.triple, reads or writes)
+    isa = isa.for_cpu(options.mcpu) if options.mcpu else isa
     text, name = files.read_text(options.file), files.display_name(options.file)
     if options.disassemble and options.filetype == "obj":
         raise Error("--disassemble writes text, so it cannot be used with --filetype=obj")

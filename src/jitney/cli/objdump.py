@@ -74,5 +74,5 @@ def _lines(obj: ObjectFile, options: Namespace, wanted: list[str], missing: set[
         yield from dump.contents()
     if options.disassemble:
         disassembly = Disassembly(dump, variant, not options.no_show_raw_insn, options.reloc)
-        missing.difference_update(filter(disassembly.has_symbol, wanted))
+        missing -= {name for name in wanted if disassembly.has_symbol(name)}
         yield from disassembly.lines(wanted)

@@ -28,7 +28,7 @@ LARGEST_FILL = 1 << 28
 
 
 class SectionBuffer:
-    __slots__ = ("section", "data", "gaps", "shifts", "fixups")
+    __slots__ = ("section", "data", "gaps", "shifts", "fixups", "note")
 
     def __init__(self, section: Section) -> None:
         self.section = section
@@ -36,6 +36,7 @@ class SectionBuffer:
         self.gaps: list[Gap] = []
         self.shifts = [0]  # the total size of the first n gaps
         self.fixups: list[tuple[int, int, Field, Expression]] = []  # position, gaps before it, field, value
+        self.note: object = None  # what the target's encoder wants to remember of the last instruction
 
     def fixup(self, field: Field, value: Label | Expression, addend: int = 0, ahead: int = 0) -> None:
         """Note that the word which will start `ahead` bytes from here holds `value + addend`."""

@@ -17,24 +17,36 @@ _COMMENT_COLUMN = 40
 
 
 class ListingStreamer(TextStreamer):
+    run: SectionBuffer | None = None  # the instructions since the last directive
+
     def __init__(self, isa: InstructionSet, variant: str, show_encoding: bool, show_parts: bool) -> None:
         super().__init__(isa, variant)
         self.show_encoding = show_encoding
         self.show_parts = show_parts
 
+    def _write(self, directive: str, *arguments: object) -> None:
+        self.run = None
+        super()._write(directive, *arguments)
+
     def emit(self, mnemonic: str, operands: Operands = ()) -> None:
-        buffer = SectionBuffer(self.current)
+        buffer = self.run = self.run or SectionBuffer(self.current)
+        start = len(buffer.data)
+        buffer.fixups.clear()
+        buffer.gaps.clear()
         self.isa.encode(buffer, mnemonic, operands)
-        comments = self._encoding(buffer) if self.show_encoding else []
+        comments = self._encoding(buffer, start) if self.show_encoding else []
         if self.show_encoding and not (buffer.fixups or buffer.gaps):
-            decoded = self.isa.decoder()(bytes(buffer.data), 0, 0)
+            decoded = self.isa.decoder()(bytes(buffer.data[start:]), 0, 0)
             comments.append(self.printer.remark(decoded) if decoded.valid else "")
         self._write_instruction(self.printer.instruction(mnemonic, operands), comments, mnemonic, operands)
 
     def emit_decoded(self, instruction: Instruction) -> None:
         buffer = SectionBuffer(self.current)
         buffer.data += instruction.data
-        comments = [*(self._encoding(buffer) if self.show_encoding else ()), self.printer.remark(instruction)]
+        comments = [
+            *(self._encoding(buffer, 0) if self.show_encoding else ()),
+            self.printer.remark(instruction),
+        ]
         text = self.printer.decoded(instruction, in_listing=False)
         self._write_instruction(text, comments, instruction.mnemonic, instruction.operands)
 
@@ -46,17 +58,17 @@ class ListingStreamer(TextStreamer):
         remarks = "\n".join(f"{self.printer.comment} {comment}" for comment in comments if comment)
         self.lines.append(beside("\t" + text, remarks, _COMMENT_COLUMN) if remarks else "\t" + text)
 
-    def _encoding(self, buffer: SectionBuffer) -> list[str]:
+    def _encoding(self, buffer: SectionBuffer, start: int) -> list[str]:
         """The bytes, with a letter for each that a fixup will change, and then a line for each fixup."""
-        shown = [f"{byte:#04x}" for byte in buffer.data]
-        fixups = [(at, field.name, value) for at, _, field, value in buffer.fixups]
+        shown = [f"{byte:#04x}" for byte in buffer.data[start:]]
+        fixups = [(at - start, field.name, value) for at, _, field, value in buffer.fixups]
         for gap in buffer.gaps:
             if isinstance(gap, Branch):
                 shown += [*(f"{byte:#04x}" for byte in gap.opcode), ""]
                 fixups.append((len(shown) - 1, "FK_PCRel_1", displaced(gap.target, -1)))
         for letter, (at, _, field, _) in zip("ABCD", buffer.fixups):
             changed = (((1 << field.bits) - 1) << field.shift).to_bytes(field.size, self.isa.byte_order)
-            for position, bits in enumerate(changed, at):
+            for position, bits in enumerate(changed, at - start):
                 shown[position] = letter if bits else shown[position]
         lines = [f"encoding: [{','.join(byte or 'A' for byte in shown)}]"]
         for letter, (at, name, value) in zip("ABCD", fixups):

@@ -119,7 +119,8 @@ class Expander:
 
     def _body(self, tokens: Tokens, openers: tuple[str, ...], closers: tuple[str, ...]) -> list[Statement]:
         """The statements up to the matching end."""
-        body, depth = [], 1
+        body: list[Statement] = []
+        depth = 1
         for statement in self.sources[-1][0]:
             word = first_word(statement)
             depth += (word in openers) - (word in closers)
@@ -273,7 +274,8 @@ def _unquoted(text: str) -> str:
 
 def _arguments(text: str, most: int = 0) -> list[str]:
     """Split at commas, and at spaces that touch no operator. The last of `most` takes all that is left."""
-    arguments, start, depth = [], 0, 0
+    arguments: list[str] = []
+    start = depth = 0
     for piece in _ARGUMENT_PIECE.finditer(text):
         if len(arguments) + 1 == most:
             break

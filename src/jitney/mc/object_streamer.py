@@ -195,7 +195,7 @@ class ObjectStreamer(Streamer):
             field = field.relative
             value = displaced(value, offset - value.minus.offset)
         if field.pc_relative and field.resolves and not value.modifier and buffer.is_near(label):
-            return self._patch(section, offset, field, label.offset + value.addend - offset)
+            return self._patch(section, offset, field, label.offset + value.addend - offset - field.origin)
         self._check_defined(label)
         if value.modifier not in field.relocations:
             raise EncodingError(f"'{value}' has no relocation for a field of kind {field.name}")

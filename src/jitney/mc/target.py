@@ -38,7 +38,7 @@ class Field:
 
     __slots__ = (
         "name", "size", "relocations", "pc_relative", "bits", "shift", "scale", "signed", "resolves",
-        "relative",
+        "relative", "origin",
     )  # fmt: skip
 
     def __init__(
@@ -53,11 +53,13 @@ class Field:
         scale: int = 1,
         signed: bool | None = None,
         resolves: bool = True,
+        origin: int = 0,
     ) -> None:
         self.name = name
         self.size = size
         self.relocations = relocations
-        self.pc_relative = pc_relative  # counted from the address of the word
+        self.pc_relative = pc_relative
+        self.origin = origin  # a distance counts from this far past the word, for the linker too
         self.bits = bits or 8 * size
         self.shift = shift
         self.scale = scale
@@ -95,7 +97,6 @@ class InstructionSet:
     arch: str
     byte_order: Literal["little", "big"] = "little"
     pointer_size = 8
-    instruction_alignment = 1
     private_prefixes: tuple[str, ...] = (".L",)
     addend_in_field = False  # REL relocations, not RELA
     variants: tuple[str, ...] = ()  # the names of its syntaxes, if it has several
@@ -104,6 +105,10 @@ class InstructionSet:
     table_modifiers: frozenset[str] = frozenset()  # ask for a symbol's table entry, not for its address
     thread_modifiers: frozenset[str] = frozenset()  # make their symbol thread-local
     frame: FrameModel
+
+    def for_cpu(self, cpu: str) -> InstructionSet:
+        """The instructions that one processor has. By default an assembler takes them all."""
+        return self
 
     def encode(self, buffer: SectionBuffer, mnemonic: str, operands: Operands) -> None:
         """Append an instruction and its fixups, or raise `EncodingError`."""

@@ -169,24 +169,23 @@ def _pattern(mnemonic: str) -> tuple[Callable[[_Shuffle], Lanes], str, str] | No
 def explain(instruction: Instruction) -> str:
     form = instruction.form
     pattern = _pattern(form.mnemonic)
-    if not (pattern or form.mnemonic.startswith("vf")) or any(map(_is_unexplained, instruction.operands)):
+    if not (pattern or form.mnemonic.startswith("vf")):
         return ""
     places = [operand for operand in instruction.operands if isinstance(operand, (Register, Memory))]
     names = [place.name if isinstance(place, Register) else "mem" for place in places]
     if pattern:
         is_variable = form.mnemonic.startswith("vperm") and not form.trailing
-        if is_variable or names[0] == "mem" or any(isinstance(p, Register) and p.size < 16 for p in places):
+        is_odd = any(place.size < 16 if isinstance(place, Register) else place.broadcast for place in places)
+        if is_variable or is_odd or names[0] == "mem":
             return ""
         result = _listed(pattern[0](_Shuffle(instruction, *pattern[1:])), [*names, *names][-2:])
+    elif any(isinstance(operand, Rounding) for operand in instruction.operands):
+        return ""
     else:
         result = _fused(form.mnemonic, names)
     mask = instruction.operands[-1]
     suffix = f" {{%{mask.register}}}" + " {z}" * mask.zeroing if isinstance(mask, Mask) else ""
     return f"{names[0]}{suffix} = {result}" if result else ""
-
-
-def _is_unexplained(operand: object) -> bool:
-    return isinstance(operand, Rounding) or (isinstance(operand, Memory) and operand.broadcast > 0)
 
 
 def _listed(lanes: Lanes, sources: list[str]) -> str:

@@ -114,7 +114,7 @@ def _search(mnemonic: str, operands: Operands) -> Choice:
     choice = Choice(form, prefixes)
     if form.trailing and form.trailing[0][1].role == slots.BRANCH:
         long = None if isinstance(operands[0], int) else next(fitting, None)
-        choice.twin, choice.is_relaxed = long and Choice(long, prefixes), long is not None
+        choice.twin, choice.is_relaxed = Choice(long, prefixes) if long else None, long is not None
     elif form.scheme == VEX and not choice.is_long_vex:
         from jitney.targets.x86_64.isa.table_vector import COMMUTATIVE
 
