@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from jitney.opt.passes import Context
 
 _MOST_CELLS = 8
+_SPARE_VECTOR_REGISTERS = 6
 
 
 def promote_cells(function: Function, context: Context) -> bool:
@@ -43,7 +44,9 @@ def promote_cells(function: Function, context: Context) -> bool:
             if store.op is ops.STORE and store.args[0].block not in loop.blocks
         }
         if len(writers) <= MOST_WRITERS:
-            for store in list(cells.values())[:_MOST_CELLS]:
+            all_vectors = all(store.args[1].type.is_vector for store in cells.values())
+            most = context.machine.vector_registers - _SPARE_VECTOR_REGISTERS if all_vectors else _MOST_CELLS
+            for store in list(cells.values())[:most]:
                 where = store.where
                 if _promote(loop, store, tree):
                     context.remark(where, "hoisted", "a memory cell is kept in a register during the loop")

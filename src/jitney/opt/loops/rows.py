@@ -13,62 +13,66 @@ from jitney.opt.cleanup import (
 )
 from jitney.opt.passes import Pass
 
-_GUARDS = (ops.CHECK, ops.CHECKED_INDEX, ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL)
+_CHECKS = (ops.CHECK, ops.CHECKED_INDEX, ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL)
 
-RECOGNIZE = Pass("recognize-loops", "loops.shape:recognize_loops", 1, needs_loop=True)
-HOIST = Pass(
-    "hoist", "loops.hoist:hoist_invariants", needs_loop=True, after={"invert-loops": "the body must run"}
-)
+
+def _loop_pass(
+    name: str,
+    home: str,
+    level: int = 2,
+    *,
+    needs: tuple[ops.Op, ...] = (),
+    after: dict[str, str] | None = None,
+) -> Pass:
+    return Pass(name, home, level, needs=needs, needs_loop=True, after=after)
+
+
+_HOIST = _loop_pass("hoist", "loops.hoist:hoist_invariants", after={"invert-loops": "the body must run"})
+_UNROLL = _loop_pass("unroll", "loops.unroll:unroll_fully")
+_PROMOTE_CELLS = _loop_pass("promote-cells", "loops.promote:promote_cells", needs=(ops.STORE,))
 
 LOOP_ROWS: tuple[Pass, ...] = (
-    RECOGNIZE,
-    Pass("invert-loops", "loops.invert:invert_loops", 1, needs_loop=True),
+    # Bring loops into shape, and remove what can be seen to be needless.
+    _loop_pass("recognize-loops", "loops.shape:recognize_loops", 1),
+    _loop_pass("invert-loops", "loops.invert:invert_loops", 1),
     NUMBER_VALUES.again("invert-loops", level=1),
     FOLD_BRANCHES.again("invert-loops", level=1),
-    HOIST,
+    _HOIST,
     Pass("ranges", "ranges.simplify:propagate_ranges", 1),
-    Pass("unroll", "loops.unroll:unroll_fully", needs_loop=True),
+    _UNROLL,
     NUMBER_VALUES.again("ranges", "unroll", "hoist"),
     FOLD_BRANCHES.again("ranges", "unroll"),
     PROMOTE_STRUCTS.again("unroll"),
     BUILD_SSA.again("promote-structs"),
-    Pass(
-        "unswitch",
-        "loops.unswitch:unswitch_loops",
-        needs_loop=True,
-        after={"hoist": "conditions must be outside"},
-    ),
+    # Copy them, to be rid of conditions, checks and polls.
+    _loop_pass("unswitch", "loops.unswitch:unswitch_loops", after={"hoist": "conditions must be outside"}),
     FOLD_BRANCHES.again("unswitch"),
-    Pass("widen-counters", "loops.widen:widen_counters", needs=[ops.SEXT, ops.ZEXT], needs_loop=True),
+    _loop_pass("widen-counters", "loops.widen:widen_counters", needs=(ops.SEXT, ops.ZEXT)),
     DEAD_CODE.again(),
-    Pass(
-        "clone-loops",
-        "loops.clone:clone_loops",
-        needs_loop=True,
-        after={"ranges": "fewer checks need a test"},
-    ),
-    Pass("place-polls", "flow.polls:place_polls", 1, needs=[ops.POLL], needs_loop=True),
+    _loop_pass("clone-loops", "loops.clone:clone_loops", after={"ranges": "fewer checks need a test"}),
+    _loop_pass("place-polls", "flow.polls:place_polls", 1, needs=(ops.POLL,)),
     FOLD_BRANCHES.again("clone-loops", "place-polls"),
-    HOIST.again("clone-loops", "unroll", "unswitch", "widen-counters"),
+    _HOIST.again("clone-loops", "unroll", "unswitch", "widen-counters"),
     NUMBER_VALUES.again("clone-loops", "widen-counters", "unswitch", "build-ssa"),
     MAKE_SELECTS.again("clone-loops", "ranges", "unroll"),
-    Pass("promote-cells", "loops.promote:promote_cells", needs=[ops.STORE], needs_loop=True),
+    _PROMOTE_CELLS,
     DEAD_CODE.again(),
-    Pass("loop-idioms", "loops.dead:replace_idioms", needs=[ops.STORE], needs_loop=True),
-    Pass("delete-loops", "loops.dead:delete_dead_loops", needs_loop=True),
-    Pass(
-        "vectorize",
-        "vector.vectorize:vectorize_loops",
-        needs_loop=True,
-        after={"place-polls": "polls stop it"},
-    ),
-    Pass("reduce-addresses", "loops.addresses:reduce_addresses", needs_loop=True),
+    # Make what is left fast.
+    _loop_pass("loop-idioms", "loops.dead:replace_idioms", needs=(ops.STORE,)),
+    _loop_pass("delete-loops", "loops.dead:delete_dead_loops"),
+    _loop_pass("vectorize", "vector.vectorize:vectorize_loops", after={"place-polls": "polls stop it"}),
+    FOLD_BRANCHES.again("vectorize", "delete-loops", "loop-idioms"),
+    _UNROLL.again("vectorize"),
+    FOLD_BRANCHES.again("unroll"),
+    NUMBER_VALUES.again("unroll"),
+    _HOIST.again("unroll"),
+    _PROMOTE_CELLS.again("unroll"),
+    _loop_pass("reduce-addresses", "loops.addresses:reduce_addresses"),
     DEAD_CODE.again("reduce-addresses"),
-    Pass("unroll-partially", "loops.unroll:unroll_partially", needs_loop=True),
-    FOLD_BRANCHES.again("vectorize", "unroll-partially", "delete-loops", "loop-idioms"),
-    HOIST.again("vectorize", "reduce-addresses", "unroll-partially", "loop-idioms", "promote-cells"),
+    _loop_pass("unroll-partially", "loops.unroll:unroll_partially"),
+    _HOIST.again("vectorize", "reduce-addresses", "unroll-partially", "loop-idioms", "promote-cells"),
     NUMBER_VALUES.again(),
     DEAD_CODE.again(level=1),
     FOLD_BRANCHES.again(level=1),
-    Pass("report-checks", "loops.report:report_checks", 1, needs=_GUARDS),
+    Pass("report-checks", "loops.report:report_checks", 1, needs=_CHECKS),
 )
