@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jitney.codegen.legalize.memory import can_reload, load_at
 from jitney.codegen.legalize.registers import PACK, cast, lane_picks, pick_registers, require
 from jitney.ir import ops
 from jitney.ir.flags import NSW, NUW
@@ -36,9 +37,15 @@ def convert_lanes(build: Legalizer, op: ops.Op, source: Value, type: Type, flags
     register, count = build.legality.register, type.count
     per = min(register(source.type.lane, count).count, register(type.lane, count).count)
     inputs = lane_picks(build.parts(source), count)
-    outputs = []
+    lane, outputs = source.type.lane, []
+    is_reloaded = (
+        per < register(lane, count).count and count % per == 0 and count > per and can_reload(build, source)
+    )
     for start in range(0, count, per):
-        operand = pick_registers(build, register(source.type.lane, per), inputs[start : start + per])
+        if is_reloaded:
+            operand = [*build.parts(load_at(build, source, vector(lane, per), start * lane.size))]
+        else:
+            operand = pick_registers(build, register(lane, per), inputs[start : start + per])
         result = build.on_registers(op, register(type.lane, per), operand, None, flags)
         if result is None:
             return None

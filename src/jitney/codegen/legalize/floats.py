@@ -5,6 +5,7 @@ The rules hold for every format and for vectors. One that gives None leaves a ve
 
 from __future__ import annotations
 
+from jitney.codegen.legalize.folding import uniform
 from jitney.ir import ops
 from jitney.ir.flags import NO_NANS, NON_NEGATIVE
 from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, I32, I64, X86_FP80, integer
@@ -114,7 +115,7 @@ def _extreme(build: Legalizer, value: Value) -> Value:
 def _from_unsigned(build: Legalizer, value: Value) -> Value:
     number, type = value.args[0], value.type
     width = number.type.lane.bits
-    if value.flags & NON_NEGATIVE:
+    if value.flags & NON_NEGATIVE or (number.op is ops.LSHR and uniform(number.args[1])):
         return build.sitofp(number, type)
     if width < 64 and not type.is_vector:
         return build.sitofp(build.zext(number, I64), type)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from jitney.ir import ops
 from jitney.ir.attributes import Access
+from jitney.ir.flags import VOLATILE
 from jitney.ir.types import integer
 from jitney.ir.values import zero
 
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from jitney.ir.types import Type
     from jitney.ir.values import Value
 
+_RELOAD_REACH = 32  # instructions
+
 
 def access_at(access: Access, offset: int) -> Access:
     return Access(min(access.align, offset & -offset or access.align))
@@ -22,6 +26,19 @@ def access_at(access: Access, offset: int) -> Access:
 def load_at(build: Legalizer, load: Value, type: Type, offset: int) -> Value:
     """A piece of what a load reads."""
     return build.load(type, build.ptr_add(load.args[0], offset), access_at(load.aux, offset), load.flags)
+
+
+def can_reload(build: Legalizer, value: Value) -> bool:
+    """Whether this is a load that would read the same here. A piece of it is then cheaper to load than to cut."""
+    if value.op is not ops.LOAD or value.flags & VOLATILE or build.position is not None:
+        return False
+    first = build.parts(value)[0]
+    for between in build.block.values[:-_RELOAD_REACH:-1]:
+        if between is first:
+            return True
+        if between.op.writes or between.flags & VOLATILE:
+            break
+    return False
 
 
 def store_at(build: Legalizer, store: Value, piece: Value, offset: int) -> Value:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from jitney.codegen.legalize.legality import power_of_two_above
+from jitney.codegen.legalize.memory import can_reload, load_at
 from jitney.codegen.legalize.registers import lane_picks, pick_registers, require
 from jitney.ir import ops
 from jitney.ir.attributes import Access
@@ -68,6 +69,8 @@ def extract_lane(build: Legalizer, value: Value) -> Value:
         )
     if index.aux >= count:
         return undef(value.type)
+    if (index.aux or value.type.is_int) and can_reload(build, lanes):
+        return load_at(build, lanes, value.type, index.aux * value.type.size)
     parts = build.parts(lanes)
     part, position = divmod(index.aux, parts[0].type.count)
     known = known_lane(build, lanes, index.aux)

@@ -19,7 +19,7 @@ _MODULE_OF_OP = {
     ops.VA_COPY: "variadic",
     ops.COMPARE_EXCHANGE: "wide_atomics",
 }
-_STARTS_IDIOM = (ops.TRUNC,)
+_ENDS_IDIOM = (ops.TRUNC, ops.ABS, ops.MUL, ops.ZEXT)
 
 
 class X86Legality(Legality):
@@ -45,7 +45,7 @@ class X86Legality(Legality):
                 name = "x87"
             elif value.flags & VOLATILE and I128 in (value.type, value.args[-1].type):
                 name = "wide_atomics"
-            elif value.type.is_vector and value.op in _STARTS_IDIOM:
+            elif value.type.is_vector and value.op in _ENDS_IDIOM:
                 name = "vectors.idioms"
             else:
                 return None

@@ -52,6 +52,8 @@ _ELSEWHERE = {
     "x87.pop": ("x87", "select_pop"),
 }
 _LOGIC = {"vpand": 0b1000, "vpandn": 0b0010, "vpor": 0b1110, "vpxor": 0b0110}  # bit 2*first + second
+_SWAPPED_INTEGER_CODES = (0, 6, 5, 3, 4, 2, 1, 7)
+_SWAPPED_FLOAT_CODES = (0, 14, 13, 3, 4, 10, 9, 7, 8, 6, 5, 11, 12, 2, 1, 15)
 _TERNARY_INPUTS = (0xF0, 0xCC, 0xAA)  # the truth tables of vpternlog's three operands
 
 
@@ -85,8 +87,7 @@ def select(s: X86Selector, value: Value) -> None:
     elif op is ops.LOAD:
         s.define(s.v + "movups", value.type.size, s.reg(value), s.address(args[0], value.type.size))
     elif op is ops.STORE:
-        size = args[1].type.size
-        s.effect(s.v + "movups", size, s.address(args[0], size), s.reg(args[1]))
+        _select_store(s, *args)
     elif op is BLEND:
         _select_blend(s, value)
     elif op.name in _ELSEWHERE:
@@ -122,6 +123,15 @@ def _dies_here(s: X86Selector, value: Value) -> bool:
     return value.block is not NOWHERE and len(value.users) == 1 and s.is_local(value)
 
 
+def _select_store(s: X86Selector, pointer: Value, data: Value) -> None:
+    size = data.type.size
+    if mnemonic(data).startswith("vextract") and _is_private(s, data):
+        name, (source_size,), immediates = data.aux
+        s.effect(name, source_size, s.address(pointer, size), s.reg(data.args[0]), *immediates)
+    else:
+        s.effect(s.v + "movups", size, s.address(pointer, size), s.reg(data))
+
+
 def _select_instruction(s: X86Selector, value: Value) -> None:
     name, result = value.aux[0], s.reg(value)
     if name[:-1] in _LOGIC and _select_ternary_logic(s, value):
@@ -147,6 +157,9 @@ def _emit(
         name, args = _order_fused(s, name, args, arg_sizes[0])
     elif kind & COMMUTES and _foldable_load(s, args[0], arg_sizes[0]):
         args = args[::-1]
+    elif name.startswith(("vpcmp", "cmpp")) and s.avx and _foldable_load(s, args[0], arg_sizes[0]):
+        swapped = _SWAPPED_INTEGER_CODES if name[0] == "v" else _SWAPPED_FLOAT_CODES
+        args, immediates = args[::-1], (swapped[immediates[0] & 15] | immediates[0] & 16,)
     operands: list[Any] = [s.reg(arg) for arg in args[:-1]]
     is_in_register = kind & NO_MEMORY or (name in ("movd", "movq") and result.bank == GENERAL)
     operands.append(s.reg(args[-1]) if is_in_register else _operand(s, args[-1], arg_sizes[-1]))

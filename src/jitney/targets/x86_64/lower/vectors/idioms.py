@@ -1,4 +1,4 @@
-"""Narrowing idioms that one instruction does whole: averages, high products and saturation.
+"""Idioms that one instruction does whole: averages, high products, saturation, and sums of several lanes.
 
 They are matched before the wide intermediate values are split into registers, and those are then swept away.
 """
@@ -9,10 +9,17 @@ from jitney.codegen.legalize.folding import uniform
 from jitney.codegen.legalize.registers import lane_picks, pick_registers
 from jitney.ir import ops
 from jitney.ir.flags import NUW
-from jitney.ir.types import I8, I16, I32
-from jitney.ir.values import constant, signed
+from jitney.ir.types import I8, I16, I32, I64
+from jitney.ir.values import constant, signed, zero
 from jitney.targets.x86_64.lower.vectors.conversions import saturate
-from jitney.targets.x86_64.lower.vectors.instructions import AVX512, SSE41, Emitter, suffix, with_lane_bits
+from jitney.targets.x86_64.lower.vectors.instructions import (
+    AVX512,
+    SSE41,
+    Emitter,
+    mnemonic,
+    suffix,
+    with_lane_bits,
+)
 from jitney.targets.x86_64.lower.vectors.lanes import chunk
 
 TYPE_CHECKING = False
@@ -22,7 +29,14 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
 
 
+_MOST_SUMMING_STEPS = 48
+
+
 def lower(build: Legalizer, value: Value) -> Value | None:
+    return _truncation(build, value) if value.op is ops.TRUNC else _partial_sums(Emitter(build), value)
+
+
+def _truncation(build: Legalizer, value: Value) -> Value | None:
     source, type = value.args[0], value.type
     if type.lane not in (I8, I16) or source.type.lane not in (I16, I32) or type.count == 1:
         return None
@@ -47,6 +61,54 @@ def _narrow(x: Emitter, value: Value, extension: ops.Op, type: Type) -> Value | 
         narrow = x.build.trunc(made, type)
         return narrow if x.build.emit(extension, made.type, [narrow]) is made else None
     return None
+
+
+def _partial_sums(x: Emitter, value: Value) -> Value | None:
+    """If only the total of the lanes matters, neighbours may be added early, leaving zeros in other lanes."""
+    build, type = x.build, value.type
+    if type.lane not in (I32, I64) or type.count < 8 or type.count.bit_count() > 1:
+        return None
+    made = build.origin(value.args[0]) if value.op is ops.ABS else value
+    if value.op is ops.MUL and type.lane is I32:
+        name, narrow = "pmaddwd", type.with_lane(I16)
+        left, right = (_fitting_word(x, arg, narrow) for arg in value.args)
+    elif value.op is ops.ABS and made.op is ops.SUB:
+        name, narrow = "psadbw", type.with_lane(I8)
+        left, right = (_narrow(x, arg, ops.ZEXT, narrow) for arg in made.args)
+    elif value.op is ops.ZEXT and value.args[0].type.lane is I8:
+        name, left, right = "psadbw", value.args[0], zero(value.args[0].type)
+    else:
+        return None
+    if not left or not right or left.type.bits < 128 or not _is_only_summed(value):
+        return None
+    pairs = list(zip(build.parts(left), build.parts(right)))
+    sums = [x(name, with_lane_bits(pair[0].type, type.lane.bits), *pair) for pair in pairs]
+    register = build.legality.register(type.lane, type.count)
+    picks = lane_picks(sums, len(sums) * sums[0].type.count)
+    picks += [(zero(register), index % register.count) for index in range(len(picks), type.count)]
+    return build.join(type, pick_registers(build, register, picks))
+
+
+def _fitting_word(x: Emitter, value: Value, type: Type) -> Value | None:
+    """The signed 16-bit lanes that this value extends."""
+    made = x.build.origin(value)
+    if made.op is ops.ZEXT and made.args[0].type.lane is I8:
+        return x.build.zext(made.args[0], type)
+    return _narrow(x, value, ops.SEXT, type)
+
+
+def _is_only_summed(value: Value) -> bool:
+    """Whether every use leads, through additions and phis alone, to a sum of all lanes."""
+    reached, addition = [value], "padd" + suffix(value.type)
+    for term in reached:
+        for user in term.users:
+            if user.op is ops.ADD or user.op is ops.PHI or mnemonic(user) == addition:
+                reached += [user] * (user not in reached)
+            elif user.op is not ops.REDUCE or user.aux is not ops.ADD:
+                return False
+        if len(reached) > _MOST_SUMMING_STEPS:
+            return False
+    return bool(value.users)
 
 
 def _average(x: Emitter, shift: Value, type: Type) -> Value | None:
