@@ -15,6 +15,7 @@ _NAMES_BY_HOME = {
     "dispatch.ufuncs": "vectorize guvectorize",
     "dispatch.cfunc": "cfunc",
     "frontend.python.runtime.threads": "get_num_threads set_num_threads",
+    "assembly": "assemble assemble_object disassemble asm_function",
     # Numba's names for types, so that `import jitney as numba` works
     "dispatch.spellings": """types boolean bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 intp uintp
         intc uintc int_ float32 float64 double complex64 complex128 void optional

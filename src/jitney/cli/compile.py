@@ -9,10 +9,10 @@ from __future__ import annotations
 from jitney import targets
 from jitney.files import write_output
 from jitney.frontend.llvm.reader import load
-from jitney.ir.module import LOCAL_LINKAGES, Function, references
+from jitney.ir.module import LOCAL_LINKAGES
 from jitney.object.elf_writer import write_elf
 from jitney.opt.driver import Optimizer
-from jitney.targets.compile import compile_object, compile_text, machine_for
+from jitney.targets.compile import compile_object, compile_text, optimized_closure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
     from jitney.cli.flags import Parser
     from jitney.ir.module import Global, Module
-    from jitney.ir.values import Value
     from jitney.machine import Machine
 
 _ONLY_IF_USED = (*LOCAL_LINKAGES, "linkonce", "linkonce_odr")
@@ -42,21 +41,12 @@ def add_arguments(parser: Parser) -> None:
 
 def optimized_definitions(module: Module, machine: Machine, level: int) -> Iterator[Global]:
     """What the module exports, and those of its local symbols that are still used once that is optimized."""
-    optimizer = Optimizer(module, machine, level)
-    roots = [symbol for symbol in module.globals.values() if symbol.linkage not in _ONLY_IF_USED or module.assembly]
+    roots = [
+        symbol for symbol in module.globals.values() if symbol.linkage not in _ONLY_IF_USED or module.assembly
+    ]
     roots += [function for _, function in module.constructors + module.destructors]
     roots += [symbol for symbol in module.globals.values() if symbol.section]
-    pending = list(dict.fromkeys(roots))
-    seen: set[Value] = set(pending)
-    for symbol in pending:
-        if symbol.is_defined:
-            if isinstance(symbol, Function):
-                symbol = optimizer.optimized(symbol, machine_for(symbol, machine))
-            for other in references(symbol):
-                if other not in seen:
-                    seen.add(other)
-                    pending.append(other)
-            yield symbol
+    return optimized_closure(Optimizer(module, machine, level), roots)
 
 
 def run(options: Namespace) -> int:

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from jitney import targets
 from jitney.codegen.emit import emit_definitions
+from jitney.ir.module import Function, references
 from jitney.mc.object_streamer import ObjectStreamer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable, Iterable, Iterator
 
     from jitney.codegen.backend import Backend
     from jitney.codegen.symbols import Symbols
-    from jitney.ir.module import Function, Global, Module
+    from jitney.ir.module import Global, Module
     from jitney.machine import Machine
     from jitney.mc.streamer import Streamer
     from jitney.object.model import ObjectFile
+    from jitney.opt.driver import Optimizer
 
 _backends: dict[Machine, Backend] = {}
 
@@ -32,6 +34,21 @@ def machine_for(function: Function, machine: Machine) -> Machine:
     if not wanted:
         return machine
     return targets.with_features(machine, ",".join(name for name in wanted.split(",") if name[:1] == "+"))
+
+
+def optimized_closure(optimizer: Optimizer, roots: Iterable[Global], follow: bool = True) -> Iterator[Global]:
+    """The defined roots, functions as optimized copies; and with `follow`, all that these then still use."""
+    found = dict.fromkeys(roots)
+    pending = list(found)
+    for symbol in pending:
+        if symbol.is_defined:
+            if isinstance(symbol, Function):
+                symbol = optimizer.optimized(symbol, machine_for(symbol, optimizer.machine))
+            for other in references(symbol) if follow else ():
+                if other not in found:
+                    found[other] = None
+                    pending.append(other)
+            yield symbol
 
 
 def compile_object(
