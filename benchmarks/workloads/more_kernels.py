@@ -84,10 +84,11 @@ def life(board, steps):
     for _ in range(steps):
         for i in range(1, rows - 1):
             for j in range(1, cols - 1):
-                around = -int(board[i, j])
+                around = 0
                 for di in range(-1, 2):
                     for dj in range(-1, 2):
                         around += int(board[i + di, j + dj])
+                around -= int(board[i, j])
                 following[i, j] = 1 if around == 3 or (around == 2 and board[i, j]) else 0
         for i in range(rows):
             for j in range(cols):

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 _LARGEST_LOOP = 400
 _CALL_COST = 40
-_COST_PER_GUARD = 40  # a loop that does more work than this for each guard gains too little
+_COST_PER_GUARD = 40  # a loop with calls gains too little if it does more work than this for each guard
 
 
 def clone_loops(function: Function, context: Context) -> bool:
@@ -65,7 +65,7 @@ def _candidate(loop: SimpleLoop, context: Context) -> Counter | None:
         note_reason(context, loop, "the number of iterations is not known when the loop starts")
     elif len(body) > _LARGEST_LOOP or not can_copy(loop.blocks):
         note_reason(context, loop, "the loop is too large to copy")
-    elif cost > guards * _COST_PER_GUARD and "clone" not in context.stress:
+    elif calls and cost > guards * _COST_PER_GUARD and "clone" not in context.stress:
         note_reason(context, loop, "it costs little beside the rest of the loop")
     else:
         return counter

@@ -14,7 +14,7 @@ are four ways to settle one:
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.ir.flags import NSW
+from jitney.ir.flags import NON_NEGATIVE, NSW
 from jitney.ir.types import I1, I64
 from jitney.ir.values import constant
 from jitney.opt.loops.assumptions import HIGHEST, LOWEST, within
@@ -89,7 +89,7 @@ class Guards:
             return
         build = builder_before(self.loop)
         if op is ops.CHECKED_INDEX:
-            twin = build.emit(ops.WRAP_INDEX, I64, operands)
+            twin = operands[0] if value.flags & NON_NEGATIVE else build.emit(ops.WRAP_INDEX, I64, operands)
             self.assumptions.conditions.append(build.icmp("ult", twin, operands[1]))
         elif op in UNCHECKED:
             twin = build.emit(UNCHECKED[op], value.type, operands.copy())

@@ -163,6 +163,8 @@ class Plan:
     def _access_cost(self, stream: Stream) -> float:
         machine = self.machine
         if stream.is_gather:
+            if stream.size < 4:
+                return self.lanes * 10
             return self.lanes * (2.5 if machine.has_masks or not stream.is_masked else 8)
         if stream.spacing:
             return stream.spacing * (2 if machine.has_masks else 4 if stream.size >= 4 else self.lanes)
