@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from jitney.opt.passes import Context
 
 _MOST_ITERATIONS = 16
-_LARGEST_RESULT = 128
+_LARGEST_RESULT = 112
 _GROWTH = 800
 _DEEPEST_NEST = 3
 _FOLDED_AWAY = 3  # of each iteration: the step, the comparison and the branch
@@ -44,7 +44,7 @@ def unroll_fully(function: Function, context: Context) -> bool:
             counter = find_counter(loop)
             count = counter and counter.constant_trip_count()
             if counter and count and count <= _MOST_ITERATIONS:
-                size = (loop.size() - _FOLDED_AWAY) * (count - 1)
+                size = _work(loop) * (count - 1)
                 if size <= min(_LARGEST_RESULT, budget) and _can_unroll(loop):
                     context.remark(loop.where, "unrolled", f"all {count} iterations are written out")
                     _unroll(counter, count)
@@ -56,6 +56,11 @@ def unroll_fully(function: Function, context: Context) -> bool:
         remove_unreachable(function)
         function.sweep()
     return changed
+
+
+def _work(loop: SimpleLoop) -> int:
+    """About how many machine instructions an iteration takes, apart from counting."""
+    return sum([value.op not in _FREE for value in loop.instructions()]) - _FOLDED_AWAY
 
 
 def _can_unroll(loop: SimpleLoop) -> bool:
@@ -99,9 +104,9 @@ def _is_tight(loop: SimpleLoop) -> bool:
     """A branch with a probability belongs to a remainder, or to a loop that was tuned before it came here."""
     if len(loop.blocks) > 1 or loop.latch.values[-1].aux is not None:
         return False
-    work = [value for value in loop.header.values if value.op not in _FREE]
-    if len(work) - _FOLDED_AWAY > _TIGHT_BODY:
+    if _work(loop) > _TIGHT_BODY:
         return False
+    work = loop.header.values
     if not all(value.op in (ops.LOAD, ops.STORE) or value.op.safe for value in work[:-1]):
         return False
     # What waits on a floating-point result from the last iteration has time to spare for counting.

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _LARGEST_LOOP = 300
 _REMAINDER_REPEATS = 0.75
+_FEWEST_ITERATIONS = 5
 
 
 def vectorize_loops(function: Function, context: Context) -> bool:
@@ -70,6 +71,9 @@ class _Writer:
     def write(self) -> None:
         plan, prefix = self.plan, self.prefix
         build = prefix.build
+        if prefix.left.op is not ops.CONST and plan.masks_rest:
+            # A few scalar iterations cost less than masks, whose stores cannot feed the loads that follow.
+            prefix.leave_if(build.icmp("ult", prefix.left, _FEWEST_ITERATIONS), lambda: self.starts)
         prefix.leave_if(self._obstacle(), lambda: self.starts)
         prefix.state = self.starts | {
             total.phi: total.neutral(build, self.starts[total.phi], plan.lanes) for total in plan.reductions
