@@ -120,3 +120,17 @@ def _program(
     foreign.run_body(write, memory, caller_looks=False)
     write.ret(write.get(returned, memory, result_offset) if result else None)
     return program
+
+
+def carray(pointer: Any, shape: int | tuple[int, ...], dtype: Any = None) -> Any:
+    """The memory at a pointer that a cfunc is given, as an array in C order."""
+    import numpy
+
+    if dtype is not None:
+        pointer = ctypes.cast(pointer, ctypes.POINTER(numpy.ctypeslib.as_ctypes_type(numpy.dtype(dtype))))
+    return numpy.ctypeslib.as_array(pointer, shape if isinstance(shape, tuple) else (shape,))
+
+
+def farray(pointer: Any, shape: int | tuple[int, ...], dtype: Any = None) -> Any:
+    """As `carray`, in Fortran order."""
+    return carray(pointer, shape[::-1] if isinstance(shape, tuple) else shape, dtype).T

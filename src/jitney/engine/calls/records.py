@@ -37,7 +37,8 @@ PROCESS_THREAD_KEY = 64
 PROCESS_MAIN_THREAD = 72
 PROCESS_GIL_IN_CALL = 80  # whether the holder of the GIL is running native code
 PROCESS_RECURSION_LIMIT = 88  # as last read by a thread that had the GIL
-PROCESS_SIZE = 128
+PROCESS_POOL_BUSY = 128
+PROCESS_SIZE = 192
 
 # A call in progress
 CALL_BLOCKS = 0  # the first block that it owns; the same place as BLOCK_NEXT, so a call can head the list

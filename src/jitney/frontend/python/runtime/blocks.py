@@ -71,13 +71,19 @@ def _allocate(module: Module) -> None:
 
 
 def _change_count(write: Writer, change: int) -> Value:
-    """Gives the old count, or returns if the owner is no block. The threads of a parallel loop share blocks."""
+    """Gives the old count, or returns if the owner is no block. Only the pool's threads ever share a block."""
     [owner] = write.params
     with write.when(
         write.or_(write.is_null(owner), write.is_set(write.and_(write.ptrtoint(owner), r.BORROWED)))
     ):
         write.ret()
-    return write.update("add", owner, r.BLOCK_COUNT - r.BLOCK_HEADER, word(change))
+    changed, offset = write.label(I64), r.BLOCK_COUNT - r.BLOCK_HEADER
+    with write.when(write.is_set(write.get(I64, write.process(), r.PROCESS_POOL_BUSY)), rarely=True):
+        write.goto(changed, write.update("add", owner, offset, word(change)))
+    count = write.get(I64, owner, offset)
+    write.put(owner, offset, write.add(count, change))
+    write.goto(changed, count)
+    return write.place(changed)[0]
 
 
 def _retain(module: Module) -> None:

@@ -15,6 +15,7 @@ import struct
 from itertools import chain, islice
 
 from jitney.engine.calls import records as r
+from jitney.engine.calls import routines
 from jitney.engine.calls.routines import field, object_at
 from jitney.errors import CompileError
 from jitney.frontend.python import types
@@ -35,6 +36,8 @@ _PLAIN = {INT: "q", FLOAT: "d", BOOL: "?"}  # the types whose objects are their 
 _HEADER = (
     bytes(r.BLOCK_COUNT) + r.IMMORTAL.to_bytes(r.WORD, "little") + bytes(r.BLOCK_HEADER - r.BLOCK_COUNT - 8)
 )
+
+_FillIndex = ctypes.PYFUNCTYPE(None, ctypes.c_size_t, ctypes.c_size_t)
 
 _formats: dict[PyType, struct.Struct] = {}
 
@@ -135,14 +138,21 @@ class Crossing:
         elif isinstance(type, types.List):
             items = value[:]
         else:
-            items = [(0, *entry) for entry in (value.items() if isinstance(type, types.Dict) else zip(value))]
-        data = self._pack_all(layouts.item_type(type), items)
-        pair.known = len(items), data
-        if not isinstance(type, types.Instance):
-            count = len(items)
-            data = struct.pack("6Q", count, self._new_block(data), count, count, 0, 0)
-            data = data[: layouts.LIST_SIZE] if isinstance(type, types.List) else data
+            entries = value.items() if isinstance(type, types.Dict) else zip(value)
+            items = [(hash(entry[0]), *entry) for entry in entries]
+        item, count = layouts.item_type(type), len(items)
+        data = self._pack_all(item, items)
+        pair.known = count, data
+        if isinstance(type, types.List):
+            data = struct.pack("3Q", count, self._new_block(data), count)
+        elif not isinstance(type, types.Instance):
+            slots = 1 << (count * layouts.SLOTS_PER_ENTRY).bit_length()
+            data = struct.pack(
+                "6Q", count, self._new_block(data), 0, count, self._new_block(bytes(4 * slots)), slots - 1
+            )
         ctypes.memmove(pair.block, data, len(data))
+        if count and isinstance(type, (types.Dict, types.Set)):
+            _FillIndex(routines.address("fill_index"))(pair.block, _format(item).size)
 
     def refresh(self) -> None:
         """Copy in again, because another thread may have changed the objects."""

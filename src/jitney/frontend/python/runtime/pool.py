@@ -192,11 +192,11 @@ def _parallel_for(module: Module) -> None:
         _run_nested(write, job)
         write.ret(site)
     write.c("jitney.detach", VOID, call)  # a worker may need the GIL, to print
-    with write.when(write.is_set(write.update("xchg", pool, p.POOL_BUSY, word(1)))):
+    with write.when(write.is_set(write.update("xchg", write.process(), r.PROCESS_POOL_BUSY, word(1)))):
         write.c("jitney.work_on", VOID, job)
         write.ret(site)
     write.c("jitney.share", VOID, pool, job)
-    write.put_shared(pool, p.POOL_BUSY, word(0))
+    write.put_shared(write.process(), r.PROCESS_POOL_BUSY, word(0))
     write.ret(site)
 
 

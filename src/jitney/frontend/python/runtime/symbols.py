@@ -40,6 +40,7 @@ def _register() -> None:
         ("polling", "poll poll_guarded"),
         ("blocks", "allocate retain release"),
         ("ndarrays", "box_array"),
+        ("growing", "drop_list drop_table reserve fill_index add_entry"),
         ("stack", "depth_budget"),
         ("foreign", "own_thread protect run_foreign"),
         ("pool", "parallel_for"),

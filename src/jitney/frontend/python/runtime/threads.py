@@ -6,14 +6,14 @@ import ctypes
 import os
 
 from jitney import libc
-from jitney.engine.calls.records import MOST_CHUNKS
-from jitney.engine.calls.routines import field
+from jitney.engine.calls.records import MOST_CHUNKS, PROCESS_POOL_BUSY
+from jitney.engine.calls.routines import PROCESS, field
 from jitney.errors import Error
 from jitney.link.memory import MemoryManager
 
 _CHUNKS_PER_THREAD = 4  # more than one, so that uneven work evens out
 
-POOL_THREADS, POOL_CHUNK_LIMIT, POOL_STARTED, POOL_BUSY, POOL_JOB = 0, 8, 16, 24, 32
+POOL_THREADS, POOL_CHUNK_LIMIT, POOL_STARTED, POOL_JOB = 0, 8, 16, 24
 POOL_TICKETS, _POOL_SIZE = 64, 128  # a sem_t
 
 POOL = MemoryManager().allocate_data(_POOL_SIZE, 64, "jitney.pool", False)
@@ -51,6 +51,7 @@ def _default_count() -> int:
 def _reset() -> None:
     """Start with no workers, as the child of a fork must."""
     ctypes.memset(POOL, 0, _POOL_SIZE)
+    field(PROCESS, PROCESS_POOL_BUSY).value = 0
     libc.quick.sem_init(ctypes.c_size_t(POOL + POOL_TICKETS), 0, 0)
     _resize(_chosen or _default_count())
 

@@ -72,7 +72,8 @@ def _is_plain_class(cls: Any) -> bool:
     """Whether its instances are no more than their attributes."""
     defined = {name for base in cls.__mro__[:-1] for name in vars(base)}
     hooks = {"__new__", "__getattr__", "__getattribute__", "__setattr__", "__buffer__"}
-    return cls is not object and bool(cls.__flags__ & _HEAP_TYPE) and not defined & hooks
+    is_ours = str(cls.__module__).startswith("jitney.")
+    return bool(cls.__flags__ & _HEAP_TYPE) and not defined & hooks and not is_ours
 
 
 def _plain_instance(value: Any, origin: object) -> PyType:

@@ -1,0 +1,70 @@
+"""`hash`, with CPython's own values. Python can therefore hash the keys of a dict that it copies in."""
+
+from __future__ import annotations
+
+import sys
+
+from jitney.engine.calls.writer import NULL, word
+from jitney.frontend.python.types import STR, Number, Tuple, Union, is_text
+from jitney.frontend.python.values import integer, members, widen
+from jitney.ir import flags, ops
+from jitney.ir.types import DOUBLE, I64
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from jitney.frontend.python.context import Context
+    from jitney.frontend.python.values import Typed
+    from jitney.ir.builder import Builder
+    from jitney.ir.values import Value
+
+_MODULUS_BITS = 61
+_MODULUS = (1 << _MODULUS_BITS) - 1
+# Tuples use one lane of xxHash.
+_PRIME_1, _PRIME_2, _PRIME_5 = 11400714785074694791, 14029467366897019727, 2870177450012600261
+_LENGTH_SALT, _INSTEAD_OF_MINUS_ONE = _PRIME_5 ^ 3527539, 1546275796
+_HASH_BYTES = "Py_HashBuffer" if sys.version_info >= (3, 14) else "_Py_HashBytes"
+
+
+def hash_of(cx: Context, key: Typed) -> Value:
+    b, type = cx.b, key.type
+    if isinstance(type, Union):
+        return cx.split(key, lambda member: integer(hash_of(cx, member))).parts[0]
+    if isinstance(type, Tuple):
+        return _of_tuple(b, [hash_of(cx, member) for member in members(key)])
+    if is_text(type):
+        data, length, width = widen(b, key, STR).parts
+        traits = flags.READ_ONLY | flags.WILL_RETURN
+        return cx.runtime.call(b, _HASH_BYTES, I64, data, b.mul(length, width), traits=traits)
+    if not isinstance(type, Number) or type.kind == "c":
+        raise cx.refuse(
+            f"{type} cannot be a key in compiled code", "use real numbers, strings or tuples of them"
+        )
+    [part] = key.parts
+    if type.kind != "f":
+        return _of_integer(b, b.resize(part, I64, type.kind == "i"), type.kind == "i")
+    message = "NaN cannot be a key, since compiled code does not keep the identity that a lookup would go by"
+    cx.require(b.fcmp("ord", part, part), ValueError, message, fatal=True)
+    traits = flags.NO_MEMORY | flags.WILL_RETURN
+    return cx.runtime.call(b, "_Py_HashDouble", I64, NULL, b.fpext(part, DOUBLE), traits=traits)
+
+
+def _of_integer(b: Builder, value: Value, is_signed: bool) -> Value:
+    """The remainder by a Mersenne prime, with the number's sign."""
+    size = b.unary(ops.ABS, value) if is_signed else value
+    folded = b.add(b.and_(size, _MODULUS), b.lshr(size, _MODULUS_BITS))
+    rest = b.binary(ops.UMIN, folded, b.sub(folded, _MODULUS))
+    if not is_signed:
+        return rest
+    negative = b.select(b.icmp("eq", rest, 1), word(-2), b.sub(word(0), rest))
+    return b.select(b.icmp("slt", value, 0), negative, rest)
+
+
+def _of_tuple(b: Builder, hashes: Sequence[Value]) -> Value:
+    total = word(_PRIME_5)
+    for each in hashes:
+        total = b.add(total, b.mul(each, _PRIME_2))
+        total = b.mul(b.emit(ops.FSHL, I64, [total, total, word(31)]), _PRIME_1)
+    total = b.add(total, len(hashes) ^ _LENGTH_SALT)
+    return b.select(b.icmp("eq", total, -1), word(_INSTEAD_OF_MINUS_ONE), total)
