@@ -90,7 +90,7 @@ function buildCode() {
     }
     fill(pane, rows);
   });
-  const places = [...rowsAt.keys()];
+  const places = [...rowsAt.keys()].filter((where) => rowsAt.get(where)[1].length || current.remarksAt.has(where));
   const [link, mark] = [marker("linked"), marker("chosen")];
   let turn = 0;
   const follow = (except) =>

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 from jitney.ir.module import Function
 from jitney.ir.printer import function_lines
+from jitney.ir.values import Value
 from jitney.opt.driver import Optimizer
 from jitney.report.colours import coloured
 from jitney.report.graph import draw_graph
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     from jitney.ir.module import Module
-    from jitney.ir.values import Block, Value
+    from jitney.ir.values import Block
     from jitney.machine import Machine
     from jitney.opt.passes import Pass
 
@@ -53,12 +54,8 @@ class _History:
         ]
         for thing in things:
             if not thing.name or thing.name in taken:
-                stem = thing.name.rstrip("0123456789").rstrip(".")
-                thing.name = (
-                    f"{stem}.{next(self.numbers)}"
-                    if stem
-                    else f"{'bv'[hasattr(thing, 'op')]}{next(self.numbers)}"
-                )
+                stem = thing.name.rstrip("0123456789") or ("v" if isinstance(thing, Value) else "b")
+                thing.name = f"{stem}{next(self.numbers)}"
             taken.add(thing.name)
         return [_ATTRIBUTES.sub("", line) for line, _ in function_lines(function)]
 
@@ -93,6 +90,7 @@ def record(
         if function.name in histories:
             histories[function.name].add(row.name, function, changed, seconds)
 
+    Optimizer(module, machine, level).optimized(roots[0])  # so that the time of a pass is not that of its import
     optimizer = Optimizer(module, machine, level, watchers=[watch], remarks=True)
     optimized = optimized_closure(optimizer, roots, follow=bool(title))
     functions = [

@@ -137,6 +137,11 @@ def multiply(s: X86Selector, value: Value) -> None:
     if factor in (3, 5, 9):
         source = s.reg(left)
         s.define("lea", _size(value), s.reg(value), Address(0, source, source, factor - 1))
+    elif factor and factor > 4 and (factor & factor + 1 == 0 or (factor - 1).bit_count() == 1):
+        # One off a power of two: a shift and an addition are a cycle sooner than a multiplication.
+        source, size, is_below = s.reg(left), _size(value), factor & 2
+        shifted = s.update("shl", size, s.temp(GENERAL, size), source, factor.bit_length() - (not is_below))
+        s.update("sub" if is_below else "add", size, s.reg(value), shifted, source)
     elif factor is not None:
         s.define(
             "imul",
