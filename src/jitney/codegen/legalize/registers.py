@@ -140,10 +140,23 @@ def _with_fewer_sources(
     narrower = vector(type.lane, half)
     if (narrower in build.legality.types or type.lane is I1) and not {*_sources(low)} & {*_sources(high)}:
         return lane_picks([_pick_register(build, narrower, side) for side in (low, high)], type.count)
-    firsts = sources[: len(sources) // 2]
-    first = _pick_register(build, type, [pick if pick and pick[0] in firsts else None for pick in picks])
-    second = _pick_register(build, type, [pick if pick and pick[0] not in firsts else None for pick in picks])
-    return [pick and (first if pick[0] in firsts else second, index) for index, pick in enumerate(picks)]
+    firsts = sources[: (len(sources) + 1) // 2]
+    sides = [
+        [pick if pick and (pick[0] in firsts) == side else None for pick in picks] for side in (True, False)
+    ]
+    if len(sources) == 3 and build.legality.has_masks:  # such a machine permutes two registers at once
+        first = _pick_register(build, type, sides[0])
+        return [(first, index) if pick else other for index, (pick, other) in enumerate(zip(*sides))]
+    result: list[Pick] = [None] * type.count
+    for side in sides:
+        # Four sources are most often interleaved, which is best done in two rounds, with no gaps in the first.
+        places = [index for index, pick in enumerate(side) if pick]
+        is_packed = len(sources) == 4 and type.lane.bits < 32
+        packed = [*filter(None, side), *[None] * (type.count - len(places))] if is_packed else side
+        register = _pick_register(build, type, packed)
+        for position, index in enumerate(places):
+            result[index] = (register, position if is_packed else index)
+    return result
 
 
 def mask_parts(build: Legalizer, mask: Value, form: Type) -> Sequence[Value]:

@@ -19,7 +19,7 @@ _MODULE_OF_OP = {
     ops.VA_COPY: "variadic",
     ops.COMPARE_EXCHANGE: "wide_atomics",
 }
-_ENDS_IDIOM = (ops.TRUNC, ops.ABS, ops.MUL, ops.ZEXT)
+_ENDS_IDIOM = (ops.TRUNC, ops.ABS, ops.MUL, ops.ZEXT, ops.ADD)
 
 
 class X86Legality(Legality):

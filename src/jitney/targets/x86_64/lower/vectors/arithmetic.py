@@ -83,14 +83,36 @@ def multiply(x: Emitter, value: Value) -> Value:
     factor = uniform(right)
     if factor and factor.bit_count() == 1:
         return build.shl(left, factor.bit_length() - 1)
+    if type.lane.bits == 32 and (product := _multiply_short_numbers(x, left, right)):
+        return product
+    if type.lane.bits == 32 and x.level >= SSE41:
+        return x("pmulld", type, left, right)
+    for op, step in ((ops.ADD, -1), (ops.SUB, 1)) if factor else ():
+        if (power := (factor or 0) + step).bit_count() == 1 and power <= type.lane.mask:
+            return build.binary(op, build.shl(left, power.bit_length() - 1), left)
     if type.lane.bits == 64:
         return _multiply_quadwords(x, left, right)
     if type.lane.bits == 32:
-        return _interleave(x, *_products_of_doublewords(x, "pmuludq", left, right), type, half=0)
+        return _multiply_doublewords(x, left, right)
     left, right = x.lanes(left, 16), x.lanes(right, 16)
     even = build.and_(build.mul(left, right), 0xFF)
     odd = build.mul(build.lshr(left, 8), build.and_(right, 0xFF00))
     return x.cast(build.or_(even, odd), type)
+
+
+def _multiply_short_numbers(x: Emitter, left: Value, right: Value) -> Value | None:
+    """pmaddwd multiplies the low words, signed, and adds the product of the high ones, which can be made zero."""
+    if min(x.sign_copies(left), x.sign_copies(right)) < 16:
+        return None
+    if max(x.leading_zeros(left), x.leading_zeros(right)) < 16:
+        if x.level >= SSE41 and right.op is not ops.CONST:
+            return None
+        right = x.build.and_(right, 0xFFFF)
+    return x("pmaddwd", left.type, left, right)
+
+
+def _multiply_doublewords(x: Emitter, left: Value, right: Value) -> Value:
+    return _interleave(x, *_products_of_doublewords(x, "pmuludq", left, right), left.type, half=0)
 
 
 def _multiply_quadwords(x: Emitter, left: Value, right: Value) -> Value:
@@ -135,9 +157,10 @@ def multiply_high(x: Emitter, value: Value) -> Value | None:
 def count_ones(x: Emitter, value: Value) -> Value | None:
     """Look each nibble up in a table, then add the bytes of each lane."""
     build, type = x.build, value.type
-    if x.level < SSSE3:
-        return None
     data = x.lanes(value.args[0], 8)
+    if x.level < SSSE3:
+        is_long = type.lane.bits == 64
+        return x("psadbw", type, build.unary(ops.CTPOP, data), zero(data.type)) if is_long else None
     table = constant(data.type, tuple([(index % 16).bit_count() for index in range(data.type.count)]))
     low, high = (x("pshufb", data.type, table, part) for part in (build.and_(data, 15), build.lshr(data, 4)))
     counts = build.add(low, high)

@@ -40,11 +40,18 @@ def extend(x: Emitter, value: Value) -> Value:
     if x.level >= SSE41:
         name = f"pmov{'s' if is_signed else 'z'}x{suffix(source.type)}{suffix(type)}"
         return x(name, type, source, last_size=type.count * source.type.lane.size)
+    # Interleave with zeros; or with itself, which puts a copy at the top for a shift to bring down.
+    build, narrow = x.build, source.type.lane.bits
+    is_all_signs = x.sign_copies(source) == narrow - 1
     while source.type is not type:
         width = source.type.lane.bits
-        upper = x.build.ashr(source, width - 1) if is_signed else zero(source.type)
+        upper = source if is_signed else zero(source.type)
+        if is_signed and width == 32 and not is_all_signs:
+            source = build.ashr(source, 32 - narrow)
+            upper = build.ashr(source, 31)
         source = x("punpckl" + UNPACK_SUFFIXES[width], with_lane_bits(type, 2 * width), source, upper)
-    return source
+    must_shift = is_signed and not is_all_signs and type.lane is not I64
+    return build.ashr(source, type.lane.bits - narrow) if must_shift else source
 
 
 def truncate(x: Emitter, value: Value) -> Value:

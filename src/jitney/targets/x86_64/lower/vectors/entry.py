@@ -54,6 +54,7 @@ _ELSEWHERE = {
 _LOGIC = {"vpand": 0b1000, "vpandn": 0b0010, "vpor": 0b1110, "vpxor": 0b0110}  # bit 2*first + second
 _SWAPPED_INTEGER_CODES = (0, 6, 5, 3, 4, 2, 1, 7)
 _SWAPPED_FLOAT_CODES = (0, 14, 13, 3, 4, 10, 9, 7, 8, 6, 5, 11, 12, 2, 1, 15)
+_LANE_BYTES = {letter: bits // 8 for bits, letter in SUFFIXES.items()}
 _TERNARY_INPUTS = (0xF0, 0xCC, 0xAA)  # the truth tables of vpternlog's three operands
 
 
@@ -123,10 +124,18 @@ def _dies_here(s: X86Selector, value: Value) -> bool:
     return value.block is not NOWHERE and len(value.users) == 1 and s.is_local(value)
 
 
+def _can_write_memory(value: Value) -> bool:
+    """Whether this is an instruction that cuts a register down to just the bytes of its result."""
+    name = mnemonic(value)
+    if name.startswith("vpmov") and name[-2] in _LANE_BYTES and name[-1] in _LANE_BYTES:
+        return bool(value.aux[1][1] // _LANE_BYTES[name[-2]] * _LANE_BYTES[name[-1]] == value.type.size)
+    return name.startswith("vextract")
+
+
 def _select_store(s: X86Selector, pointer: Value, data: Value) -> None:
     size = data.type.size
-    if mnemonic(data).startswith("vextract") and _is_private(s, data):
-        name, (source_size,), immediates = data.aux
+    if _can_write_memory(data) and _is_private(s, data):
+        name, (_, source_size), immediates = data.aux
         s.effect(name, source_size, s.address(pointer, size), s.reg(data.args[0]), *immediates)
     else:
         s.effect(s.v + "movups", size, s.address(pointer, size), s.reg(data))
@@ -151,7 +160,7 @@ def _emit(
     merged: Virtual | None = None,
 ) -> None:
     """The instruction of a value, into any register. With a mask, the lanes that are off keep `merged`."""
-    name, arg_sizes, immediates = value.aux
+    name, (result_size, *arg_sizes), immediates = value.aux
     args, kind = value.args, traits(name)
     if name.startswith(("vfm", "vfnm")):
         name, args = _order_fused(s, name, args, arg_sizes[0])
@@ -163,7 +172,7 @@ def _emit(
     operands: list[Any] = [s.reg(arg) for arg in args[:-1]]
     is_in_register = kind & NO_MEMORY or (name in ("movd", "movq") and result.bank == GENERAL)
     operands.append(s.reg(args[-1]) if is_in_register else _operand(s, args[-1], arg_sizes[-1]))
-    sizes = [_register_size(result, value.type.size), *map(_register_size, operands, arg_sizes)]
+    sizes = [_register_size(result, result_size), *map(_register_size, operands, arg_sizes)]
     rest = [*immediates, mask] if mask else immediates
     is_sse = name[0] not in "vk" and not kind & LEGACY_ONLY
     is_two_address = result.bank == VECTOR and (len(args) > 1 or kind & SHIFTS) and name[0] != "v"

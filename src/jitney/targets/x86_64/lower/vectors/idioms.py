@@ -9,7 +9,7 @@ from jitney.codegen.legalize.folding import uniform
 from jitney.codegen.legalize.registers import lane_picks, pick_registers
 from jitney.ir import ops
 from jitney.ir.flags import NUW
-from jitney.ir.types import I8, I16, I32, I64
+from jitney.ir.types import I1, I8, I16, I32, I64
 from jitney.ir.values import constant, signed, zero
 from jitney.targets.x86_64.lower.vectors.conversions import saturate
 from jitney.targets.x86_64.lower.vectors.instructions import (
@@ -33,7 +33,18 @@ _MOST_SUMMING_STEPS = 48
 
 
 def lower(build: Legalizer, value: Value) -> Value | None:
+    if value.op is ops.ADD:
+        return None if build.legality.has_masks else _counting(build, value)
     return _truncation(build, value) if value.op is ops.TRUNC else _partial_sums(Emitter(build), value)
+
+
+def _counting(build: Legalizer, value: Value) -> Value | None:
+    """A true lane of a mask is -1 already, so subtract that rather than add 1."""
+    for total, step in (value.args, value.args[::-1]):
+        made = build.origin(step)
+        if made.op is ops.ZEXT and made.args[0].type is value.type.with_lane(I1):
+            return build.sub(total, build.sext(made.args[0], value.type))
+    return None
 
 
 def _truncation(build: Legalizer, value: Value) -> Value | None:
@@ -55,7 +66,7 @@ def _truncation(build: Legalizer, value: Value) -> Value | None:
 def _narrow(x: Emitter, value: Value, extension: ops.Op, type: Type) -> Value | None:
     """The value in the narrow type that, extended, gives this one."""
     made = x.build.origin(value)
-    if made.op is extension and made.args[0].type.lane.bits <= type.lane.bits:
+    if made.op is extension and made.args[0].type.count == type.count and made.args[0].type.bits <= type.bits:
         return x.build.resize(made.args[0], type, extension is ops.SEXT)
     if made.op is ops.CONST:
         narrow = x.build.trunc(made, type)
@@ -66,7 +77,7 @@ def _narrow(x: Emitter, value: Value, extension: ops.Op, type: Type) -> Value | 
 def _partial_sums(x: Emitter, value: Value) -> Value | None:
     """If only the total of the lanes matters, neighbours may be added early, leaving zeros in other lanes."""
     build, type = x.build, value.type
-    if type.lane not in (I32, I64) or type.count < 8 or type.count.bit_count() > 1:
+    if type.lane not in (I32, I64) or type.count < 4 or type.count.bit_count() > 1:
         return None
     made = build.origin(value.args[0]) if value.op is ops.ABS else value
     if value.op is ops.MUL and type.lane is I32:
@@ -79,20 +90,21 @@ def _partial_sums(x: Emitter, value: Value) -> Value | None:
         name, left, right = "psadbw", value.args[0], zero(value.args[0].type)
     else:
         return None
-    if not left or not right or left.type.bits < 128 or not _is_only_summed(value):
+    if not left or not right or not _is_only_summed(value):
         return None
-    pairs = list(zip(build.parts(left), build.parts(right)))
-    sums = [x(name, with_lane_bits(pair[0].type, type.lane.bits), *pair) for pair in pairs]
-    register = build.legality.register(type.lane, type.count)
-    picks = lane_picks(sums, len(sums) * sums[0].type.count)
-    picks += [(zero(register), index % register.count) for index in range(len(picks), type.count)]
-    return build.join(type, pick_registers(build, register, picks))
+    if left.type.bits < 128:
+        padded = [min(index, type.count + index % type.count) for index in range(128 // left.type.lane.bits)]
+        left, right = (build.shuffle(arg, zero(arg.type), padded) for arg in (left, right))
+    # An instruction on a short register clears the rest of the long one.
+    registers, pairs = build.part_types(type), zip(build.parts(left), build.parts(right))
+    sums = [x(name, registers[0], *pair, size=pair[0].type.size) for pair in pairs]
+    return build.join(type, sums + [zero(registers[0])] * (len(registers) - len(sums)))
 
 
 def _fitting_word(x: Emitter, value: Value, type: Type) -> Value | None:
     """The signed 16-bit lanes that this value extends."""
     made = x.build.origin(value)
-    if made.op is ops.ZEXT and made.args[0].type.lane is I8:
+    if made.op is ops.ZEXT and made.args[0].type is type.with_lane(I8):
         return x.build.zext(made.args[0], type)
     return _narrow(x, value, ops.SEXT, type)
 
@@ -152,6 +164,10 @@ def _saturation(x: Emitter, clamp: Value, type: Type) -> Value | None:
     if not is_signed and (bounds != [0, type.lane.mask] or (type.lane is I16 and x.level < SSE41)):
         return None
     parts = list(build.parts(inner.args[0]))
+    if x.level == AVX512 and len(parts) == 1:
+        source = parts[0] if is_signed else build.binary(ops.SMAX, parts[0], 0)
+        name = f"vpmov{'s' if is_signed else 'us'}{suffix(source.type)}{suffix(type)}"
+        return build.join(type, [x(name, build.part_types(type)[0], source)])
     while width > type.lane.bits:
         width //= 2
         if len(parts) == 1 and parts[0].type.bits > 128:

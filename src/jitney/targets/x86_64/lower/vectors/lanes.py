@@ -32,7 +32,7 @@ def _chunk_name(x: Emitter, type: Type, bits: int) -> str:
 
 def _last_insertion(register: Value, bits: int) -> tuple[Value, Value, int] | None:
     """If a chunk of this size was just inserted: into what, the chunk, and where."""
-    if mnemonic(register).startswith("vinsert") and register.aux[1][1] == bits // 8:
+    if mnemonic(register).startswith("vinsert") and register.aux[1][-1] == bits // 8:
         return register.args[0], register.args[1], register.aux[2][0]
     return None
 

@@ -5,7 +5,15 @@ from __future__ import annotations
 from jitney.codegen.legalize.registers import BITS_MASK, MASK_BITS, PACK
 from jitney.ir import ops
 from jitney.targets.x86_64.lower.vectors import arithmetic, comparisons, conversions, lanes, shifts
-from jitney.targets.x86_64.lower.vectors.instructions import AVX2, AVX512, SSE2, SSE41, SSSE3, Emitter
+from jitney.targets.x86_64.lower.vectors.instructions import (
+    AVX2,
+    AVX512,
+    SSE2,
+    SSE41,
+    SSSE3,
+    Emitter,
+    is_zero,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +26,7 @@ if TYPE_CHECKING:
 _INSTRUCTIONS = {
     ops.ADD: "paddb paddw paddd paddq",
     ops.SUB: "psubb psubw psubd psubq",
-    ops.MUL: "- pmullw pmulld/sse4.1 -",
+    ops.MUL: "- pmullw - -",
     ops.SMUL_HIGH: "- pmulhw - -",
     ops.UMUL_HIGH: "- pmulhuw - -",
     ops.SMIN: "pminsb/sse4.1 pminsw pminsd/sse4.1 vpminsq/avx512",
@@ -44,6 +52,8 @@ _LEVELS = {"": SSE2, "ssse3": SSSE3, "sse4.1": SSE41, "avx2": AVX2, "avx512": AV
 
 def lower(build: Legalizer, value: Value) -> Value | None:
     x, op = Emitter(build), value.op
+    if op is ops.ADD and (is_zero(value.args[0]) or is_zero(value.args[1])):
+        return value.args[is_zero(value.args[0])]
     if op in _INSTRUCTIONS:
         name, _, needs = _INSTRUCTIONS[op].split()[value.type.lane.size.bit_length() - 1].partition("/")
         if name != "-" and (x.level >= _LEVELS[needs] if needs in _LEVELS else x.has(needs)):

@@ -11,7 +11,7 @@ from __future__ import annotations
 from jitney.codegen.legalize.registers import pick_registers
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, FLOAT, I1, I8, integer, vector
-from jitney.ir.values import constant, undef
+from jitney.ir.values import constant, undef, zero
 from jitney.targets.x86_64.lower.vectors.conversions import UNPACK_SUFFIXES
 from jitney.targets.x86_64.lower.vectors.instructions import (
     AVX,
@@ -199,6 +199,8 @@ class _Shuffle:
 
     def _combine_in_chunk(self, local: Picks) -> Value | None:
         x, type, per = self.x, self.type, len(local)
+        if type.count == 2 and local[0] == 0 and local[1] >= 2 and is_zero(self.second):
+            return x("movq", type, self.first, last_size=8)
         for left, right, left_at, right_at in self._operand_pairs(per):
             for side, start in (("l", 0), ("h", per // 2)):
                 if _matches(local, [at + start + n for n in range(per // 2) for at in (left_at, right_at)]):
@@ -225,6 +227,8 @@ class _Shuffle:
             return x("pslldq", type, high, 16 - distance)
         if x.level >= SSSE3:
             return x("palignr", type, high, low, distance)
+        if self.width == 32:
+            return None  # shufps does better
         return x("por", type, x("psrldq", type, low, distance), x("pslldq", type, high, 16 - distance))
 
     def _blend(self) -> Value | None:
@@ -240,6 +244,8 @@ class _Shuffle:
                 self.second,
                 _immediate(choices, 1),
             )
+        if x.level < SSE41 and self.width == 32:
+            return None  # shufps does better
         if x.level >= SSE41 and count * self.width == 128 and self.width == 16:
             return x("pblendw", type, self.first, self.second, _immediate(choices, 1))
         return x.build.select(constant(vector(I1, count), tuple(choices)), self.second, self.first)
@@ -290,26 +296,99 @@ class _Shuffle:
         return tuple(table)
 
     def _split(self) -> Value | None:
-        x, build, type, picks, count = self.x, self.x.build, self.type, self.picks, self.count
-        nothing = undef(type)
-        if type.bits == 512:  # bytes, without VBMI
-            half = count // 2
-            pieces = [chunk(x, self._operand(n // 2), n % 2, 256) for n in range(4)]
-            local = [None if pick < 0 else (pieces[pick // half], pick % half) for pick in picks]
-            low, high = pick_registers(build, resized(type, 256), local)
-            return with_chunk(x, x.cast(low, type), high, 1)
-        if not self.is_single:  # put each operand's lanes in their places, and blend
-            first = build.shuffle(self.first, nothing, [pick if pick < count else -1 for pick in picks])
-            second = build.shuffle(self.second, nothing, [max(pick - count, -1) for pick in picks])
-            return build.shuffle(
-                first, second, [-1 if pick < 0 else n + pick // count * count for n, pick in enumerate(picks)]
+        if self.type.bits == 512:  # bytes, without VBMI
+            return self._by_halves()
+        if self.type.bits == 256 and (result := self._bring_chunks_together()):
+            return result
+        if self.is_single:
+            return self._permute_words() if self.width == 16 else self._permute_bytes_as_words()
+        if self.width == 32 and self.x.level < SSE41:
+            return self._two_shufps()
+        return self._permute_each_and_merge()
+
+    def _by_halves(self) -> Value:
+        x, bits, half = self.x, self.type.bits // 2, self.count // 2
+        pieces = [chunk(x, self._operand(n // 2), n % 2, bits) for n in range(4)]
+        picks = [None if pick < 0 else (pieces[pick // half], pick % half) for pick in self.picks]
+        low, high = pick_registers(x.build, resized(self.type, bits), picks)
+        return with_chunk(x, x.cast(low, self.type), high, 1)
+
+    def _bring_chunks_together(self) -> Value | None:
+        """If each half needs two chunks at most, move those into place, so that no lane has to cross."""
+        build, picks, count, per = self.x.build, self.picks, self.count, self.count // 2
+        needs = [
+            list({pick // per: None for pick in half if pick >= 0}) for half in (picks[:per], picks[per:])
+        ]
+        if max(map(len, needs)) > 2 or all(piece % 2 == n for n in (0, 1) for piece in needs[n]):
+            return None
+        local = [
+            -1 if pick < 0 else needs[n // per].index(pick // per) * count + n // per * per + pick % per
+            for n, pick in enumerate(picks)
+        ]
+        if _one_chunk(local, per) is None:
+            if not any(piece % 2 for pieces in needs for piece in pieces):
+                return self._by_halves()
+            if self.width >= 32:
+                return None
+        orders = [[pieces[slot] if slot < len(pieces) else -1 for pieces in needs] for slot in (0, 1)]
+        first, second = (build.shuffle(self.first, self.second, _divided(order, per)) for order in orders)
+        return build.shuffle(first, second, local)
+
+    def _permute_each_and_merge(self) -> Value:
+        build, picks, count = self.x.build, self.picks, self.count
+        sides = [[pick % count if pick // count == side else -1 for pick in picks] for side in (0, 1)]
+        stays_in_chunks = all(
+            pick < 0 or (pick % count ^ n) * self.width < 128 for n, pick in enumerate(picks)
+        )
+        if self.width < 32 and self.x.level >= SSSE3 and stays_in_chunks:
+            # pshufb clears the lanes that the other operand fills, so `or` can merge them.
+            cleared = [[count + n if pick < 0 else pick for n, pick in enumerate(side)] for side in sides]
+            first, second = (build.shuffle(self._operand(n), zero(self.type), cleared[n]) for n in (0, 1))
+            return build.or_(first, second)
+        first, second = (build.shuffle(self._operand(n), undef(self.type), sides[n]) for n in (0, 1))
+        return build.shuffle(
+            first, second, [-1 if pick < 0 else n + pick // count * count for n, pick in enumerate(picks)]
+        )
+
+    def _two_shufps(self) -> Value:
+        """shufps fills its low half from one register, and its high half from another."""
+        x, picks = self.x, self.picks
+        sides = [[pick for pick in picks if pick // 4 == side] for side in (0, 1)]
+        if max(map(len, sides)) <= 2:
+            gathered = [*(sides[0] * 2)[:2], *(sides[1] * 2)[:2]]
+            both = x("shufps", self.type, self.first, self.second, _immediate(gathered, 2))
+            return x(
+                "pshufd",
+                self.type,
+                both,
+                _immediate([gathered.index(pick) if pick >= 0 else -1 for pick in picks], 2),
             )
-        if type.bits == 256:  # with the chunks exchanged in a second register, no lane has to cross
-            half = count // 2
-            exchanged = x("vpermpd", type, self.first, 0b01_00_11_10)
-            local_picks = [
-                pick if pick < 0 or pick // half == n // half else count + (pick ^ half)
-                for n, pick in enumerate(picks)
-            ]
-            return build.shuffle(self.first, exchanged, local_picks)
-        return None
+        # One lane is from the other register: first pair it with its neighbour.
+        (lone,) = min(sides, key=len)
+        place, rare, common = picks.index(lone), self._operand(lone // 4), self._operand(1 - lone // 4)
+        pair = x("shufps", self.type, rare, common, _immediate([lone, -1, picks[place ^ 1], -1], 2))
+        final = list(picks)
+        final[place], final[place ^ 1] = 0, 2
+        return x(
+            "shufps", self.type, *((pair, common) if place < 2 else (common, pair)), _immediate(final, 2)
+        )
+
+    def _permute_words(self) -> Value | None:
+        """With SSE2 alone: if each half needs two doublewords at most, bring those first."""
+        build, picks, nothing = self.x.build, self.picks, undef(self.type)
+        needs = [list({pick // 2: None for pick in half if pick >= 0}) for half in (picks[:4], picks[4:])]
+        if max(map(len, needs)) > 2:
+            return None
+        order = [piece for pieces in needs for piece in [*pieces, -1, -1][:2]]
+        local = [
+            -1 if pick < 0 else n // 4 * 4 + 2 * needs[n // 4].index(pick // 2) + pick % 2
+            for n, pick in enumerate(picks)
+        ]
+        return build.shuffle(build.shuffle(self.first, nothing, _divided(order, 2)), nothing, local)
+
+    def _permute_bytes_as_words(self) -> Value:
+        """With SSE2 alone."""
+        x, words = self.x, with_lane_bits(self.type, 16)
+        low, high = (x(f"punpck{side}bw", words, self.first, zero(self.type)) for side in "lh")
+        halves = [x.build.shuffle(low, high, self.picks[start : start + 8]) for start in (0, 8)]
+        return x("packuswb", self.type, *halves)
