@@ -200,7 +200,16 @@ class Source:
 
 
 class Module:
-    __slots__ = ("name", "triple", "globals", "constructors", "destructors", "assembly", "sources")
+    __slots__ = (
+        "name",
+        "triple",
+        "globals",
+        "constructors",
+        "destructors",
+        "assembly",
+        "sources",
+        "is_optimized",
+    )
 
     def __init__(self, name: str = "module") -> None:
         self.name = name
@@ -210,6 +219,7 @@ class Module:
         self.destructors: list[tuple[int, Global]] = []
         self.assembly = ""  # module-level inline assembly
         self.sources: list[Source] = []
+        self.is_optimized = False  # by its producer, so that the costly passes would find nothing
 
     def add(self, symbol: G) -> G:
         if symbol.name in self.globals:
