@@ -84,6 +84,8 @@ def compile_in(cx: Context, value: Any) -> Typed:
         if dtype is not None and isinstance(value, numpy.dtype):
             return Typed(dtype_type(dtype))
         return number(dtype, value.item()) if isinstance(dtype, Number) else static(value)
+    if getattr(value, "is_jitney_type", False) and getattr(value, "numpy_class", None):
+        return static(value.numpy_class)
     if callable(value) or _is_frozen(value):
         return static(value)
     from jitney.frontend.python.runtime.typeof import typeof

@@ -65,8 +65,12 @@ class Callee:
         self.name = source.name
         self.identity: object = (source, function, options.key)
 
+    def prepare(self, cx: Context) -> None:
+        """Turn any arguments that are not parameters into variables."""
+
     def lower(self, cx: Context) -> None:
         """Lower the body, leaving every path that returns in `cx.frame.returns`."""
+        self.prepare(cx)
         statements.lower_function(cx)
 
 
@@ -94,12 +98,13 @@ class Program:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.definitions: dict[object, Any] = {}  # of inner functions, whose types must outlast a restart
         self._wider: dict[PyType, PyType] = {}
         self._reset()
 
     def _reset(self) -> None:
         self.module = Module(self.name)
-        self.runtime = Runtime(self.module)
+        self.runtime = Runtime(self.module, self.settled)
         self.function: Function
         self.parameters: tuple[PyType, ...] = ()
         self.result: PyType = NEVER
@@ -219,7 +224,8 @@ class Program:
         version.result = self._results.get(key, NEVER)
         _declare_result(version)
         cx = Context(self, version, Frame(callee.source, callee.function, callee.options))
-        version.depth = function.params[-1] if is_recursive else None
+        if is_recursive:
+            version.depth = function.params[-1]
         self._under_way.append(version)
         try:
             result = _lower(cx, callee, types)
@@ -318,7 +324,7 @@ def _lower(cx: Context, callee: Callee, types: Sequence[PyType]) -> PyType:
         except TooIntricate:
             raise Refusal("too many kinds of value meet here", "keep each kind in its own variable") from None
         except Unsupported as error:
-            raise Refusal(str(error), "pass what the function needs as numbers, tuples or arrays") from None
+            raise Refusal(f"compiled code cannot use {error}", error.hint) from None
     except Refusal as refusal:
         if cx.frame.is_library and len(cx.program._under_way) > 1:
             raise

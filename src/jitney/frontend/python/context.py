@@ -83,6 +83,10 @@ class Context(Flow):
         self.catching = version.catching  # the classes that enclosing handlers take
         self.failures: list[Edge] = []
         self.handling: Typed | None = None  # the exception of the enclosing `except`
+        self.generator_depth = 0
+        self.shared: frozenset[PyType] = (
+            frozenset()
+        )  # the containers that other threads of a `prange` can see
         self.b.where = version.function.where
 
     @property

@@ -152,9 +152,15 @@ def compiled(**options: Any) -> Callable[[F], F]:
 
 def _modules(prefix: str) -> Iterator[str]:
     yield from FAMILIES.get(prefix, "").split()
-    from jitney.frontend.python import library
+    for table in _more_families():
+        yield from table.get(prefix, "").split()
 
-    yield from library.FAMILIES.get(prefix, "").split()
+
+def _more_families() -> tuple[dict[str, str], ...]:
+    from jitney.frontend.python import library
+    from jitney.frontend.python.library import containers
+
+    return containers.FAMILIES, library.FAMILIES
 
 
 def _table(module: str) -> dict[str, list[Entry]]:
@@ -173,9 +179,7 @@ def has(key: str) -> bool:
 
 
 def _prefixes() -> list[str]:
-    from jitney.frontend.python import library
-
-    return list(FAMILIES | library.FAMILIES)
+    return list({prefix: None for table in (FAMILIES, *_more_families()) for prefix in table})
 
 
 def all_keys() -> list[str]:

@@ -29,7 +29,14 @@ class Scope:
         self.parameters = [parameter.arg for parameter in listed if parameter]  # as in `co_varnames`
         self.body: list[ast.stmt]
         if isinstance(node, ast.Lambda):
-            self.body = [ast.Return(node.body, lineno=node.body.lineno, col_offset=node.body.col_offset)]
+            self.body = [
+                ast.Return(
+                    node.body,
+                    lineno=node.body.lineno,
+                    end_lineno=node.end_lineno,
+                    col_offset=node.body.col_offset,
+                )
+            ]
         else:
             self.body = node.body
         self.is_generator = False
@@ -49,6 +56,11 @@ class Scope:
     def assigned(self, node: ast.AST) -> list[str]:
         """The variables that running the node may change."""
         return sorted(self.names(node)[1] | self.rebound)
+
+    def is_fixed_before(self, name: str, line: int) -> bool:
+        """Whether a local is assigned only by statements that are over before the one on this line starts."""
+        later = [node for node in self.body if (node.end_lineno or node.lineno) >= line]
+        return name in self.locals - self.rebound and name not in self._names_in(later)[1]
 
     # Reads and writes
 
@@ -156,9 +168,10 @@ class Scope:
         if isinstance(node, ast.With):
             return self._live(node.body, after, to, record) | self._names_in(node.items)[0]
         if isinstance(node, ast.Match):
+            before = after
             for case in node.cases:
-                after |= self._live(case.body, after, to, record)
-            return after | self.names(node)[0]
+                before |= self._live(case.body, after, to, record)
+            return before | self.names(node)[0]
         assert isinstance(node, ast.Try)
         # A `finally` runs on the way to anywhere, and a handler may start at any point of the body.
         onward = after | to.breaking | to.continuing

@@ -194,3 +194,9 @@ def combinations(n, k):
         common = greatest_common_divisor(ways, taken + 1)
         ways = ways // common * ((n - taken) // ((taken + 1) // common))
     return ways
+
+
+def round_scaled(x, digits):
+    """NumPy's rounding, which rounds the scaled value."""
+    scale = power_of_ten(min(abs(digits), 309))
+    return _nearest(x * scale) / scale if digits >= 0 else _nearest(x / scale) * scale
