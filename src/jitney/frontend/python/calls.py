@@ -80,9 +80,9 @@ def _call_object(cx: Context, callee: Any, arguments: list[Typed], keywords: dic
     arguments = [cx.force(value) for value in arguments]
     keywords = {name: cx.force(value) for name, value in keywords.items()}
     function = getattr(callee, "py_func", callee)
-    if isinstance(function, _FUNCTION) and not hasattr(callee, "__self__"):
-        if str(function.__module__).partition(".")[0] not in _NOT_THE_USERS:
-            return _call_function(cx, callee, function, arguments, keywords)
+    is_function = isinstance(function, _FUNCTION) and not hasattr(callee, "__self__")
+    if is_function and str(function.__module__).partition(".")[0] not in _NOT_THE_USERS:
+        return _call_function(cx, callee, function, arguments, keywords)
     from jitney.frontend.python.rules.callables import call_rare
 
     return call_rare(cx, callee, arguments, keywords)

@@ -9,6 +9,7 @@ from jitney.frontend.python.rules.conversions import as_element, convert
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast, walk
 from jitney.frontend.python.types import (
+    INT,
     NONE,
     UNBOUND,
     Number,
@@ -25,12 +26,14 @@ from jitney.frontend.python.values import (
     boolean,
     combine,
     holds,
+    integer,
     known,
     literal,
     make_tuple,
     members,
     without,
 )
+from jitney.ir.flags import NSW
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -161,12 +164,22 @@ def _binary(cx: Context, node: ast.BinOp) -> Typed:
         value = evaluate_reduced(cx, first)
     else:
         value = evaluate_lazily(cx, first)
-    for link in reversed(chain):
-        left = [value]
+    while chain:
+        link, left = chain.pop(), [value]
         right = evaluate_lazily(cx, link.right, left)
         cx.at(link)
-        value = operators.binary(cx, SYMBOLS[type(link.op)], left[0], right)
+        op = SYMBOLS[type(link.op)]
+        if op == "-" and chain and _subtracts_one(chain[-1]) and value.type is INT and right.type is INT:
+            # n - i - 1 is n + ~i, which needs one check and has no intermediate that could overflow.
+            op, right = "+", integer(cx.b.sub(integer(-1).parts[0], right.parts[0], NSW))
+            chain.pop()
+        value = operators.binary(cx, op, left[0], right)
     return value
+
+
+def _subtracts_one(node: ast.BinOp) -> bool:
+    amount = node.right.value if isinstance(node.right, ast.Constant) else None
+    return isinstance(node.op, ast.Sub) and type(amount) is int and amount == 1
 
 
 def _is_reduction(node: ast.BinOp) -> bool:
@@ -358,10 +371,13 @@ def _call(cx: Context, node: ast.Call) -> Typed:
 
 def call_with(cx: Context, callee: Typed, node: ast.Call) -> Typed:
     written = [*node.args, *[keyword.value for keyword in node.keywords]]
-    if isinstance(callee.type, operators.Method) and callee.type.is_transient:
-        if any(may_write(cx, argument) for argument in written):
-            receiver = cx.force(members(callee)[0])
-            callee = operators.get_attribute(cx, receiver, callee.type.target.rpartition(".")[2])
+    method = callee.type
+    if (
+        isinstance(method, operators.Method)
+        and method.is_transient
+        and any(may_write(cx, each) for each in written)
+    ):
+        callee = operators.get_attribute(cx, cx.force(members(callee)[0]), method.target.rpartition(".")[2])
     if any(keyword.arg is None for keyword in node.keywords):
         cx.at(node)
         raise cx.refuse("** cannot spread arguments in compiled code", "write each one out")

@@ -85,10 +85,13 @@ def _class_of(type: PyType) -> Any:
 def _special(cx: Context, type: PyType, name: str) -> Any:
     """A special method that the user has written."""
     method = getattr(_class_of(type), name, None)
-    if isinstance(method, _FUNCTION) and not method.__code__.co_filename.startswith("<string>"):
-        if method.__module__ != "enum":
-            return attribute_of(cx, _class_of(type), name)
-    return None
+    if (
+        not isinstance(method, _FUNCTION)
+        or method.__code__.co_filename == "<string>"
+        or method.__module__ == "enum"
+    ):
+        return None
+    return attribute_of(cx, _class_of(type), name)
 
 
 def call_special(cx: Context, name: str, receiver: Typed, *arguments: Typed) -> Any:

@@ -135,15 +135,20 @@ def python_flag(cx: Context, *values: Typed) -> Value:
     return flag
 
 
+def _needs_exact_comparison(first: Number, second: Number) -> bool:
+    """Whether converting both to the float type that they promote to could change the answer."""
+    return {first, second} == {INT, FLOAT} or (
+        first.rank == 1 == second.rank and promote(first, second).rank > 1
+    )
+
+
 def _without_splitting(cx: Context, op: str, left: Typed, right: Typed) -> Typed | None:
     b = cx.b
     pairs = [(first, second) for first in numbers_in(left) for second in numbers_in(right)]
     types = {promote(*pair) for pair in pairs}
     if op in COMPARISONS and types <= {INT, FLOAT, FLOAT64} and (_is_small(left) or _is_small(right)):
         types = {FLOAT}
-    elif op in COMPARISONS and any(INT in pair and (promote(*pair) is FLOAT) for pair in pairs):
-        return None
-    elif op in COMPARISONS and FLOAT64 in types and any(a.rank == 1 == c.rank for a, c in pairs):
+    elif op in COMPARISONS and any(_needs_exact_comparison(*pair) for pair in pairs):
         return None
 
     if types <= {FLOAT, FLOAT64} or types == {FLOAT32}:

@@ -39,9 +39,9 @@ def call_rare(cx: Context, callee: Any, arguments: list[Typed], keywords: dict[s
         return call_foreign(cx, pointer, arguments)
     if type(callee).__module__.startswith("numba.core.types") and registry.has(f"numpy.{callee}"):
         return cx.call(f"numpy.{callee}", *arguments)
-    if not isinstance(callee, type) and isinstance(type(callee).__call__, _FUNCTION):
-        if type(callee).__module__.partition(".")[0] not in ("numpy", "scipy", "numba"):
-            return cx.call(attribute_of(cx, type(callee), "__call__"), static(callee), *arguments, **keywords)
+    is_users = type(callee).__module__.partition(".")[0] not in ("numpy", "scipy", "numba")
+    if is_users and not isinstance(callee, type) and isinstance(type(callee).__call__, _FUNCTION):
+        return cx.call(attribute_of(cx, type(callee), "__call__"), static(callee), *arguments, **keywords)
     raise cx.refuse(f"{_name(callee)} cannot be called from compiled code", _hint(callee))
 
 

@@ -22,8 +22,22 @@ if TYPE_CHECKING:
 
 _KEEPS_REALS_REAL = sys.version_info >= (3, 14)  # a real operand is no longer given a zero imaginary part
 _IN_THE_C_LIBRARY = (
-    "sqrt exp log sin cos tan sinh cosh tanh arcsin arccos arctan arcsinh arccosh arctanh".split()
-)
+    "sqrt",
+    "exp",
+    "log",
+    "sin",
+    "cos",
+    "tan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "arcsin",
+    "arccos",
+    "arctan",
+    "arcsinh",
+    "arccosh",
+    "arctanh",
+)  # fmt: skip
 
 
 def binary(cx: Context, op: str, left: Typed, right: Typed, type: Number) -> Typed:
