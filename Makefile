@@ -1,6 +1,8 @@
 # Every target sets up its own environment in .venv. Only Python 3.11 or later is needed.
 PYTHON ?= python3
 BIN := .venv/bin
+# Without cached bytecode, each new process would spend half a second on reading jitney's source.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint bench fuzz clean
 
@@ -31,8 +33,10 @@ $(BIN)/python:
 
 .venv/with-nothing: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/python -m compileall -q src
 	touch $@
 
 .venv/with-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(BIN)/python -m compileall -q src
 	touch $@
