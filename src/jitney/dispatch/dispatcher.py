@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from jitney.dispatch.settings import Settings
     from jitney.frontend.python.runtime.unit import Compiled
     from jitney.frontend.python.types import PyType
+    from jitney.report.page import Explanation
 
     P = ParamSpec("P")
     Q = ParamSpec("Q")
@@ -179,9 +180,11 @@ class Dispatcher(Gate, Generic[P, R], method=True):
         """The machine code as assembly text, for one of `signatures` or for all."""
         return self._inspect("asm", signature)
 
-    def explain(self, signature: tuple[PyType, ...] | None = None) -> str:
+    def explain(self, signature: tuple[PyType, ...] | None = None) -> Explanation:
         """The source, with what the optimizer did to each line and what it could not do."""
-        return self._inspect("remarks", signature)
+        from jitney.dispatch.inspection import explain
+
+        return explain(self.py_func, self._settings, self.signatures if signature is None else [signature])
 
     def _inspect(self, view: str, signature: tuple[PyType, ...] | None) -> str:
         from jitney.dispatch.inspection import describe

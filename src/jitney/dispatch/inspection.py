@@ -7,13 +7,13 @@ from __future__ import annotations
 
 from jitney import targets
 from jitney.dispatch.compiling import translate
-from jitney.engine.calls.reachable import PausedCollector, reachable
+from jitney.engine.calls.reachable import PausedCollector
 from jitney.errors import Error
 from jitney.ir import ops
 from jitney.ir.module import Module
 from jitney.link.memory import LOCK
 from jitney.opt.driver import Optimizer
-from jitney.targets.compile import compile_text
+from jitney.targets.compile import compile_text, optimized_closure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,9 +21,12 @@ if TYPE_CHECKING:
     from types import FunctionType
 
     from jitney.dispatch.settings import Settings
+    from jitney.frontend.python.compiler import Program
     from jitney.frontend.python.types import PyType
     from jitney.ir.module import Global
     from jitney.opt.passes import Remark
+    from jitney.report.page import Explanation
+    from jitney.report.record import Record
 
 
 def describe(
@@ -35,12 +38,35 @@ def describe(
         return "\n".join([_describe_one(function, settings, view, tuple(types)) for types in signatures])
 
 
+def explain(
+    function: FunctionType, settings: Settings, signatures: Sequence[tuple[PyType, ...]]
+) -> Explanation:
+    from jitney.report.page import Explanation
+
+    def records() -> list[Record]:
+        from jitney.report.record import record
+
+        found = []
+        with LOCK:
+            for types in signatures:
+                program = translate(function, tuple(types), settings)
+                title = _title(program, types)
+                found += record(program.module, [program.function], targets.machine(), settings.level, title)
+        return found
+
+    return Explanation(describe(function, settings, "remarks", signatures), function.__qualname__, records)
+
+
+def _title(program: Program, types: Sequence[PyType]) -> str:
+    return f"{program.name}({', '.join(map(repr, types))}) -> {program.result}"
+
+
 def _describe_one(function: FunctionType, settings: Settings, view: str, types: tuple[PyType, ...]) -> str:
     program, machine = translate(function, types, settings), targets.machine()
     module = program.module
     optimizer = Optimizer(module, machine, settings.level, remarks=True)
-    definitions = list(reachable(optimizer, [program.function]))
-    title = f"{function.__qualname__}({', '.join(map(repr, types))}) -> {program.result}"
+    definitions = list(optimized_closure(optimizer, [program.function]))
+    title = _title(program, types)
     if view == "ir":
         return f"; {title}\n{_module_of(module, definitions)}"
     if view == "asm":
