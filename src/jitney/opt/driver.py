@@ -18,7 +18,7 @@ from jitney.ir.edit import remove_unreachable
 from jitney.ir.loops import loops
 from jitney.ir.module import Function, Module, Variable
 from jitney.opt.passes import Context
-from jitney.opt.pipeline import FINAL, INLINING, LOCAL, PIPELINE
+from jitney.opt.pipeline import AFTER_LLVM, FINAL, INLINING, LOCAL, PIPELINE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class _Job:
             self.clock += 1
             self.changed[row.name] = self.clock
             self._operations = None
-        self.ran[row.name] = self.clock
+        self.ran[row.name] = self.ran[row.includes] = self.clock
         return changed
 
     def fork(self) -> _Job:
@@ -125,6 +125,9 @@ class Optimizer:
         self._prepared: dict[Function, _Job] = {}  # those small enough to inline
         self._rejected: set[Function] = set()  # those that turned out not to be
         self._stages = _choose_rows(level, passes, [*skip, *_words("JITNEY_SKIP_PASSES")])
+        if module.is_optimized and level < 3 and passes is None and not self.stress:
+            self._stages = [[row for row in stage if row.name in AFTER_LLVM] for stage in self._stages]
+        self.module_size = sum([function.size_hint for function in module.functions()])
         self._inlines = any(row.name == "inline" for row in self._stages[1])
 
     def optimized(self, function: Function, machine: Machine | None = None) -> Function:

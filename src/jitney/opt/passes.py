@@ -25,7 +25,18 @@ class Pass:
     The conditions only save time. A row is also passed over if nothing changed since its pass last ran.
     """
 
-    __slots__ = ("name", "home", "level", "required", "needs", "needs_loop", "triggers", "after", "_run")
+    __slots__ = (
+        "name",
+        "home",
+        "level",
+        "required",
+        "needs",
+        "needs_loop",
+        "triggers",
+        "after",
+        "includes",
+        "_run",
+    )
 
     def __init__(
         self,
@@ -38,6 +49,7 @@ class Pass:
         needs_loop: bool = False,
         triggers: Iterable[str] = (),
         after: dict[str, str] | None = None,
+        includes: str = "",
     ) -> None:
         self.name = name
         self.home = home  # "package.module:function", under jitney.opt
@@ -47,13 +59,16 @@ class Pass:
         self.needs_loop = needs_loop
         self.triggers = tuple(triggers)  # runs only if one of these made a change since it last ran
         self.after = after or {}  # passes that must come earlier in the table, each with the reason
+        self.includes = includes  # a pass whose work this one does too
         self._run: Run | None = None
 
     def again(self, *triggers: str, level: int = 2) -> Pass:
         """A later row for the same pass, to clean up after the named ones, or after any if none is named."""
-        return Pass(
+        row = Pass(
             self.name, self.home, level, needs=self.needs, needs_loop=self.needs_loop, triggers=triggers
         )
+        row.includes = self.includes
+        return row
 
     def run(self, function: Function, context: Context) -> bool:
         if self._run is None:

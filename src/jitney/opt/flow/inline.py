@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from jitney.ir.values import Block
     from jitney.opt.passes import Context
 
-_GROWTH = 2  # times the caller's own size, on top of
-_FREE_GROWTH = 700
+_GROWTH = 1  # times the caller's own size, on top of
+_FREE_GROWTH = 600
 _LARGEST_RECURSION = 110  # its size after it is inlined into itself
 _MOST_RECURSION_LEVELS = 2
 
@@ -52,7 +52,7 @@ def inline_calls(function: Function, context: Context) -> bool:
     budget = _FREE_GROWTH + _GROWTH * policy.size_of(function)
     chosen: dict[Value, Function] = {}
     for _, size, allowance, call, body in sorted(candidates, key=lambda candidate: candidate[0]):
-        if size <= max(budget, policy.TRIVIAL_SIZE) or allowance >= 1 << 30:
+        if size <= max(budget, policy.TRIVIAL_SIZE) or allowance == policy.UNLIMITED:
             budget -= max(size - policy.TRIVIAL_SIZE, 0)
             chosen[call] = body
             context.remark(call.where, "inlined", body.name)

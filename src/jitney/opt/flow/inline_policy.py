@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     from jitney.opt.passes import Context
 
 TRIVIAL_SIZE = 8  # no larger than the call itself
+UNLIMITED = 1 << 30
 _ALLOWANCES = {1: (14, 30, 30), 2: (30, 130, 200), 3: (50, 200, 300)}  # by level, then by loop depth
+_LARGE_MODULE = 15_000  # instructions; most of such a program is never hot, so it gets half the allowance
 _FOR_KNOWN_ARGUMENT = {1: 2, 2: 12, 3: 16}
 _MOST_KNOWN_ARGUMENTS = 3
 _UNDER_STRESS = 1000
@@ -82,7 +84,7 @@ def allowance(call: Value, caller: Function, context: Context) -> int:
     if not _same_signature(call.aux, callee.signature):
         return -1
     if flags & ALWAYS_INLINE:
-        return 1 << 30
+        return UNLIMITED
     if "inline" in context.stress:
         return _UNDER_STRESS
     if flags & (COLD | NO_RETURN) or call.block.values[-1].op in (ops.UNREACHABLE, ops.THROW, ops.RESUME):
@@ -94,7 +96,14 @@ def allowance(call: Value, caller: Function, context: Context) -> int:
     known = sum(
         [arg.op is CONST or arg.op is GLOBAL or split_address(arg)[0].op is ALLOCA for arg in call.args[1:]]
     )
-    return _ALLOWANCES[level][min(depth, 2)] + _FOR_KNOWN_ARGUMENT[level] * min(known, _MOST_KNOWN_ARGUMENTS)
+    allowed = _ALLOWANCES[level][min(depth, 2)] + _FOR_KNOWN_ARGUMENT[level] * min(
+        known, _MOST_KNOWN_ARGUMENTS
+    )
+    return (
+        max(allowed // 2, _ALLOWANCES[1][0])
+        if context.optimizer.module_size > _LARGE_MODULE and level < 3
+        else allowed
+    )
 
 
 def promising_callees(caller: Function, context: Context) -> Iterator[Function]:

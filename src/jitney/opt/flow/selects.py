@@ -3,7 +3,7 @@
     br c, a, b;  a: x = ...;  b: y = ...;  phi [x, a], [y, b]     becomes     x = ...; y = ...; select c, x, y
 
 Both arms then always run, so they must be cheap and safe. First, what the arms have in common is moved out of
-them: equal computations go above the branch, and a final store or copy goes below it. A branch that is known
+them: equal computations go above the branch, and a final load, store or copy goes below it. A branch that is known
 to lean one way stays. `conditions.py` turns back the selects that prove expensive.
 """
 
@@ -132,8 +132,22 @@ class _Fork:
         alike = writes[0].args[1].type is writes[1].args[1].type and writes[0].args[2:] == writes[1].args[2:]
         return writes if alike else []
 
+    def _final_loads(self) -> list[Value]:
+        """Each arm's one load, if they only feed the same phis. One load from a chosen address will do."""
+        loads = [value for arm in self.arms for value in _body(arm) if not value.op.pure]
+        if [load.block for load in loads] != list(self.ways):
+            return []
+        if any(
+            load.op is not LOAD or load.flags & VOLATILE or load.type is not loads[0].type for load in loads
+        ):
+            return []
+        pairs = zip(*[incoming(self.join, way) for way in self.ways])
+        if any((a is loads[0]) != (b is loads[1]) for a, b in pairs):
+            return []
+        return loads if all(user.op is PHI for load in loads for user in load.users) else []
+
     def is_worth_flattening(self) -> bool:
-        writes = self._final_writes()
+        writes, loads = self._final_writes(), self._final_loads()
         choices = [(a, b) for a, b in zip(*[incoming(self.join, way) for way in self.ways]) if a is not b]
         if writes:
             choices.append((writes[0].args[1], writes[1].args[1]))
@@ -142,7 +156,7 @@ class _Fork:
         cost = len(choices)
         for arm in self.arms:
             for value in _body(arm):
-                if value not in writes:
+                if value not in writes and value not in loads:
                     cost += _COSTS.get(value.op, 1) if self._can_run_early(value) else _TOO_DEAR
         return cost <= _BUDGET
 
@@ -165,12 +179,12 @@ class _Fork:
     def flatten(self) -> None:
         head, join = self.head, self.join
         join.phis = [phi for phi in join.phis if phi.op is PHI]
-        writes = self._final_writes()
+        writes, loads = self._final_writes(), self._final_loads()
         branch = head.values.pop()
         condition = branch.args[0]
         for arm in self.arms:
             for value in _body(arm):
-                if value not in writes:
+                if value not in writes and value not in loads:
                     value.block = head
                     head.values.append(value)
             del arm.values[:-1]
@@ -184,6 +198,11 @@ class _Fork:
             )
             first.erase()
             second.erase()
+        if loads:
+            address = build.select(condition, loads[0].args[0], loads[1].args[0])
+            chosen = build.load(loads[0].type, address, _common_access(*loads))
+            for load in loads:
+                load.replace(chosen)
         pairs = zip(*[incoming(join, way) for way in self.ways])
         merged = [a if a is b else build.select(condition, a, b) for a, b in pairs]
         head.values.append(branch)

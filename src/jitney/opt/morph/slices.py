@@ -10,6 +10,7 @@ from __future__ import annotations
 from jitney.ir import ops
 from jitney.ir.flags import VOLATILE
 from jitney.ir.ops import CONST, LOAD, PTR_ADD, STORE
+from jitney.ir.types import FLOAT, vector
 from jitney.ir.values import signed_constant
 from jitney.opt.morph.bytes import integer_of_size, is_lane_of
 
@@ -135,13 +136,15 @@ def choose_pieces(usage: Usage) -> list[Slice]:
     spans = list(usage.spans())
     for start, end, members in _clusters(counts):
         clusters = [(start, end, members)]
-        # An integer that only carries several fields in or out, as calling conventions ask, is cut up too.
-        carrier = (start, integer_of_size(end - start))
-        if len(members) > 1 and carrier in counts:
-            fields = [member for member in members if member != carrier]
-            if counts[carrier] <= sum([counts[field] for field in fields]):
-                clusters = list(_clusters(fields))
-                spans.append((start, end))
+        # What only carries several fields in or out, as calling conventions ask, is cut up too.
+        carriers = [(start, integer_of_size(end - start))]
+        if end - start == 8 and all(type is FLOAT for _, type in members if type.store_size < 8):
+            carriers.append((start, vector(FLOAT, 2)))
+        fields = [member for member in members if member not in carriers]
+        carried = sum([counts.get(carrier, 0) for carrier in carriers])
+        if 0 < carried <= 2 * sum([counts[field] for field in fields]):
+            clusters = list(_clusters(fields))
+            spans.append((start, end))
         for low, high, inside in clusters:
             taken.append((low, high))
             if type := _piece_type(low, high, inside, counts):

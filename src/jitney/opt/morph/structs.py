@@ -14,7 +14,7 @@ from jitney.ir import ops
 from jitney.ir.attributes import UNALIGNED, Access
 from jitney.ir.builder import Builder
 from jitney.ir.types import I64, PTR, VOID
-from jitney.ir.values import Value, constant
+from jitney.ir.values import Value, constant, zero
 from jitney.opt.morph.bytes import integer_of_size, read_bytes, reinterpret, repeat_byte, write_bytes
 from jitney.opt.morph.slices import Usage, choose_pieces, find_usage, share_slices
 from jitney.opt.ssa.construct import fixed_slots, held_type
@@ -99,6 +99,16 @@ def _segments(cuts: set[int]) -> list[tuple[int, int]]:
     return [(start, end - start) for start, end in zip(edges, edges[1:])]  # noqa: RUF007
 
 
+def _part_of(whole: Type, size: int) -> Type:
+    return (
+        whole
+        if whole.store_size == size
+        else whole.lane
+        if whole.lane.bits == 8 * size
+        else integer_of_size(size)
+    )
+
+
 class _Promotion:
     def __init__(self, function: Function) -> None:
         self.entry = function.blocks[0]
@@ -141,16 +151,15 @@ class _Promotion:
             return
         if not is_load:
             for start, size in segments:
-                part = type if len(segments) == 1 else integer_of_size(size)
+                part = _part_of(type, size)
                 memory.write(build, start, read_bytes(build, access.args[1], start, part))
             access.erase()
         elif len(segments) == 1:
             access.replace(memory.read(build, 0, type))
-        else:  # only integers are cut up
-            joined = constant(type, 0)
+        else:
+            joined = zero(type)
             for start, size in segments:
-                field = build.zext(memory.read(build, start, integer_of_size(size)), type)
-                joined = build.or_(joined, build.shl(field, 8 * start))
+                joined = write_bytes(build, joined, start, memory.read(build, start, _part_of(type, size)))
             access.replace(joined)
 
     def _rewrite_block_operation(self, operation: Value) -> None:

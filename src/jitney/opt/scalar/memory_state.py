@@ -12,7 +12,7 @@ from jitney.ir.attributes import UNALIGNED
 from jitney.ir.flags import INVARIANT, NO_MEMORY, READ_ONLY, VOLATILE
 from jitney.ir.ops import ALLOCA, CALL, CONST, DEAD, INVOKE, LOAD, MEMCPY, MEMSET, STORE
 from jitney.opt.morph.bytes import read_bytes, repeat_byte
-from jitney.opt.scalar.alias import Aliases
+from jitney.opt.scalar.alias import Aliases, split_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,9 +54,12 @@ class Memory:
         self._notes: dict[tuple[Value, int], list[tuple[Value, State, Block]]] = {}
         self._filled: set[Value] = set()  # the bases of memcpy and memset destinations
         self._writes: dict[Block, list[Value]] = {}
+        self._block: Block | None = None  # the current one, and its list from before the walk took it apart
+        self._values: list[Value] = []
         self._regions: dict[Block, list[Value] | None] = {}
 
     def enter(self, block: Block) -> None:
+        self._block, self._values = block, block.values
         preds = block.preds
         if len(preds) == 1 and preds[0] in self.at_end:
             self.state = self.at_end[preds[0]]
@@ -65,7 +68,7 @@ class Memory:
 
     def leave(self, block: Block) -> None:
         self.at_end[block] = self.state
-        del self._writes[block]
+        self._writes.pop(block, None)
 
     def record_write(self, write: Value) -> None:
         self.state = State(self.state, write)
@@ -74,45 +77,52 @@ class Memory:
 
     def store(self, store: Value) -> bool:
         """Take note of a plain store. Returns False if memory holds that value already."""
-        place, value = self.aliases.place(store), store.args[1]
-        notes = self._notes_at(place)
-        if notes and notes[-1][0] is value and self._last_write(place, notes[-1][1]) is notes[-1][1]:
-            return False
+        address, value = store.args
+        notes = self._notes_at(split_address(address))
+        if notes and notes[-1][0] is value:
+            since = notes[-1][1]
+            if self._last_write(self.aliases.place(store), since) is since:
+                return False
         self.state = State(self.state, store)
         notes.append((value, self.state, store.block))
         return True
 
     def load(self, build: Builder, load: Value) -> Value | None:
         """The value that a plain load gives, if that is known."""
-        place = self.aliases.place(load)
-        notes = self._notes_at(place)
-        found = None
         if load.type.is_aggregate:
             return None
-        if notes or place.base in self._filled or place.base.op is ALLOCA:
-            held, since = notes[-1][:2] if notes else (load, None)
-            last = since if since and load.flags & INVARIANT else self._last_write(place, since)
-            if last is since and since and not held.type.is_aggregate and held.type.store_size >= place.size:
-                found = read_bytes(build, held, 0, load.type)
-            elif last and last.write:
-                found = self._read_through(build, load, place, last, last.write)
-        if found is None or not notes or notes[-1][0].type.store_size <= place.size:
-            notes.append((found or load, self.state, load.block))
+        key = split_address(load.args[0])
+        notes = self._notes_at(key)
+        found = None
+        if notes:
+            held, since, _ = notes[-1]
+            is_unchanged = since is self.state or load.flags & INVARIANT
+            last = since if is_unchanged else self._last_write(self.aliases.place(load), since)
+            if last is not since:
+                found = self._read_through(build, load, last)
+            elif held.type is load.type:
+                found = held
+            elif not held.type.is_aggregate and held.type.store_size >= load.type.store_size:
+                return read_bytes(build, held, 0, load.type)
+        elif key[0] in self._filled or key[0].op is ALLOCA:
+            found = self._read_through(build, load, self._last_write(self.aliases.place(load), None))
+        notes.append((found or load, self.state, load.block))
         return found
 
-    def _notes_at(self, place: Place) -> list[tuple[Value, State, Block]]:
-        notes = self._notes.setdefault((place.base, place.offset), [])
+    def _notes_at(self, address: tuple[Value, int]) -> list[tuple[Value, State, Block]]:
+        notes = self._notes.get(address)
+        if notes is None:
+            notes = self._notes[address] = []
         while notes and (notes[-1][2] not in self._open_blocks or notes[-1][0].op is DEAD):
             notes.pop()
         return notes
 
-    def _read_through(
-        self, build: Builder, load: Value, place: Place, state: State, write: Value
-    ) -> Value | None:
-        """Get a load's value out of a larger write."""
-        if write.op not in (STORE, MEMSET, MEMCPY) or write.flags & VOLATILE:
+    def _read_through(self, build: Builder, load: Value, state: State | None) -> Value | None:
+        """Get a load's value out of the larger write that led to a state."""
+        write = state.write if state else None
+        if write is None or write.op not in (STORE, MEMSET, MEMCPY) or write.flags & VOLATILE:
             return None
-        written = self.aliases.place(write)
+        place, written = self.aliases.place(load), self.aliases.place(write)
         if not written.covers(place):
             return None
         offset, given = place.offset - written.offset, write.args[1]
@@ -150,12 +160,12 @@ class Memory:
             state = state.before
         return state
 
-    def remember_writes(self, block: Block) -> list[Value]:
-        """Call this before a block's list is taken apart."""
+    def _writes_in(self, block: Block) -> list[Value]:
         writes = self._writes.get(block)
         if writes is None:
+            values = self._values if block is self._block else block.values
             writes = self._writes[block] = [
-                value for value in block.values if (value.op.writes or value.flags & VOLATILE)
+                value for value in values if value.op.writes or value.flags & VOLATILE
             ]
         return writes
 
@@ -172,7 +182,7 @@ class Memory:
                 if pred not in seen:
                     seen.add(pred)
                     pending.append(pred)
-                    writes += self.remember_writes(pred)
+                    writes += self._writes_in(pred)
                     if len(seen) > _LARGEST_REGION or len(writes) > _MOST_QUERIES:
                         return None
         self._regions[join] = writes

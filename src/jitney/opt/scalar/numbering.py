@@ -16,7 +16,7 @@ from jitney.ir import ops
 from jitney.ir.dominators import dominators
 from jitney.ir.edit import keep_only
 from jitney.ir.flags import NO_MEMORY, NOALIAS, READ_ONLY, VOLATILE
-from jitney.ir.ops import BRANCH, CALL, CHECK, DEAD, ICMP, LOAD, PHI, SELECT, STORE, SWITCH
+from jitney.ir.ops import BRANCH, CALL, CHECK, DEAD, ICMP, LOAD, PHI, STORE, SWITCH
 from jitney.ir.types import I1
 from jitney.ir.values import constant
 from jitney.opt.flow.branches import fold_terminator
@@ -81,14 +81,13 @@ class _Numbering:
         if block.phis:
             self._number_phis(block)
         memory.enter(block)
-        memory.remember_writes(block)
         if len(block.preds) == 1 and (test := block.preds[0].values[-1]).op is BRANCH:
             self._learn(test.args[0], block.preds[0].succs[0] is block, block)
 
         old = block.values
         kept = block.values = []
         build.at_end(block)
-        fold, number = build.fold, self._number
+        fold, number, outcomes = build.fold, self._number, self.outcomes
         for value in old:
             op = value.op
             if op is DEAD:
@@ -98,7 +97,7 @@ class _Numbering:
                     value.erase()
                     self.changed = True
                     continue
-                if (op is BRANCH or op is SELECT or op is CHECK) and value.args[0] in self.outcomes:
+                if value.args[0] in outcomes:
                     self._use_outcome(value)
                 build.where = value.where
                 count = len(kept)
@@ -116,6 +115,11 @@ class _Numbering:
         memory.leave(block)
         if kept[-1].op is BRANCH or kept[-1].op is SWITCH:
             self.changed |= fold_terminator(block)
+        if outcomes or kept[-1].op is BRANCH:
+            for succ in block.succs:
+                for phi in succ.phis:
+                    if phi.type is I1 and phi.op is PHI:
+                        self._settle_on_edge(phi, block)
 
     def _number_new(self, kept: list[Value], start: int) -> None:
         """Number what the rules have just made."""
@@ -184,7 +188,7 @@ class _Numbering:
     # Conditions that were tested on the way here
 
     def _learn(self, condition: Value, holds: bool, block: Block) -> None:
-        pending = [condition]
+        pending = [] if condition.op is ops.CONST else [condition]
         for condition in pending:
             known = self.outcomes.get(condition)
             if known and known[1] in self.open_blocks:
@@ -210,6 +214,17 @@ class _Numbering:
             if outcome is not None:
                 return _TRUE if outcome else _FALSE
         return None
+
+    def _settle_on_edge(self, phi: Value, pred: Block) -> None:
+        """Let a phi take a constant in place of a condition that is known along the edge."""
+        index, last = phi.block.preds.index(pred), pred.values[-1]
+        known = self.outcomes.get(phi.args[index])
+        if last.op is BRANCH and last.args[0] is phi.args[index]:
+            phi.set_arg(index, _TRUE if pred.succs[0] is phi.block else _FALSE)
+            self.changed = True
+        elif known and known[1] in self.open_blocks:
+            phi.set_arg(index, known[0])
+            self.changed = True
 
     def _use_outcome(self, user: Value) -> None:
         outcome, since = self.outcomes[user.args[0]]

@@ -13,7 +13,7 @@ from __future__ import annotations
 from jitney.ir.builder import Builder
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.flags import VOLATILE
-from jitney.ir.ops import ALLOCA, CALL, DEAD, INVOKE, LOAD, STORE
+from jitney.ir.ops import ALLOCA, CALL, DEAD, INVOKE, LOAD, PHI, STORE
 from jitney.opt.flow.weights import weigh
 from jitney.opt.scalar.alias import Aliases, Place, can_load_early, split_address
 from jitney.opt.ssa.repair import Definitions
@@ -44,6 +44,7 @@ class _Forwarding:
         self.aliases = Aliases()
         self.accesses: dict[Block, list[Value]] = {}  # with everything else that has an effect
         self.groups: dict[Value, list[Value]] = {}  # for each plain access, all those to its place
+        self.phis: dict[Value, dict[Block, Value]] = {}  # those made so far, by the first access of a group
         self.is_weighed = False
         self.budget = 0
 
@@ -87,6 +88,10 @@ class _Forwarding:
         before = accesses[: accesses.index(load)]
         if self._scan(before, load, place) is not True:
             return False
+        phis = self.phis.setdefault(self.groups[load][0], {})
+        if home in phis and phis[home].op is PHI:
+            load.replace(phis[home])
+            return True
 
         known: dict[Block, Value] = {}  # at the end of each
         passable: dict[Block, None] = {}
@@ -96,7 +101,9 @@ class _Forwarding:
             if block not in seen and len(seen) < _MOST_BLOCKS:
                 seen.add(block)
                 outcome = self._scan(self.accesses[block], load, place)
-                if not isinstance(outcome, bool):
+                if outcome is True and block in phis and phis[block].op is PHI:
+                    known[block] = phis[block]
+                elif not isinstance(outcome, bool):
                     known[block] = outcome
                 elif (
                     outcome
@@ -126,6 +133,7 @@ class _Forwarding:
         known.update({block: found for block, value in known.items() if value is load})
         load.replace(found)
         variable.finish()
+        phis.update({phi.block: phi for phi in variable.phis})
         return True
 
     def _can_reload(self, load: Value, before: list[Value], blocks: list[Block]) -> bool:

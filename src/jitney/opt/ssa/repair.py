@@ -22,13 +22,13 @@ if TYPE_CHECKING:
 class Definitions:
     """One variable, given by what it holds at the end of some blocks. Call `finish` after the last read."""
 
-    __slots__ = ("type", "_at_end", "_at_start", "_phis")
+    __slots__ = ("type", "_at_end", "_at_start", "phis")
 
     def __init__(self, type: Type, at_end: dict[Block, Value]) -> None:
         self.type = type
         self._at_end = at_end
         self._at_start: dict[Block, Value] = {}
-        self._phis: list[Value] = []
+        self.phis: list[Value] = []
 
     def at_end(self, block: Block) -> Value:
         return self._at_end.get(block) or self.at_start(block)
@@ -43,7 +43,7 @@ class Definitions:
             if len(block.preds) > 1:
                 found = Value(PHI, self.type, [], None, 0, block, block.values[0].where)
                 block.phis.append(found)
-                self._phis.append(found)
+                self.phis.append(found)
                 break
             block = block.preds[0]
             if (found := self._at_end.get(block)) is not None:
@@ -54,9 +54,9 @@ class Definitions:
 
     def finish(self) -> None:
         """Complete the phis. This may replace values that were read, so put those to use first."""
-        for phi in self._phis:
+        for phi in self.phis:
             phi.set_args([self.at_end(pred) for pred in phi.block.preds])
-        remove_trivial_phis(self._phis, among=set(self._phis))  # others may be waiting for their own repair
+        remove_trivial_phis(self.phis, among=set(self.phis))  # others may be waiting for their own repair
 
 
 def repair_uses(original: Value, others: dict[Block, Value]) -> None:

@@ -32,20 +32,21 @@ if TYPE_CHECKING:
     Shape = tuple[Op, Op, Op, bool]
 
 ANY = None
+ONLY = 2  # for `vectors`: not scalars
 GONE = constant(I1, 1)  # the replacement for an instruction that has no result and is not needed
 
 _MODULES = (
     "general", "arithmetic", "bits", "comparisons", "choices", "conversions",
     "floats", "memory", "calls", "managed", "members",
 )  # fmt: skip
-_filed: dict[Op, list[tuple[Pattern, Pattern, bool, Rule]]] = {}
+_filed: dict[Op, list[tuple[Pattern, Pattern, int, Rule]]] = {}
 
 # The rules for each (opcode, first operand's, second operand's, is a vector) met so far
 RULES_BY_SHAPE: dict[Shape, tuple[Rule, ...]] = {}
 
 
 def rule(
-    op: Op | tuple[Op, ...], first: Pattern = ANY, second: Pattern = ANY, vectors: bool = False
+    op: Op | tuple[Op, ...], first: Pattern = ANY, second: Pattern = ANY, vectors: int = False
 ) -> Callable[[Rule], Rule]:
     """File a rule. An instruction with one operand has it as its second too."""
 
@@ -70,7 +71,11 @@ def find_rules(shape: Shape) -> tuple[Rule, ...]:
     op, first_op, second_op, is_vector = shape
     found = universal_rules(op, first_op, second_op)
     for first, second, vectors, function in _filed.get(op, ()):
-        if _matches(first, first_op) and _matches(second, second_op) and (vectors or not is_vector):
+        if (
+            _matches(first, first_op)
+            and _matches(second, second_op)
+            and (vectors if is_vector else vectors != ONLY)
+        ):
             found.append(function)
     rules = RULES_BY_SHAPE[shape] = tuple(dict.fromkeys(found))
     return rules

@@ -19,6 +19,7 @@ from jitney.ir.ops import (
     CONST,
     ICMP,
     LSHR,
+    PTR_ADD,
     SELECT,
     SHL,
     SMAX,
@@ -29,10 +30,11 @@ from jitney.ir.ops import (
     UNDEF,
     XOR,
 )
-from jitney.ir.types import I1
+from jitney.ir.types import I1, I64
 from jitney.ir.values import constant, signed_constant
 from jitney.opt.morph.rules import ANY, rule
 from jitney.opt.morph.rules.bits import is_complement
+from jitney.opt.scalar.alias import split_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -165,6 +167,18 @@ def recognize_magnitude(build: Builder, value: Value, test: Value, if_true: Valu
     ):
         return build.unary(ABS, x)
     return None
+
+
+@rule(SELECT)
+def choose_neighbour_by_index(build: Builder, value: Value, condition: Value, if_true: Value) -> Value | None:
+    """c ? &p->right : &p->left is an array access."""
+    if if_true.op is not PTR_ADD and value.args[2].op is not PTR_ADD:
+        return None
+    (base, high), (other_base, low) = split_address(if_true), split_address(value.args[2])
+    if base is not other_base or abs(high - low) not in (1, 2, 4, 8) or base.op is ops.ALLOCA:
+        return None
+    index = build.zext(condition if high > low else build.not_(condition), I64)
+    return build.ptr_add(build.ptr_add(base, build.mul(index, abs(high - low))), min(low, high))
 
 
 @rule(SELECT)

@@ -21,7 +21,9 @@ from jitney.ir.ops import (
     ADD,
     ALLOCA,
     CONST,
+    EXTRACT_LANE,
     GLOBAL,
+    INSERT_LANE,
     LOAD,
     MEMCPY,
     MEMMOVE,
@@ -37,10 +39,10 @@ from jitney.ir.ops import (
     UNDEF,
     ZEXT,
 )
-from jitney.ir.types import I64
-from jitney.ir.values import constant, signed_constant
+from jitney.ir.types import FLOAT, I64, vector
+from jitney.ir.values import constant, signed_constant, undef
 from jitney.opt.morph.bytes import integer_of_size, repeat_byte
-from jitney.opt.morph.rules import ANY, GONE, rule
+from jitney.opt.morph.rules import ANY, GONE, ONLY, rule
 from jitney.opt.morph.rules.arithmetic import constant_factor
 from jitney.opt.scalar.alias import object_size, split_address
 
@@ -52,6 +54,7 @@ if TYPE_CHECKING:
 
 _LARGEST_DISPLACEMENT = 1 << 30
 _INDEX_DEPTH = 5
+_TWO_FLOATS = vector(FLOAT, 2)
 
 
 @rule(PTR_ADD, PTR_ADD)
@@ -178,6 +181,31 @@ def load_before_choosing(build: Builder, value: Value, address: Value, _: Value)
     if value.flags & VOLATILE:
         return None
     return build.select(condition, *[build.load(value.type, choice, UNALIGNED) for choice in choices])
+
+
+@rule(LOAD, vectors=ONLY)
+def load_lanes_singly(build: Builder, value: Value, address: Value, _: Value) -> Value | None:
+    """Calling conventions pack two floats in a vector. After inlining, that only gets in the way."""
+    type = value.type
+    if (
+        type is not _TWO_FLOATS
+        or value.flags & VOLATILE
+        or {user.op for user in value.users} != {EXTRACT_LANE}
+    ):
+        return None
+    pair = undef(type)
+    for lane in (0, 1):
+        pair = build.insert_lane(pair, build.load(FLOAT, build.ptr_add(address, 4 * lane), UNALIGNED), lane)
+    return pair
+
+
+@rule(STORE, ANY, INSERT_LANE)
+def store_lanes_singly(build: Builder, value: Value, address: Value, pair: Value) -> Value | None:
+    if pair.type is not _TWO_FLOATS or value.flags & VOLATILE or pair.args[0].op is not INSERT_LANE:
+        return None
+    for lane in (0, 1):
+        build.store(build.ptr_add(address, 4 * lane), build.extract_lane(pair, lane), UNALIGNED)
+    return GONE
 
 
 @rule(STORE, ANY, UNDEF)
