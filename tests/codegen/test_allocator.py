@@ -63,3 +63,15 @@ def test_the_checker_misses_no_lost_move():
         with pytest.raises(BadAllocation):
             check_allocation(code, target)
         move.needed = True
+
+
+def test_thousands_of_values_live_through_thousands_of_blocks():
+    count = 700
+    lines = ["define i64 @f(i64 %s0) {", "br label %b0", "b0:"]
+    for i in range(count):
+        lines += [f"%c{i} = icmp slt i64 %s0, {i}", f"br i1 %c{i}, label %t{i}, label %b{i + 1}", f"t{i}:"]
+        lines += [f"br label %b{i + 1}", f"b{i + 1}:", f"%v{i} = phi i64 [%s0, %b{i}], [{i}, %t{i}]"]
+    lines += [f"%s{i + 1} = add i64 %s{i}, %v{i}" for i in range(count)]
+    with jitney.Engine(opt=0) as engine:
+        engine.add_module(jitney.parse("\n".join([*lines, f"ret i64 %s{count}", "}"])))
+        assert engine.function("f")(300) == 300 + sum(max(i, 300) for i in range(count))

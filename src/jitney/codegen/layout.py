@@ -68,7 +68,9 @@ def blocks_worth_copying(blocks: list[MachineBlock]) -> set[MachineBlock]:
     found = set()
     for block, following in zip(blocks, [*blocks[1:], None]):
         if block.has_terminator and block.succs and block.framed and not block.opens_frame:
-            leads_to_dispatch = len(block.succs) > 2 or (following in block.succs and len(following.succs) > 2)
+            leads_to_dispatch = len(block.succs) > 2 or (
+                following in block.succs and len(following.succs) > 2
+            )
             is_latch = block.loop and max(block.succs, key=lambda succ: succ.weight) is not following
             limit = _LONGEST_DISPATCH if leads_to_dispatch else _LONGEST_LATCH if is_latch else 0
             is_plain = not any(isinstance(step, Instruction) and step.demands for step in block.final[:limit])

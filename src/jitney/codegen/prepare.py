@@ -10,7 +10,7 @@ from jitney.codegen.branches import split_condition
 from jitney.codegen.placement import Placement
 from jitney.codegen.steps import shorten_steps
 from jitney.ir import ops
-from jitney.ir.attributes import Access, Signature
+from jitney.ir.attributes import Signature
 from jitney.ir.builder import Builder
 from jitney.ir.edit import incoming, link, remove_pred, remove_unreachable, split_block, split_edge
 from jitney.ir.flags import TAIL, VOLATILE
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 STACK_ALIGNMENT = 16
 _MOST_EXIT_ARGUMENTS = 6  # what a side exit can pass in registers on every target
+_MANY_BLOCKS = 500
 _MOST_RETURNS = 6  # a return with more predecessors than this stays shared
 _NOTABLE = frozenset((*ops.HANDLER_POSITION, ops.ALLOCA)) - {ops.THROW}
 _COMBINING = (ops.AND, ops.OR, ops.SELECT)
@@ -69,6 +70,10 @@ def prepare(function: Function, level: int) -> None:
         _duplicate_returns(function)
         remove_unreachable(function)
     function.sweep()
+    if len(function.blocks) > _MANY_BLOCKS:
+        from jitney.codegen.crowding import relieve_crowding
+
+        relieve_crowding(function)
 
 
 def _appended(check: Value) -> int:
@@ -104,7 +109,7 @@ def _detour(value: Value, placement: Placement) -> tuple[Builder, Block, Block]:
 def _expand_poll(poll: Value, placement: Placement) -> None:
     build, cold, rest = _detour(poll, placement)
     flag, *call = poll.args
-    build.branch(build.icmp("eq", build.load(I32, flag, Access(4), VOLATILE), 0), rest, cold, 1.0)
+    build.branch(build.icmp("eq", build.load(I32, flag), 0), rest, cold, 1.0)  # no later step merges loads
     status = build.at_end(cold).call(call[0], call[1:], call_of_handler(call, bool(poll.users)), VOLATILE)
     outcomes = [constant(I1, 0), build.icmp("ne", status, 0)] if poll.users else []
     build.jump(rest)
