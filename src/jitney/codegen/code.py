@@ -223,6 +223,22 @@ class MachineBlock:
         self.framed = True  # whether the stack frame exists while it runs
         self.opens_frame = False
 
+    def weight_to(self, succ: MachineBlock) -> float:
+        """How often the edge is taken."""
+        share = self.weight
+        if len(self.succs) == 2:
+            other = self.succs[self.succs[0] is succ]
+            chance = self.source and self.source.values[-1].aux
+            if len(other.preds) == 1 and len(succ.preds) > 1:
+                share = max(share - other.weight, share / 64)
+            elif isinstance(chance, float):
+                share *= chance if self.succs[0] is succ else 1 - chance
+            elif len(succ.preds) > 1 and self.loop is succ.loop is other.loop:
+                share /= 2
+        elif len(succ.preds) > 1:
+            share /= len(self.succs)
+        return min(share, succ.weight)
+
 
 class MachineFunction:
     __slots__ = (

@@ -6,7 +6,6 @@ jump at most; each invoke has a landing pad of its own; and no fixed slot is ali
 
 from __future__ import annotations
 
-from jitney.codegen.branches import split_condition
 from jitney.codegen.placement import Placement
 from jitney.codegen.steps import shorten_steps
 from jitney.ir import ops
@@ -27,7 +26,6 @@ _MOST_EXIT_ARGUMENTS = 6  # what a side exit can pass in registers on every targ
 _MANY_BLOCKS = 500
 _MOST_RETURNS = 6  # a return with more predecessors than this stays shared
 _NOTABLE = frozenset((*ops.HANDLER_POSITION, ops.ALLOCA)) - {ops.THROW}
-_COMBINING = (ops.AND, ops.OR, ops.SELECT)
 _PLAIN_ENDINGS = (ops.JUMP, ops.BRANCH)
 CHECKED_ARITHMETIC = {
     ops.CHECKED_ADD: (ops.ADD, ops.SADD_OVERFLOWS),
@@ -58,10 +56,6 @@ def prepare(function: Function, level: int) -> None:
         lower_switch(block, placement)
     if function.labels:
         _merge_indirect_jumps(function)
-    if level:
-        for block in list(function.blocks):
-            if block.values[-1].op is ops.BRANCH and block.values[-1].args[0].op in _COMBINING:
-                split_condition(block, placement)
     function.sweep()
     placement.finish()
     remove_unreachable(function)

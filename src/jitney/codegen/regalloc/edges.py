@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def split_edge(pred: MachineBlock, succ: MachineBlock, index: int) -> MachineBlock:
     """Put an empty block on the edge that is `succ.preds[index]`."""
-    middle = MachineBlock(None, min(pred.weight, succ.weight), pred.cold or succ.cold)
+    middle = MachineBlock(None, pred.weight_to(succ), pred.cold or succ.cold)
     middle.preds, middle.succs = [pred], [succ]
     pred.succs[pred.succs.index(succ)] = succ.preds[index] = middle
     return middle
@@ -43,7 +43,7 @@ def _repairs(
     pred = block.preds[index]
     before, after, live = pred.at_exit, block.at_entry, block.live_in
     assert before is not None
-    weight = min(pred.weight, block.weight)
+    weight = pred.weight_to(block)
     stores: list[Move] = []
     moves = []
     for value, unit in before.items():

@@ -30,7 +30,7 @@ def enter_block(registers: Registers, block: MachineBlock) -> None:
         registers.enter(block, {value: unit for value, unit in preds[0].at_exit.items() if value in live})
         return
     arrivals = [
-        (min(pred.weight / len(pred.succs) * 1.5, pred.weight, block.weight) + 1e-9, index, pred.at_exit)
+        (pred.weight_to(block) + 1e-9, index, pred.at_exit)
         for index, pred in enumerate(preds)
         if pred.at_exit is not None
     ]

@@ -184,7 +184,7 @@ class Lifetimes:
         if self.function.calls_returns_twice:
             return  # after a longjmp, a slot must still hold what it held at the setjmp
         pairs = [
-            (-min(pred.weight, block.weight), phi.number, arg.number, phi, arg)
+            (-pred.weight_to(block), phi.number, arg.number, phi, arg)
             for block in self.function.order
             for phi, args in block.phis
             for pred, arg in zip(block.preds, args)
