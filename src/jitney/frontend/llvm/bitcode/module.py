@@ -31,6 +31,7 @@ _MODULE_BLOCK, _FUNCTION_BLOCK, _IDENTIFICATION_BLOCK, _STRINGS_BLOCK = 8, 12, 1
 _VERSION, _TRIPLE, _LAYOUT, _ASSEMBLY, _SECTION, _VARIABLE, _FUNCTION = 1, 2, 3, 4, 5, 7, 8
 _COMDAT, _ALIAS, _IFUNC = 12, 14, 18
 _EPOCH = 2
+_LOCAL_UNNAMED_ADDRESS = 2  # which only LLVM's optimizer adds
 _LINKAGES = {
     0: "external", 2: "appending", 3: "internal", 7: "extern_weak", 8: "common", 9: "private",
     12: "available_externally", 16: "weak", 17: "weak_odr", 18: "linkonce", 19: "linkonce_odr",
@@ -154,7 +155,9 @@ class _ModuleReader:
         return unnamed(self.unnamed_count - 1)
 
     def _variable(self, name: str, fields: Record, shared: Shared) -> Value:
-        type, traits, _, linkage, align, section, visibility, thread_local, _, _, _, comdat = fields[:12]
+        type, traits, _, linkage, align, section, visibility, thread_local = fields[:8]
+        unnamed_address, _, _, comdat = fields[8:12]
+        self.symbols.module.is_optimized |= unnamed_address == _LOCAL_UNNAMED_ADDRESS
         types.check_address_space(traits >> 2)
         variable = self.symbols.add_variable(name, shared.types[type], _LINKAGES[linkage])
         variable.is_constant, variable.thread_local = bool(traits & 1), bool(thread_local)
@@ -169,9 +172,10 @@ class _ModuleReader:
 
     def _function(self, name: str, fields: Record, shared: Shared, body: Block | None) -> Value:
         number, convention, _, linkage, attributes, align, section, visibility = fields[:8]
-        collector, _, prologue, _, comdat, prefix = fields[8:14]
+        collector, unnamed_address, prologue, _, comdat, prefix = fields[8:14]
         if collector or prologue or prefix:
             raise CompileError(f"jitney does not support 'gc', 'prologue' or 'prefix', which @{name} has")
+        self.symbols.module.is_optimized |= unnamed_address == _LOCAL_UNNAMED_ADDRESS
         type = shared.types.function(number)
         self.symbols.budget.spend(len(type.params))
         prototype = shared.attributes.prototype(attributes, convention, len(type.params))

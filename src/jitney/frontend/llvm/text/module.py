@@ -79,6 +79,9 @@ class _ModuleReader(Grammar):
             self._check_language()
             marks = [at for at, token in enumerate(self.tokens) if token in ("=", "define", "declare")]
             self._read_target(marks)
+            self.scope.module.is_optimized = (
+                "local_unnamed_addr" in self.tokens
+            )  # only LLVM's optimizer adds it
             self._read_types_and_groups(marks)
             self._read_heads(marks)
             self.at = 0
