@@ -8,6 +8,7 @@ from jitney.frontend.python.compiler import Callee
 from jitney.frontend.python.context import Refusal
 from jitney.frontend.python.operators import SEE_THE_LIST, Method
 from jitney.frontend.python.options import Options
+from jitney.frontend.python.source import is_library
 from jitney.frontend.python.types import NONE, Constant, Union
 from jitney.frontend.python.values import Typed, known, make_tuple, members, static
 
@@ -91,9 +92,7 @@ def _call_object(cx: Context, callee: Any, arguments: list[Typed], keywords: dic
 def _callee(cx: Context, decorated: Any, function: Any) -> Callee:
     options = getattr(decorated, "options", None)
     if not isinstance(options, Options):
-        options = (
-            _LIBRARY_OPTIONS if str(function.__module__).startswith("jitney.") else cx.options.inherited()
-        )
+        options = _LIBRARY_OPTIONS if is_library(function) else cx.options.inherited()
     return Callee(cx.program.source_of(function), function, options)
 
 

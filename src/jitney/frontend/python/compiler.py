@@ -11,7 +11,7 @@ from jitney.frontend.python import statements
 from jitney.frontend.python.context import Context, Frame, Refusal
 from jitney.frontend.python.flow import NeverSettles, PathEnds
 from jitney.frontend.python.runtime.interface import NO_ERROR, Runtime, Unsupported
-from jitney.frontend.python.source import source_of
+from jitney.frontend.python.source import is_library, source_of
 from jitney.frontend.python.types import (
     ERROR,
     NEVER,
@@ -77,11 +77,19 @@ class Callee:
 class Version:
     """A callee for one list of argument types and one set of exceptions that its callers look at."""
 
-    def __init__(self, key: object, name: str, function: Function, catching: tuple[type, ...]) -> None:
+    def __init__(
+        self,
+        key: object,
+        name: str,
+        function: Function,
+        catching: tuple[type, ...],
+        shared: frozenset[PyType] | None,
+    ) -> None:
         self.key = key
         self.name = name
         self.function = function
         self.catching = catching
+        self.shared = shared  # see Context
         self.result: PyType = NEVER
         self.depth: Value | None = None  # the parameter of a recursive function: how deep it may yet go
         self.is_finished = False
@@ -145,7 +153,7 @@ class Program:
             self.guards.append((holder, name, value))
 
     def source_of(self, function: Any) -> Source:
-        if function not in self.functions and not str(function.__module__).startswith("jitney."):
+        if function not in self.functions and not is_library(function):
             self.functions.append(function)
         return source_of(function)
 
@@ -187,45 +195,36 @@ class Program:
     def version(
         self, callee: Callee, types: Sequence[PyType], caller: Context | None, catching: tuple[type, ...]
     ) -> Version:
-        frame = Frame(callee.source, callee.function, callee.options)
-        borrows_place = frame.is_library and caller is not None
-        where = (
-            caller.b.where if caller and borrows_place else self.where(frame.source, frame.source.node.lineno)
-        )
-        key = (callee.identity, tuple(types), catching, where)
-        version = self._versions.get(key)
-        if version is None:
+        if caller is not None and is_library(callee.function):  # its errors are reported at the user's call
+            name, where = caller.version.name, caller.b.where
+        else:
+            name, where = callee.name, self.where(callee.source, callee.source.node.lineno)
+        shared = caller.shared if caller else None
+        key = (callee.identity, tuple(types), catching, where, shared)
+        while key not in self._versions:
             if len(self._under_way) > _DEEPEST_CALLS:
                 hint = "a recursive function must call itself with the same types"
                 raise Refusal(f"calls nest more than {_DEEPEST_CALLS} functions deep", hint)
-            name = caller.version.name if caller and borrows_place else callee.name
-            while version is None:
-                version = self._try_version(key, name, callee, types, where, catching)
+            parameters = [part for type in types for part in type.parts] + [I64] * (key in self._results)
+            function = Function(self.module, callee.name, Signature(VOID, parameters), "internal")
+            function.where = where
+            function.flags = flags.NO_UNWIND | _INLINING.get(callee.options.inline, 0)
+            self._attempt(Version(key, name, function, catching, shared), callee, types)
+        version = self._versions[key]
         if caller is not None:
             caller.version.awaits |= version.awaits if version.is_finished else {version}
         return version
 
-    def _try_version(
-        self,
-        key: object,
-        name: str,
-        callee: Callee,
-        types: Sequence[PyType],
-        where: int,
-        catching: tuple[type, ...],
-    ) -> Version | None:
-        """Gives None if a guess about recursion was wrong."""
-        is_recursive = key in self._results
-        parameters = [part for type in types for part in type.parts] + [I64] * is_recursive
-        function = Function(self.module, callee.name, Signature(VOID, parameters), "internal")
-        function.where = where
-        function.flags = flags.NO_UNWIND | _INLINING.get(callee.options.inline, 0)
-        version = self._versions[key] = Version(key, name, function, catching)
+    def _attempt(self, version: Version, callee: Callee, types: Sequence[PyType]) -> None:
+        """Lower a version, and keep it unless a guess about recursion was wrong."""
+        key = version.key
+        self._versions[key] = version
         version.result = self._results.get(key, NEVER)
         _declare_result(version)
         cx = Context(self, version, Frame(callee.source, callee.function, callee.options))
+        is_recursive = key in self._results
         if is_recursive:
-            version.depth = function.params[-1]
+            version.depth = version.function.params[-1]
         self._under_way.append(version)
         try:
             result = _lower(cx, callee, types)
@@ -240,13 +239,12 @@ class Program:
             self._forget(version)
             if len(result.name) > 2000:
                 raise callee.source.error(callee.source.node, "the type of the result grows without end")
-            return None
+            return
         version.result, version.is_finished = result, True
         for other in self._versions.values():
             if version in other.awaits:
                 other.awaits = (other.awaits | version.awaits) - {version}
         _finish(cx)
-        return version
 
     def _forget(self, version: Version) -> None:
         self._versions = {

@@ -11,6 +11,7 @@ from jitney.frontend.python import registry
 from jitney.frontend.python.flow import Edge, Flow, PathEnds
 from jitney.frontend.python.runtime.interface import HELD
 from jitney.frontend.python.sites import WORDS, Call, Hole, Site, Text
+from jitney.frontend.python.source import is_library
 from jitney.frontend.python.types import ERROR, INT, Compound, Number, Reference, Union
 from jitney.frontend.python.values import NO_VALUE, NOT_BOUND, TRUE, Typed, holds, integer, narrow, static
 from jitney.ir import ops
@@ -60,7 +61,7 @@ class Frame:
         self.options = options
         self.suffix = suffix
         self.keys = {name: name + suffix for name in source.scope.locals}  # into Flow.variables
-        self.is_library = str(function.__module__).startswith("jitney.")
+        self.is_library = is_library(function)
         self.breaks: list[Edge] = []
         self.continues: list[Edge] = []
         self.returns: list[Edge] = []
@@ -84,9 +85,7 @@ class Context(Flow):
         self.failures: list[Edge] = []
         self.handling: Typed | None = None  # the exception of the enclosing `except`
         self.generator_depth = 0
-        self.shared: frozenset[PyType] = (
-            frozenset()
-        )  # the containers that other threads of a `prange` can see
+        self.shared = version.shared  # inside a `prange`, the types of the containers that all threads see
         self.b.where = version.function.where
 
     @property

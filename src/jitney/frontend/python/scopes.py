@@ -57,6 +57,10 @@ class Scope:
         """The variables that running the node may change."""
         return sorted(self.names(node)[1] | self.rebound)
 
+    def exposed(self, loop: ast.For) -> Names:
+        """The variables that an iteration may read before it has assigned them."""
+        return self._live(loop.body, NO_NAMES, _Targets(NO_NAMES), False) - self._surely_bound(loop.target)
+
     def is_fixed_before(self, name: str, line: int) -> bool:
         """Whether a local is assigned only by statements that are over before the one on this line starts."""
         later = [node for node in self.body if (node.end_lineno or node.lineno) >= line]

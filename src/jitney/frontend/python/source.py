@@ -50,6 +50,11 @@ class Source:
 _remembered: dict[int, tuple[CodeType, Source]] = {}
 
 
+def is_library(function: FunctionType) -> bool:
+    """Whether it is one of our own routines, not the user's."""
+    return str(function.__module__).startswith("jitney.")
+
+
 def source_of(function: FunctionType) -> Source:
     code = function.__code__
     if found := _remembered.get(id(code)):

@@ -287,3 +287,10 @@ def transposed(cx: Context, array: Typed) -> Typed:
     return make_array(
         flipped, array.parts[0], array.parts[1], shape_of(array)[::-1], strides_of(cx.b, array)[::-1]
     )
+
+
+@attribute("Array.ctypes")
+def for_c(cx: Context, array: Typed) -> Typed:
+    from jitney.frontend.python.rules.foreign import address_of
+
+    return address_of(array)

@@ -8,7 +8,7 @@ from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import arithmetic
 from jitney.frontend.python.rules.conversions import as_index, is_numeric
-from jitney.frontend.python.types import INT, NONE, UNBOUND, Tuple, join
+from jitney.frontend.python.types import INT, NONE, UNBOUND, Set, Tuple, join
 from jitney.frontend.python.values import (
     NO_VALUE,
     NOT_BOUND,
@@ -45,6 +45,17 @@ def pick(cx: Context, condition: Value, if_true: Typed, if_false: Typed) -> Type
     return Typed(
         type, [first if first is second else cx.b.select(condition, first, second) for first, second in pairs]
     )
+
+
+def in_any_order(iterable: Typed) -> Typed:
+    """A set can be stepped through only by a consumer to which the order makes no difference."""
+    if not isinstance(iterable.type, Set):
+        return iterable
+    return iteration.iterator("the members of a set", _open_set, iterable)
+
+
+def _open_set(cx: Context, items: Typed) -> Any:
+    return operators.hook(cx, "__any_order__", items)
 
 
 def _beats(cx: Context, op: str, new: Typed, best: Typed) -> Value:
@@ -88,7 +99,9 @@ def _extreme(cx: Context, op: str, values: tuple[Typed, ...], key: Typed, defaul
         return winner if key.type is NONE else members(winner)[1]
 
     name = "min" if op == "<" else "max"
-    best = iteration.fold(cx, values[0], NOT_BOUND, step_or_start)
+    best = iteration.fold(
+        cx, in_any_order(values[0]) if key.type is NONE else values[0], NOT_BOUND, step_or_start
+    )
     is_empty = holds(cx.b, best, [UNBOUND])
     return cx.choose(
         is_empty, lambda: default or cx.throw(ValueError, f"{name}() arg is an empty sequence"), found
@@ -141,12 +154,14 @@ def search(cx: Context, iterable: Typed, wanted: Typed) -> Typed:
 
 @emitter("builtins.any", unions=True)
 def is_any(cx: Context, iterable: Typed, /) -> Typed:
-    return boolean(find(cx, iterable, lambda item: operators.truth(cx, item)))
+    return boolean(find(cx, in_any_order(iterable), lambda item: operators.truth(cx, item)))
 
 
 @emitter("builtins.all", unions=True)
 def are_all(cx: Context, iterable: Typed, /) -> Typed:
-    return boolean(cx.b.not_(find(cx, iterable, lambda item: cx.b.not_(operators.truth(cx, item)))))
+    return boolean(
+        cx.b.not_(find(cx, in_any_order(iterable), lambda item: cx.b.not_(operators.truth(cx, item))))
+    )
 
 
 def _register_operators() -> None:
