@@ -7,7 +7,6 @@ from jitney.ir import ops
 from jitney.ir.attributes import Access
 from jitney.ir.flags import VOLATILE
 from jitney.ir.types import PTR, integer
-from jitney.ir.values import zero
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +16,8 @@ if TYPE_CHECKING:
 _NATIVE_UPDATES = ("xchg", "add", "sub")
 _OPERATIONS = {
     "add": ops.ADD, "sub": ops.SUB, "and": ops.AND, "or": ops.OR, "xor": ops.XOR,
-    "max": ops.SMAX, "min": ops.SMIN, "umax": ops.UMAX, "umin": ops.UMIN, "usub_sat": ops.USUB_SAT,
+    "max": ops.SMAX, "min": ops.SMIN, "umax": ops.UMAX, "umin": ops.UMIN,
     "fadd": ops.FADD, "fsub": ops.FSUB, "fmax": ops.MAXNUM, "fmin": ops.MINNUM,
-    "fmaximum": ops.MAXIMUM, "fminimum": ops.MINIMUM,
 }  # fmt: skip
 _CHANCE_OF_RETRY = 0.1
 
@@ -34,25 +32,13 @@ def lower(build: Legalizer, value: Value) -> Value:
     # The first guess may be torn or stale: then the exchange fails, and gives a better one.
     (expected,) = build.begin_loop([build.load(bits, address, Access(type.size), VOLATILE)])
     old = build.bitcast(expected, type)
-    new = build.bitcast(_updated(build, value, old, operand), bits)
+    new = build.bitcast(_updated(build, update, old, operand), bits)
     found = build.emit(ops.COMPARE_EXCHANGE, bits, [address, expected, new], ordering, value.flags)
     build.repeat_while(build.icmp("ne", found, expected), [found], _CHANCE_OF_RETRY)
     return old
 
 
-def _updated(build: Legalizer, value: Value, old: Value, operand: Value) -> Value:
-    update = value.aux[0]
+def _updated(build: Legalizer, update: str, old: Value, operand: Value) -> Value:
     if update in _OPERATIONS:
         return build.binary(_OPERATIONS[update], old, operand)
-    if update == "xchg":
-        return operand
-    if update == "nand":
-        return build.not_(build.and_(old, operand))
-    if update == "uinc_wrap":
-        return build.select(build.icmp("uge", old, operand), zero(old.type), build.add(old, 1))
-    if update == "udec_wrap":
-        lowered = build.sub(old, 1)
-        return build.select(build.icmp("uge", lowered, operand), operand, lowered)
-    if update == "usub_cond":
-        return build.select(build.icmp("uge", old, operand), build.sub(old, operand), old)
-    raise build.refuse(value, f"there is no update named {update}")
+    return operand if update == "xchg" else build.not_(build.and_(old, operand))  # nand

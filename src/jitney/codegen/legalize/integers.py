@@ -8,7 +8,7 @@ from __future__ import annotations
 from jitney.codegen.legalize.folding import uniform
 from jitney.ir import ops
 from jitney.ir.types import I8, integer, vector
-from jitney.ir.values import constant, undef, zero
+from jitney.ir.values import constant, undef
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -163,16 +163,15 @@ def _multiply_high_by_halves(build: Legalizer, left: Value, right: Value) -> Val
 def _divide_rounding_down(build: Legalizer, value: Value) -> Value:
     """Division rounds towards zero, which is one too high if the remainder's sign is not the divisor's."""
     left, right = value.args
-    remainder = build.srem(left, right)
+    quotient = build.sdiv(left, right) if value.op is ops.FLOOR_DIV else None
+    remainder = build.sub(left, build.mul(quotient, right)) if quotient else build.srem(left, right)
+    result, step = (quotient, constant(value.type, -1)) if quotient else (remainder, right)
     divisor = uniform(right)
     if divisor is not None and divisor <= value.type.lane.mask >> 1:
-        too_high = sign_fill(build, remainder)
-    else:
-        signs_differ = sign_fill(build, build.xor(remainder, right))
-        too_high = build.select(build.icmp("eq", remainder, 0), zero(value.type), signs_differ)
-    if value.op is ops.FLOOR_DIV:
-        return build.add(build.sdiv(left, right), too_high)
-    return build.add(remainder, build.and_(too_high, right))
+        return build.add(result, build.and_(sign_fill(build, remainder), step))
+    # The signs are known long before the division ends, so little has to wait for it.
+    stepped = build.add(result, build.and_(sign_fill(build, build.xor(left, right)), step))
+    return build.select(build.icmp("eq", remainder, 0), result, stepped)
 
 
 def _divide_lanes(build: Legalizer, value: Value) -> Value | None:

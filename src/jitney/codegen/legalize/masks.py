@@ -175,7 +175,8 @@ def _shuffle(build: Legalizer, value: Value) -> Value:
         form = build.part_types(value.type)[0]
         return build.join(value.type, pick_registers(build, form, sources[picks[0] : picks[-1] + 1]))
     lane = _natural_lane(build, *value.args)
-    return _from_lanes(build, build.shuffle(*[_to_lanes(build, arg, lane) for arg in value.args], picks))
+    low, high = (_to_lanes(build, arg, lane) for arg in value.args)
+    return _from_lanes(build, build.shuffle(low, high, picks))
 
 
 def _cuts_or_joins(picks: tuple[int, ...], count: int) -> bool:

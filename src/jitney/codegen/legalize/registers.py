@@ -109,6 +109,8 @@ def _sources(picks: Sequence[Pick]) -> list[Value]:
 
 
 def _pick_register(build: Legalizer, type: Type, picks: Sequence[Pick]) -> Value:
+    if picks[0] and picks[0][0].type is type and picks == lane_picks([picks[0][0]], type.count):
+        return picks[0][0]  # the commonest case by far, and the quickest to see
     sources = _sources(picks)
     picks = [pick if pick and pick[0].op is not ops.UNDEF else None for pick in picks]
     if all(source.op is ops.CONST for source in sources):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jitney.codegen.legalize.legality import FLOATS, WORDS, Legality
 from jitney.ir import ops
-from jitney.ir.flags import VOLATILE
+from jitney.ir.flags import NON_NEGATIVE, VOLATILE
 from jitney.ir.types import I128, X86_FP80
 
 TYPE_CHECKING = False
@@ -19,6 +19,7 @@ _MODULE_OF_OP = {
     ops.VA_COPY: "variadic",
     ops.COMPARE_EXCHANGE: "wide_atomics",
 }
+_UNSIGNED_CONVERSIONS = (ops.UITOFP, ops.FPTOUI)
 _ENDS_IDIOM = (ops.TRUNC, ops.ABS, ops.MUL, ops.ZEXT, ops.ADD)
 
 
@@ -47,6 +48,8 @@ class X86Legality(Legality):
                 name = "wide_atomics"
             elif value.type.is_vector and value.op in _ENDS_IDIOM:
                 name = "vectors.idioms"
+            elif value.op in _UNSIGNED_CONVERSIONS and self.has_masks and not value.flags & NON_NEGATIVE:
+                name = "unsigned_floats"
             else:
                 return None
         return _rule(name)(build, value)

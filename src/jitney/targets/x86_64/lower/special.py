@@ -9,6 +9,7 @@ from jitney.ir.types import PTR, struct
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     from jitney.codegen.code import Virtual
     from jitney.codegen.legalize.legalizer import Legalizer
@@ -23,7 +24,17 @@ _WITH_EFFECT = ops.Op("x86.special", "reads writes")
 class Special:
     """One instruction. Of its value's operands the last go in `inputs`, and the others are written out."""
 
-    __slots__ = ("name", "inputs", "outputs", "clobbers", "immediates", "tied", "defines", "condition")
+    __slots__ = (
+        "name",
+        "inputs",
+        "outputs",
+        "clobbers",
+        "immediates",
+        "tied",
+        "defines",
+        "masked",
+        "condition",
+    )
 
     def __init__(
         self,
@@ -35,6 +46,7 @@ class Special:
         immediates: tuple[int, ...] = (),
         tied: bool = False,
         defines: bool = False,
+        masked: bool = False,
         condition: str = "",
     ) -> None:
         self.name = name
@@ -44,6 +56,7 @@ class Special:
         self.immediates = immediates
         self.tied = tied  # the first result overwrites the first operand
         self.defines = defines  # the first result is written out, before the operands
+        self.masked = masked  # the last operand is a write mask
         self.condition = condition  # the last result is this condition of the flags
 
 
@@ -62,9 +75,11 @@ def select(s: X86Selector, value: Value) -> None:
     form: Special = value.aux
     results, split = s.results(value), len(value.args) - len(form.inputs)
     written, fixed = value.args[:split], value.args[split:]
-    operands = [s.address(arg, 0) if arg.type is PTR else s.reg(arg) for arg in written]
+    operands: list[Any] = [s.address(arg, 0) if arg.type is PTR else s.reg(arg) for arg in written]
     sizes = [0 if arg.type is PTR else arg.type.size for arg in written] + [0] * len(form.immediates)
     inputs = [(s.loose(arg), unit) for arg, unit in zip(fixed, form.inputs)]
+    if form.masked:
+        operands[-1] = [operands[-1]]
     if form.tied:
         s.update(form.name, tuple(sizes), results[0], s.reg(written[0]), *operands[1:])
     elif form.defines:

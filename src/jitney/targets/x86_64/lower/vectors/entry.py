@@ -171,6 +171,7 @@ def _emit(
         args, immediates = args[::-1], (swapped[immediates[0] & 15] | immediates[0] & 16,)
     operands: list[Any] = [s.reg(arg) for arg in args[:-1]]
     is_in_register = kind & NO_MEMORY or (name in ("movd", "movq") and result.bank == GENERAL)
+    is_in_register = is_in_register or (name == "insertps" and arg_sizes[-1] > 4)  # memory has only one lane
     operands.append(s.reg(args[-1]) if is_in_register else _operand(s, args[-1], arg_sizes[-1]))
     sizes = [_register_size(result, result_size), *map(_register_size, operands, arg_sizes)]
     rest = [*immediates, mask] if mask else immediates

@@ -88,7 +88,7 @@ class Emitter:
 
 
 def _numbers(known: Value) -> tuple[int, ...]:
-    return known.aux if known.type.is_vector else (known.aux,)  # type: ignore[no-any-return]
+    return known.aux if known.type.is_vector else (known.aux,)
 
 
 def with_lane_bits(type: Type, bits: int) -> Type:

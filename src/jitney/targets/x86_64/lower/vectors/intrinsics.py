@@ -6,17 +6,19 @@ Without its family, its width and its dots, an intrinsic's name is nearly always
 
 from __future__ import annotations
 
+from jitney.codegen.legalize.folding import uniform
+from jitney.codegen.legalize.registers import mask_for
 from jitney.ir import ops
 from jitney.ir.attributes import UNALIGNED
-from jitney.ir.types import I1, I32, I64, PTR, VOID, vector
+from jitney.ir.types import I1, I32, I64, PTR, VOID, integer, vector
 from jitney.ir.values import constant, undef, zero
 from jitney.targets.x86_64.lower import special
 from jitney.targets.x86_64.lower.units import RAX, RCX, RDX, XMM0
-from jitney.targets.x86_64.lower.vectors.instructions import Emitter
+from jitney.targets.x86_64.lower.vectors.instructions import Emitter, is_mask, suffix
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from jitney.codegen.legalize.legalizer import Legalizer
     from jitney.ir.values import Value
@@ -33,14 +35,18 @@ _OWN_FEATURES = {
     "rdseed": "rdseed", "bextr": "bmi", "bzhi": "bmi2", "pdep": "bmi2", "pext": "bmi2",
 }  # fmt: skip
 _WIDTHS = ("8", "16", "32", "64", "128", "256", "512")
-_CURRENT_ROUNDING = 4
+_USUAL_ROUNDINGS = (4, 8)  # the current mode, and to nearest with no exceptions
 
 
 def lower(build: Legalizer, value: Value) -> Value | None:
     name = "llvm.x86.rdtsc" if value.aux == "llvm.readcyclecounter" else value.aux
     if not name.startswith("llvm.x86."):
         return None
-    words = [word for word in name.split(".")[2:] if word not in _WIDTHS]
+    words = [
+        word
+        for word in name.split(".")[2:]
+        if word not in _WIDTHS and not (word[0] == "v" and word[1:2].isdigit())
+    ]
     feature = _FEATURES[words.pop(0)] if words and words[0] in _FEATURES else ""
     stem, x = "".join(words), Emitter(build)
     feature = feature or next(
@@ -52,7 +58,7 @@ def lower(build: Legalizer, value: Value) -> Value | None:
         raise build.refuse(value, f"it needs a processor with {feature}")
     handler, shape, mnemonic = _INTRINSICS[stem]
     args = value.args
-    if name.endswith(".512") and len(args) == len(shape) and args[-1] is constant(I32, _CURRENT_ROUNDING):
+    if name.endswith(".512") and len(args) == len(shape) and uniform(args[-1]) in _USUAL_ROUNDINGS:
         value.set_args(args[:-1])
     if len(shape) != len(value.args) + 1 or not all(map(_has_shape, [value, *value.args], shape)):
         raise build.refuse(value, "its operands or its result are not of the types that it takes")
@@ -70,6 +76,8 @@ def _has_shape(value: Value, letter: str) -> bool:
             and type.lane.bits in (8, 16, 32, 64)
             and not type.lane.is_ptr
         )
+    if letter == "k":
+        return is_mask(type) and type.count in (2, 4, 8, 16, 32, 64)
     if letter == "s":
         return type.is_struct and type.count == 2 and all(field.is_int for field in type.fields)
     if letter in "ic":
@@ -77,19 +85,19 @@ def _has_shape(value: Value, letter: str) -> bool:
     return type is (PTR if letter == "p" else VOID)
 
 
-def _operands(value: Value) -> list[Value | int]:
+def _operands(args: Sequence[Value]) -> list[Value | int]:
     """A last operand that is a constant integer is the immediate."""
-    *rest, last = value.args
+    *rest, last = args
     return [*rest, last.aux & 0xFF if last.op is ops.CONST and last.type.is_int else last]
 
 
 def _instruction(x: Emitter, value: Value, name: str) -> Value:
-    return x(name, value.type, *_operands(value))
+    return x(name, value.type, *_operands(value.args))
 
 
 def _on_lowest_lane(x: Emitter, value: Value, name: str) -> Value:
     """The other lanes come from the first operand."""
-    operands = _operands(value)
+    operands = _operands(value.args)
     if len(value.args) == 1 and value.type.is_vector:
         operands *= 2
     source = next(arg for arg in reversed(value.args) if arg.type.is_vector)
@@ -206,11 +214,49 @@ def _gather(x: Emitter, value: Value, name: str) -> Value:
     others, indices, mask = (
         build.shuffle(arg, undef(arg.type), range(count)) for arg in (others, indices, _signs(x, signs))
     )
-    offsets = build.mul(build.sext(indices, indices.type.with_lane(I64)), scale.aux)
     loaded = build.emit(
-        ops.GATHER, others.type, [build.ptr_add(build.splat(base, count), offsets), mask, others], UNALIGNED
+        ops.GATHER, others.type, [_addresses(x, base, indices, scale), mask, others], UNALIGNED
     )
     return build.shuffle(loaded, zero(loaded.type), range(value.type.count))
+
+
+def _gather_masked(x: Emitter, value: Value, name: str) -> Value:
+    others, base, indices, mask, scale = value.args
+    return x.build.emit(
+        ops.GATHER, value.type, [_addresses(x, base, indices, scale), mask, others], UNALIGNED
+    )
+
+
+def _scatter_masked(x: Emitter, value: Value, name: str) -> Value:
+    base, mask, indices, data, scale = value.args
+    return x.build.emit(ops.SCATTER, VOID, [_addresses(x, base, indices, scale), data, mask], UNALIGNED)
+
+
+def _addresses(x: Emitter, base: Value, indices: Value, scale: Value) -> Value:
+    offsets = x.build.mul(x.build.sext(indices, indices.type.with_lane(I64)), scale.aux)
+    return x.build.ptr_add(x.build.splat(base, indices.type.count), offsets)
+
+
+def _then_blend(x: Emitter, value: Value, name: str) -> Value:
+    """AVX-512's last two operands: what the lanes that are off keep, and an integer with a bit for each lane."""
+    build, type, (*operands, others, bits) = x.build, value.type, value.args
+    count = min(type.count, operands[0].type.count)
+    mask = build.bitcast(build.resize(bits, integer(count)), vector(I1, count))
+    mask = build.shuffle(mask, constant(mask.type, 1), [min(index, count) for index in range(type.count)])
+    return build.select(mask, x(name, type, *_operands(operands)), others)
+
+
+def _compare_masked(x: Emitter, value: Value, name: str) -> Value:
+    *operands, mask = value.args
+    return x.build.and_(x.build.join(value.type, [x(name, value.type, *_operands(operands))]), mask)
+
+
+def _move_by_mask(x: Emitter, value: Value, name: str) -> Value:
+    data, others, mask = value.args
+    form = special.Special(
+        f"v{'p' * value.type.lane.is_int}{name}{suffix(value.type)}", tied=True, masked=True
+    )
+    return special.emit(x.build, form, value.type, [others, data, *mask_for(x.build, mask, value.type)])
 
 
 def _nothing(x: Emitter, value: Value, name: str) -> Value:
@@ -221,12 +267,13 @@ def _each(pattern: str, choices: str) -> str:
     return " ".join(pattern.replace("*", choice) for choice in choices.split())
 
 
+_INDEXED = "dps dpd dpi dpq qps qpd qpi qpq"
 _ORDERS = "eq=oeq lt=olt le=ole gt=ogt ge=oge neq=une"
 
 # A handler, the result and operands, and the intrinsics, each as its stem or as `stem=what the handler gets`.
-# v: vector, i: integer, c: constant integer, p: pointer, s: two integers, -: nothing.
+# v: vector, k: mask, i: integer, c: constant integer, p: pointer, s: two integers, -: nothing.
 _TABLE: tuple[tuple[Handler, str, str], ...] = (
-    (_instruction, "vv", """rcpps rsqrtps cvtps2dq cvttps2dq cvtpd2dq cvttpd2dq cvtpd2ps phminposuw aesimc
+    (_instruction, "vv", """rcpps rsqrtps sqrtps sqrtpd cvtps2dq cvttps2dq cvtpd2dq cvttpd2dq cvtpd2ps phminposuw aesimc
         conflictd=vpconflictd conflictq=vpconflictq"""),
     (_instruction, "vvv", f"""minps minpd maxps maxpd haddps haddpd hsubps hsubpd addsubps addsubpd
         addps addpd subps subpd mulps mulpd divps divpd
@@ -279,6 +326,19 @@ _TABLE: tuple[tuple[Handler, str, str], ...] = (
     (_load_masked, "vpv", _each("maskload*", "ps pd d q")),
     (_store_masked, "-pvv", _each("maskstore*", "ps pd d q")),
     (_store_masked, "-vvp", "maskmovdqu"),
+    (_gather_masked, "vvpvkc", _each("maskgather*", _INDEXED)),
+    (_scatter_masked, "-pkvvc", _each("maskscatter*", _INDEXED)),
+    (_then_blend, "vvvi", " ".join([
+        _each("maskpmov*=vpmov* maskpmovs*=vpmovs* maskpmovus*=vpmovus*", "wb db dw qb qw qd"),
+        _each("maskcvt*=cvt* maskcvtt*=cvtt*", "ps2dq pd2dq"),
+        _each("maskcvt*=vcvt* maskcvtt*=vcvtt*", "ps2udq pd2udq ps2qq pd2qq ps2uqq pd2uqq"),
+        _each("rcp14*=vrcp14* rsqrt14*=vrsqrt14* maskgetexp*=vgetexp*", "ps pd"),
+        "maskcvtpd2ps=cvtpd2ps",
+    ])),
+    (_then_blend, "vvcvi", _each("maskrndscale*=vrndscale* maskgetmant*=vgetmant*", "ps pd")),
+    (_then_blend, "vvvvi", _each("maskscalef*=vscalef*", "ps pd")),
+    (_compare_masked, "kvvck", "maskcmpps=cmpps maskcmppd=cmppd"),
+    (_move_by_mask, "vvvk", "maskcompress=compress maskexpand=expand"),
     (_gather, "vvpvvc", _each("gatherd* gatherq*", "ps pd d q")),
 )  # fmt: skip
 _INTRINSICS = {

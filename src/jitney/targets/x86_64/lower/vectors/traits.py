@@ -11,7 +11,7 @@ LEGACY_ONLY = 32  # it has no form with a `v`
 
 _PREFIXES = {
     COMMUTES: "padd pmul vpmul pmin vpmin pmax vpmax pavg psad pmaddwd pcmpeq vptest addp mulp",
-    NO_MEMORY: "k movmsk pmovmsk vextract vpmov vcvtps2ph vblendv vpblendv psll psrl psra vpsraq",
+    NO_MEMORY: "k movmsk pmovmsk vextract vpmov vcvtps2ph vblendv vpblendv bextr bzhi psll psrl psra vpsraq",
     SHIFTS: "psll psrl psra",
     ACCUMULATES: "vfm vfnm vpermt2 vpermi2 vpternlog vpshldv vpshrdv vpdp vpmadd52",
     MASKABLE: "padd psub pmull vpmull pmin vpmin pmax vpmax pabs vpabs pavg psll psrl psra vpsll vpsrl vpsra "
