@@ -10,7 +10,7 @@ from jitney.dispatch.settings import Settings
 from jitney.dispatch.signatures import DeclaredNumber, held_as, parse_signature
 from jitney.engine.calls.writer import Writer
 from jitney.frontend.python import types, values
-from jitney.frontend.python.library.pointers import pointer_type
+from jitney.frontend.python.library.containers.pointers import pointer_type
 from jitney.frontend.python.runtime.conversion import convert
 from jitney.frontend.python.runtime.entry import call_program
 from jitney.frontend.python.values import Typed

@@ -11,7 +11,7 @@ from jitney.dispatch.guards import function_guards, plan_guards
 from jitney.dispatch.version import Version
 from jitney.engine.calls import routines
 from jitney.engine.calls.gate import Gate, Row
-from jitney.errors import CompileError
+from jitney.errors import CompileError, Error
 from jitney.frontend.python.runtime.typeof import Unsupported, type_of
 from jitney.frontend.python.runtime.unit import Unit
 from jitney.link.memory import LOCK
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
     from jitney.dispatch.guards import Guards
+    from jitney.dispatch.pickling import Sources
     from jitney.dispatch.settings import Settings
     from jitney.frontend.python.runtime.unit import Compiled
     from jitney.frontend.python.types import PyType
@@ -45,6 +46,7 @@ class Dispatcher(Gate, Generic[P, R], method=True):
 
     __name__: str
     __qualname__: str
+    _sources: Sources | None = None  # of a function that came from another process
 
     def __init__(self, function: FunctionType, settings: Settings) -> None:
         super().__init__()
@@ -80,19 +82,36 @@ class Dispatcher(Gate, Generic[P, R], method=True):
     # Calling
 
     def __call__(self, /, *positional: P.args, **keywords: P.kwargs) -> R:
+        try:
+            version, values = self._prepare(positional, keywords)
+        except Error as error:
+            _hide_our_frames(error)
+            raise
+        try:
+            return version.run(values)  # type: ignore[no-any-return]
+        except BaseException as error:
+            _hide_our_frames(error)
+            raise
+
+    def _prepare(
+        self, positional: tuple[object, ...], keywords: dict[str, object]
+    ) -> tuple[Version, list[object]]:
+        """The code for a call, and the value of each parameter."""
+        self._install_sources()
         function = self.py_func
         if binding.takes_any_keyword(function):
             raise self._refusal("a function with **keywords cannot be compiled", "name each parameter")
         sources = binding.bind(function, len(positional), keywords)
         if sources is None:
-            return function(*positional, **keywords)  # type: ignore[no-any-return]  # for Python's own TypeError
+            function(*positional, **keywords)  # for Python's own TypeError
+            raise AssertionError("Python took arguments that seemed not to fit")
         arguments = (*positional, *keywords.values())
         values = [binding.value_of(source, arguments) for source in sources]
         version = self._version(self._types(values))
         routines.thread_record()
         if version.is_direct:
             self._learn(version, sources, values, len(positional), tuple(keywords))
-        return version.run(values)  # type: ignore[no-any-return]
+        return version, values
 
     def _types(self, values: Sequence[object]) -> tuple[PyType, ...]:
         types = []
@@ -205,6 +224,13 @@ class Dispatcher(Gate, Generic[P, R], method=True):
 
         restore(self, *state)
 
+    def _install_sources(self) -> None:
+        if self._sources is not None:
+            with LOCK:
+                if self._sources is not None:
+                    self._sources.install(self.py_func)
+                    self._sources = None
+
     def __copy__(self) -> Self:
         return self
 
@@ -216,3 +242,11 @@ class Dispatcher(Gate, Generic[P, R], method=True):
         from jitney.dispatch.pickling import twin_of
 
         return twin_of(self)
+
+
+def _hide_our_frames(error: BaseException) -> None:
+    """Make the traceback go from the caller straight to the user's line, as it does on the fast path."""
+    entry = error.__traceback__
+    while entry is not None and str(entry.tb_frame.f_globals.get("__name__")).startswith("jitney."):
+        entry = entry.tb_next
+    error.__traceback__ = entry

@@ -56,8 +56,9 @@ def is_importable(value: Any) -> bool:
 def reduce(dispatcher: Dispatcher[..., Any]) -> Any:
     if is_importable(dispatcher):
         return dispatcher.__qualname__
+    dispatcher._install_sources()
     function = dispatcher.py_func
-    state = twin_of(dispatcher), dispatcher.__qualname__, dispatcher._settings, sources_of(function)
+    state = twin_of(dispatcher), dispatcher.__qualname__, dispatcher._settings, Sources(function)
     # The state comes apart from the object, so that the function's globals may hold the object again.
     return _find_or_make, (dispatcher.__module__, dispatcher.__qualname__, _FAMILY, id(dispatcher)), state
 
@@ -85,28 +86,41 @@ def _find_or_make(module: str, qualname: str, family: bytes, address: int) -> ob
 
 
 def restore(
-    dispatcher: Dispatcher[..., Any],
-    twin: FunctionType,
-    name: str,
-    settings: Settings,
-    sources: dict[str, list[str]],
+    dispatcher: Dispatcher[..., Any], twin: FunctionType, name: str, settings: Settings, sources: Sources
 ) -> None:
-    if "py_func" in dispatcher.__dict__:
-        return
-    install_sources(sources)
-    Dispatcher.__init__(dispatcher, twin, settings)
-    dispatcher.__qualname__ = name
-    dispatcher._store = dispatcher._store or _received
+    if "py_func" not in dispatcher.__dict__:
+        Dispatcher.__init__(dispatcher, twin, settings)
+        dispatcher.__qualname__ = name
+        dispatcher._store = dispatcher._store or _received
+        dispatcher._sources = sources  # installed at the first call, when all that was sent has arrived
 
 
-def install_sources(sources: dict[str, list[str]]) -> None:
-    for file, lines in sources.items():
-        linecache.cache[file] = sum(map(len, lines)), None, lines, file  # with no time, it is never dropped
+class Sources:
+    """The text of a function and of what it may call, as far as they cannot be imported."""
+
+    def __init__(self, function: FunctionType) -> None:
+        self.files: dict[bytes, str] = {}  # cloudpickle leaves the file's name out of a code object
+        self.lines: dict[str, list[str]] = {}
+        for each in _travelling_with(function):
+            file = self.files[_identity(each.__code__)] = each.__code__.co_filename
+            self.lines[file] = linecache.getlines(file, each.__globals__)
+
+    def install(self, function: FunctionType) -> None:
+        for file, lines in self.lines.items():
+            if lines:
+                linecache.cache[file] = sum(map(len, lines)), None, lines, file  # with no time, it stays
+        for each in _travelling_with(function):
+            code = each.__code__
+            file = self.files.get(_identity(code), code.co_filename)
+            if file != code.co_filename:
+                each.__code__ = code.replace(co_filename=file)
 
 
-def sources_of(function: FunctionType) -> dict[str, list[str]]:
-    """The files of the function and of what it may call, as far as they cannot be imported."""
-    sources: dict[str, list[str]] = {}
+def _identity(code: CodeType) -> bytes:
+    return f"{code.co_qualname} {code.co_firstlineno} ".encode() + code.co_code
+
+
+def _travelling_with(function: FunctionType) -> list[FunctionType]:
     found: list[Any] = [function]
     seen = {id(function)}
     for each in found:
@@ -115,15 +129,13 @@ def sources_of(function: FunctionType) -> dict[str, list[str]]:
                 getattr(member, "__func__", getattr(member, "fget", member)) for member in vars(each).values()
             ]
         else:
-            file = each.__code__.co_filename
-            sources[file] = linecache.getlines(file, each.__globals__)
             reached = _named_by(each)
         for value in reached:
             value = value.py_func if isinstance(value, Dispatcher) and not is_importable(value) else value
             if isinstance(value, (FunctionType, type)) and id(value) not in seen and not is_importable(value):
                 seen.add(id(value))
                 found.append(value)
-    return {file: lines for file, lines in sources.items() if lines}
+    return [each for each in found if isinstance(each, FunctionType)]
 
 
 def _named_by(function: FunctionType) -> list[object]:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from jitney.ir.builder import Builder
     from jitney.ir.values import Value
 
-_MAY_DETACH = ("jitney.poll", "jitney.poll_guarded", "jitney.parallel_for", "jitney.detach")
+_MAY_DETACH = ("jitney.serve_poll", "jitney.serve_guarded_poll", "jitney.parallel_for", "jitney.detach")
 
 
 class Entry:

@@ -88,7 +88,7 @@ class Runtime:
 
     def poll(self, build: Builder, guarded: bool = False) -> Value | None:
         """Serve Ctrl-C and let other threads run."""
-        name, result = ("jitney.poll_guarded", I32) if guarded else ("jitney.poll", VOID)
+        name, result = ("jitney.serve_guarded_poll", I32) if guarded else ("jitney.serve_poll", VOID)
         handler = self.routine(name, result, [], flags.COLD)
         flag = build.ptr_add(process_record(self.module), records.PROCESS_POLL_FLAG)
         failed = build.emit(ops.POLL, I1, [flag, handler])

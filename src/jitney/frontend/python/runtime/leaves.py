@@ -41,12 +41,13 @@ def parts_of(type: PyType, value: Any, kept: list[object]) -> Sequence[object]:
         return (int(value) - (1 << 8 * type.size) if wraps else value,)
     kept.append(value)
     if isinstance(type, types.Strided):
-        offset = r.ARRAY_DATA
+        owner, offset = value, r.ARRAY_DATA
         if isinstance(type, types.Buffer):
             value, offset = memoryview(value), r.VIEW_DATA
+            owner = owner if type.cls is memoryview else value
             kept.append(value)
         strides = value.strides if type.layout == "A" else ()
-        return id(value) + r.BORROWED, routines.field(id(value), offset).value, *value.shape, *strides
+        return id(owner) + r.BORROWED, routines.field(id(value), offset).value, *value.shape, *strides
     if type is STR:
         return text_parts(value)
     if type is RANGE:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from jitney.engine.calls import records as r
 from jitney.engine.calls.writer import NULL, Writer, outside
 from jitney.frontend.python.runtime.blocks import header_of, unlink
-from jitney.ir.types import I32, I64, PTR, VOID
+from jitney.ir.types import I8, I32, I64, PTR, VOID
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,11 +65,13 @@ def _box_array(module: Module) -> None:
 def _return_if_same(write: Writer, array: Value, base: Value, ndim: Value) -> None:
     """An argument that is returned whole comes back as the very object."""
     differs = write.label()
-    fields = ((PTR, r.OBJECT_TYPE), (PTR, r.ARRAY_DATA), (I32, r.ARRAY_NDIM), (PTR, r.ARRAY_DTYPE))
+    fields = ((PTR, r.OBJECT_TYPE), (PTR, r.ARRAY_DATA), (I32, r.ARRAY_NDIM))
     for type, offset in fields:
         write.goto_if(
             write.icmp("ne", write.get(type, array, offset), write.get(type, base, offset)), differs
         )
+    dtypes = [write.get(PTR, each, r.ARRAY_DTYPE) for each in (array, base)]
+    write.goto_if(write.is_null(write.c("jitney.numpy.same_dtype", I8, *dtypes)), differs)
     sizes = [write.get(PTR, each, r.ARRAY_SHAPE) for each in (array, base)]  # the strides follow the shape
     write.goto_if(write.is_set(write.c("memcmp", I32, *sizes, write.shl(write.zext(ndim, I64), 4))), differs)
     write.c("Py_DecRef", VOID, array)

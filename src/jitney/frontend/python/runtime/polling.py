@@ -28,8 +28,8 @@ _PATIENCE = 500_000  # polls; a few milliseconds
 def write(module: Module) -> None:
     _tick(module)
     _poll_guarded(module)
-    write = Writer(module, "jitney.poll", VOID)
-    with write.when(write.is_set(write.c("jitney.poll_guarded", I32))):
+    write = Writer(module, "jitney.serve_poll", VOID)
+    with write.when(write.is_set(write.c("jitney.serve_guarded_poll", I32))):
         write.fail(r.HELD)
     write.ret()
 
@@ -43,7 +43,7 @@ def _tick(module: Module) -> None:
 
 def _poll_guarded(module: Module) -> None:
     """Gives 1 if the call must stop. A cancelled chunk holds no exception, but nobody asks it for one."""
-    write = Writer(module, "jitney.poll_guarded", I32)
+    write = Writer(module, "jitney.serve_guarded_poll", I32)
     process, thread = write.process(), write.thread()
     call = write.get(PTR, thread, r.THREAD_CALL)
     last_chunk = write.get(PTR, thread, r.THREAD_LAST_CHUNK)

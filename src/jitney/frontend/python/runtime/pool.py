@@ -168,7 +168,7 @@ def _wait_for_workers(write: Writer, job: Value) -> None:
         write.put_shared(write.process(), r.PROCESS_POLL_FLAG, int32(1))  # so that they hear of it at once
         write.goto(again, spins)
     write.goto_if(write.is_null(write.get_shared(I32, write.process(), r.PROCESS_POLL_FLAG)), again, spins)
-    call, poll = write.scratch(r.CALL_SLOTS), declare(write.module, "jitney.poll", VOID, [])
+    call, poll = write.scratch(r.CALL_SLOTS), declare(write.module, "jitney.serve_poll", VOID, [])
     with write.when(write.is_set(write.c("jitney.protect", I32, call, poll, NULL))):
         write.c("jitney.report", VOID, job, call, word(-1), int32(1))
     write.goto(again, spins)

@@ -12,7 +12,7 @@ from jitney.errors import Error
 __all__ = ["find", "numpy_entry"]
 
 # Positions in NumPy's table of functions, which are fixed by its ABI
-_ARRAY_ENTRIES = {"ndarray": 2, "new_scalar": 60, "new_array": 94, "set_base": 282}
+_ARRAY_ENTRIES = {"ndarray": 2, "new_scalar": 60, "new_array": 94, "same_dtype": 182, "set_base": 282}
 
 _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -37,7 +37,7 @@ def _pool(field: str) -> int:
 
 def _register() -> None:
     for family, names in (
-        ("polling", "poll poll_guarded"),
+        ("polling", "serve_poll serve_guarded_poll"),
         ("blocks", "allocate retain release"),
         ("ndarrays", "box_array"),
         ("growing", "drop_list drop_table reserve fill_index add_entry"),
