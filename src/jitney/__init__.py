@@ -13,7 +13,7 @@ _NAMES_BY_HOME = {
     "link.memory": "MemoryManager",
     "dispatch.decorator": "jit njit prange",
     "dispatch.ufuncs": "vectorize guvectorize",
-    "dispatch.cfunc": "cfunc",
+    "dispatch.cfunc": "cfunc carray farray",
     "frontend.python.runtime.threads": "get_num_threads set_num_threads",
     "assembly": "assemble assemble_object disassemble asm_function",
     # Numba's names for types, so that `import jitney as numba` works
@@ -21,14 +21,15 @@ _NAMES_BY_HOME = {
         intc uintc int_ float32 float64 double complex64 complex128 void optional
         b1 i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16""",
 }
+_MODULES = ("ir", "typed")
 _HOMES = {name: home for home, names in _NAMES_BY_HOME.items() for name in names.split()}
 
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:
-    if name == "ir":
-        return __import__("jitney.ir", fromlist=[name])
+    if name in _MODULES:
+        return __import__(f"jitney.{name}", fromlist=[name])
     if name not in _HOMES:
         raise AttributeError(f"module 'jitney' has no attribute {name!r}")
     home = __import__(f"jitney.{_HOMES[name]}", fromlist=[name])
@@ -37,4 +38,4 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "__version__", "ir"]
+    return [*__all__, "__version__", *_MODULES]

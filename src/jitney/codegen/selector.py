@@ -6,11 +6,15 @@ i, and the shift and the addition vanish unless someone else needs them. Each ru
 
 Constants have a recipe in place of a defining instruction. The allocator follows it wherever it wants the
 value, and all uses inside one loop share one virtual register, so it can stay loaded there.
+
+An i1 is 0 or 1 in its whole register. Above the width of any other integer, a register holds anything.
 """
 
 from __future__ import annotations
 
 from jitney.codegen.code import (
+    GENERAL,
+    VECTOR,
     Address,
     Demands,
     Instruction,
@@ -22,17 +26,19 @@ from jitney.codegen.code import (
 from jitney.errors import CompileError
 from jitney.ir import ops
 from jitney.ir.dominators import dominators, reverse_postorder
-from jitney.ir.flags import MUST_TAIL, NON_NEGATIVE, TAIL, VOLATILE
+from jitney.ir.flags import NON_NEGATIVE, VOLATILE
 from jitney.ir.loops import loops
 from jitney.ir.module import REPLACEABLE_LINKAGES
-from jitney.ir.values import NOWHERE, signed_constant
+from jitney.ir.types import DOUBLE, FLOAT, I1, I8, I16, I32, I64, PTR, VOID
+from jitney.ir.values import NOWHERE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Container, Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
     from typing import Any
 
     from jitney.codegen.backend import Backend
+    from jitney.codegen.calls import Convention
     from jitney.codegen.code import Recipe, Sizes, Slot
     from jitney.codegen.symbols import Symbols
     from jitney.errors import Error
@@ -43,8 +49,18 @@ if TYPE_CHECKING:
 
 _LOAD_REACH = 24  # how many instructions a load may move down to join its user
 _OF_ANY_TYPE = frozenset((ops.CALL, ops.INVOKE, ops.ASM, ops.LANDING_PAD))
-_MOST_ENTRIES = 3
-_LARGEST_STEP = 1 << 16
+_HOMES = {
+    I1: (GENERAL, 4), I8: (GENERAL, 4), I16: (GENERAL, 4), I32: (GENERAL, 4), I64: (GENERAL, 8), PTR: (GENERAL, 8),
+    FLOAT: (VECTOR, 4), DOUBLE: (VECTOR, 8),
+}  # fmt: skip
+# Selected at 32 bits, each of these clears the upper half of its register.
+_CLEARS_UPPER_HALF = frozenset((
+    ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.UREM, ops.AND, ops.OR, ops.XOR, ops.SHL, ops.LSHR, ops.ASHR, ops.LOAD,
+    ops.ZEXT, ops.SEXT, ops.CTPOP, ops.BSWAP, ops.ABS, ops.SMIN, ops.SMAX, ops.UMIN, ops.UMAX,
+))  # fmt: skip
+_MAY_ALIAS = frozenset((
+    ops.TRUNC, ops.ZEXT, ops.PTRTOINT, ops.INTTOPTR, ops.FREEZE, ops.BITCAST, ops.CHECKED_INDEX,
+))  # fmt: skip
 _SMALL_LOOP = 48  # blocks; the loops inside such a one share their constants
 _RARE = 1 / 16  # a block that runs less often than this share of its loop keeps no constants loaded
 
@@ -53,8 +69,10 @@ class Selector:
     """A target subclasses this, and supplies the rules and the methods that raise NotImplementedError."""
 
     rules: dict[ops.Op, Callable[[Any, Value], None]]  # for values whose type is in `plain_types`
-    plain_types: Container[Type]
-    aliasing_ops: Container[ops.Op]  # those about which `same_bits` is asked
+    plain_types = frozenset((*_HOMES, VOID))
+    # The module with `select`, `materialize`, `bank_and_size` and `same_bits` for vectors and intrinsics
+    other_types: str
+    convention: Convention
     overflow_tests: Mapping[ops.Op, ops.Op] = {}  # those whose instruction also computes this operation
 
     def __init__(self, backend: Backend, function: Function, symbols: Symbols) -> None:
@@ -72,7 +90,8 @@ class Selector:
         self.fused: dict[Value, Value] = {}  # an overflow test, and the result that its branch must define
         self.absorbed: set[Value] = set()  # those results
         self.tail_call: Value | None = None  # the call that the last return selected stands for
-        self.steps: dict[Value, tuple[Value, int]] = {}
+        self.steps: dict[Value, tuple[Value, int]] = {}  # for `split_address`
+        self.save_area: Slot | None = None  # for the register arguments of a variadic function
         self.loops = loops(function)
         self.block = function.blocks[0]
         self.position = 0  # in the block, of the value being selected
@@ -82,29 +101,59 @@ class Selector:
 
     # What a target supplies
 
-    def bank_and_size(self, type: Type) -> tuple[int, int]:
-        raise NotImplementedError
-
-    def select_other(self, value: Value) -> None:
-        """Select a value that `rules` does not cover."""
-        raise NotImplementedError
-
-    def select_entry(self) -> None:
-        """Define the parameters."""
-        raise NotImplementedError
-
-    def materialize(self, value: Value) -> Virtual:
+    def materialize_plain(self, value: Value) -> Virtual:
         """The register of a constant, a global's address or a fixed alloca: see `constant`."""
-        raise NotImplementedError
-
-    def same_bits(self, value: Value) -> Value | None:
-        """The operand whose register serves for this value as it is, if there is one."""
         raise NotImplementedError
 
     def polish(self, block: MachineBlock) -> None:
         """A chance to improve a block's instructions, once all are selected."""
 
     # Registers
+
+    def _other_rules(self) -> Any:
+        return __import__(self.other_types, fromlist=["select"])
+
+    def materialize(self, value: Value) -> Virtual:
+        if value.type in _HOMES:
+            return self.materialize_plain(value)
+        made: Virtual = self._other_rules().materialize(self, value)
+        return made
+
+    def bank_and_size(self, type: Type) -> tuple[int, int]:
+        home = _HOMES.get(type)
+        if home is None:
+            home = self._other_rules().bank_and_size(self, type)
+            self.output.widest = max(self.output.widest, home[1])
+        return home
+
+    def select_other(self, value: Value) -> None:
+        self._other_rules().select(self, value)
+
+    def same_bits(self, value: Value) -> Value | None:
+        """The operand whose register serves for this value as it is, if there is one."""
+        op, source = value.op, value.args[0]
+        if op is ops.FREEZE or (op is ops.CHECKED_INDEX and value.flags & NON_NEGATIVE):
+            return source
+        if op is ops.CHECKED_INDEX:
+            return None
+        if value.type not in _HOMES or source.type not in _HOMES:
+            found: Value | None = self._other_rules().same_bits(self, value)
+            return found
+        if op is ops.ZEXT:
+            return source if self.is_zero_extended(source) else None
+        return source if op is not ops.BITCAST and value.type is not I1 else None
+
+    @staticmethod
+    def is_zero_extended(value: Value) -> bool:
+        """Whether the rules leave nothing but zeros above this integer in its register."""
+        if value.type is I1 or value.op is ops.LOAD or value.op is ops.ZEXT:
+            return True
+        if value.op is ops.LSHR:
+            return value.type is not I64
+        if value.type is not I32:
+            return False
+        sources = value.args if value.op is ops.PHI and len(value.args) < 8 else (value,)
+        return all(source.op in _CLEARS_UPPER_HALF or source.op is ops.CONST for source in sources)
 
     def temp(self, bank: int, size: int) -> Virtual:
         virtuals = self.output.virtuals
@@ -125,9 +174,7 @@ class Selector:
                 return self.materialize(value)
             if value.op is ops.EXTRACT_VALUE:
                 return self.member(value.args[0], value.aux)
-            source = self.same_bits(value) if value.op in self.aliasing_ops else None
-            if value.op is ops.CHECKED_INDEX and value.flags & NON_NEGATIVE:
-                source = value.args[0]
+            source = self.same_bits(value) if value.op in _MAY_ALIAS else None
             if source is None:
                 found = self.virtuals[value] = self.temp(*self.bank_and_size(value.type))
                 return found
@@ -221,16 +268,6 @@ class Selector:
         self.blocks[self.block].has_terminator = True
         return self.emit(name, sizes, operands)
 
-    def invoke(self, value: Value) -> None:
-        """The rule for INVOKE: the rule for CALL, between two marks for the exception table."""
-        self.effect("invoke.begin", 0)
-        self.rules[ops.CALL](self, value)
-        self.effect("invoke.end", 0, self.block.succs[1].values[0])
-
-    def side_exit(self, handler: Value, arguments: Sequence[Virtual]) -> None:
-        """Let the instruction just added leave through `Writer.side_exit`."""
-        self.demand(Demands(anywhere=arguments, detail=self.symbols.label(handler)))
-
     def refuse(self, message: str, hint: str = "") -> Error:
         return self.function.module.error(CompileError, self.where, message, hint)
 
@@ -251,45 +288,22 @@ class Selector:
                 break
         return False
 
+    def is_ours(self, value: Value, op: ops.Op) -> bool:
+        """Whether an operand is this operation, and can be merged into its only user."""
+        return (
+            value.op is op
+            and len(value.users) == 1
+            and value.block is self.block
+            and value not in self.absorbed
+        )
+
     def is_local(self, value: Value) -> bool:
         """Whether to redo this value here would run it no more often than it runs already."""
         innermost = self.loops.innermost
         return value.block is self.block or innermost.get(value.block) is innermost.get(self.block)
 
-    def after_step(self, value: Value) -> tuple[Value, int]:
-        """A loop counter that has been stepped already, as its new value and what to add to get the old."""
-        if value.op is ops.PHI:
-            if value not in self.steps:
-                self.steps[value] = _step_of(value)
-            step, position = self.steps[value]
-            if step is not value and (
-                position < self.position
-                if step.block is self.block
-                else dominators(self.function).dominates(step.block, self.block)
-            ):
-                return step, -signed_constant(step.args[1])
-        return value, 0
-
     def is_itself(self, callee: Value) -> bool:
         return callee.name == self.function.name and self.function.linkage not in REPLACEABLE_LINKAGES
-
-    def tail_candidate(self, ending: Value) -> Value | None:
-        """The call that this return only hands on the result of, if it may reuse the frame."""
-        position = self.position - 1
-        while position > 0 and self.block.values[position].op is ops.EXTRACT_VALUE:
-            position -= 1
-        call = self.block.values[position]
-        if call.op is not ops.CALL or not call.flags & (TAIL | MUST_TAIL):
-            return None
-        ours, theirs = self.function.signature, call.aux
-        pieces = [(arg.args[0], arg.aux) for arg in ending.args if arg.op is ops.EXTRACT_VALUE]
-        if ending.args != [call] and pieces != [(call, index) for index in range(len(ending.args))]:
-            return None
-        if ours.result_passing.kind not in ("", theirs.result_passing.kind):
-            return None
-        if call.flags & MUST_TAIL:
-            return call if ours.fixed is None else None
-        return None if any(passing.kind == "sret" for passing in ours.passing) else call
 
     # The walk
 
@@ -308,7 +322,7 @@ class Selector:
         for block in reversed(order):
             self._select_block(block)
         self.code = []
-        self.select_entry()
+        self.convention.enter(self)
         output.order[0].code[:0] = self.code
         return output
 
@@ -378,12 +392,3 @@ class Selector:
                     backwards.append(code.pop())
         backwards.reverse()
         self.polish(self.blocks[block])
-
-
-def _step_of(phi: Value) -> tuple[Value, int]:
-    """The small constant step that feeds a phi, and its position in its block; or else the phi itself."""
-    for step in phi.args[:_MOST_ENTRIES]:
-        is_sum = (step.op is ops.ADD or step.op is ops.PTR_ADD) and step.args[0] is phi
-        if is_sum and step.args[1].op is ops.CONST and abs(signed_constant(step.args[1])) <= _LARGEST_STEP:
-            return step, step.block.values.index(step)
-    return phi, 0

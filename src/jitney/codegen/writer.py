@@ -8,8 +8,8 @@ so the hot path saves nothing for it. Exits that would be the same code are writ
 from __future__ import annotations
 
 from jitney.codegen.code import Address, Move, Slot, Virtual
-from jitney.codegen.regalloc.moves import sequence_moves
 from jitney.codegen.layout import blocks_worth_copying
+from jitney.codegen.regalloc.moves import sequence_moves
 from jitney.ir import ops
 from jitney.ir.flags import COLD
 from jitney.ir.types import align_up

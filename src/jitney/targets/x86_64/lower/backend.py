@@ -35,7 +35,7 @@ _SAMPLE_UNITS = (units.RBX, units.XMM0 + 1, units.K0 + 1)
 class _Selector(X86Selector):
     """Importing `calls` and `control`, and through them the other files, has filled in the rules."""
 
-    select_entry = calls.select_entry
+    convention = calls.SYSTEM_V
     polish = staticmethod(reuse_flags)
     overflow_tests = {test: row[0] for test, row in OVERFLOW_TESTS.items()}  # noqa: RUF012
 
@@ -149,7 +149,7 @@ class X86Backend(Backend):
                 operand = Memory(size, units.NAMES[8][units.RBX]) if index == in_memory else register
             elif isinstance(operand, Address):
                 lanes = operand.index if operand.index and operand.index.bank == VECTOR else None
-                vector = lanes and units.NAMES[lanes.size][samples[VECTOR]]
+                vector = units.NAMES[lanes.size][samples[VECTOR]] if lanes else None
                 operand = Memory(operand.size, units.NAMES[8][units.RBX], vector, broadcast=operand.broadcast)
             elif isinstance(operand, list):
                 operand = Mask(units.NAMES[8][units.K0 + 1], len(operand) > 1)

@@ -1,30 +1,24 @@
-"""Rules for branches, checks, landing pads and the intrinsics about control."""
+"""Rules for branches, checks and the intrinsics about control."""
 
 from __future__ import annotations
 
-from jitney.codegen.code import GENERAL, Address, Demands, Slot
+from jitney.codegen.calls import incoming
+from jitney.codegen.code import GENERAL, Address
+from jitney.codegen.rules import exit_if
 from jitney.ir import ops
 from jitney.ir.flags import NON_NEGATIVE
-from jitney.ir.types import PTR
 from jitney.targets.x86_64.isa.registers import RBP
 from jitney.targets.x86_64.lower.conditions import NEGATED, arithmetic_for_flags, conditional_move, set_flags
 from jitney.targets.x86_64.lower.selector import rule
-from jitney.targets.x86_64.lower.units import RAX, RDX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jitney.codegen.code import Virtual
     from jitney.ir.values import Value
     from jitney.targets.x86_64.lower.selector import X86Selector
 
 _CHECKED = {ops.CHECKED_ADD: "add.flags", ops.CHECKED_SUB: "sub", ops.CHECKED_MUL: "imul"}
 _TRAPS = {"trap": "ud2", "ubsantrap": "ud2", "debugtrap": "int3"}
 _PREFETCHES = ("prefetchnta", "prefetcht2", "prefetcht1", "prefetcht0")  # by locality
-
-
-@rule(ops.JUMP)
-def jump(s: X86Selector, value: Value) -> None:
-    """The writer adds a jump where the layout needs one."""
 
 
 @rule(ops.BRANCH)
@@ -50,21 +44,15 @@ def unreachable(s: X86Selector, value: Value) -> None:
     s.terminate("ud2", 0)
 
 
-def _exit_if(s: X86Selector, condition: str, check: Value, *more: Virtual) -> None:
-    handler, *arguments = check.args[ops.HANDLER_POSITION[check.op] :]
-    s.effect("exit", 0, condition)
-    s.side_exit(handler, [*map(s.loose, arguments), *more])
-
-
 @rule(ops.CHECK)
 def check(s: X86Selector, value: Value) -> None:
-    _exit_if(s, NEGATED[set_flags(s, value.args[0])], value)
+    exit_if(s, NEGATED[set_flags(s, value.args[0])], value)
 
 
 @rule(*_CHECKED)
 def checked_arithmetic(s: X86Selector, value: Value) -> None:
     arithmetic_for_flags(s, _CHECKED[value.op], s.reg(value), value.args[0], value.args[1], True)
-    _exit_if(s, "o", value)
+    exit_if(s, "o", value)
 
 
 @rule(ops.CHECKED_INDEX)
@@ -75,9 +63,9 @@ def checked_index(s: X86Selector, value: Value) -> None:
     limit = s.reg(length) if number is None else number
     if value.flags & NON_NEGATIVE:
         s.effect("cmp", 8, s.reg(index), limit)
-        _exit_if(s, "ae", value, s.reg(index), s.loose(length))
+        exit_if(s, "ae", value, s.reg(index), s.loose(length))
     else:
-        _exit_if(s, "index", value, s.update("index", 8, s.reg(value), s.reg(index), limit), s.loose(length))
+        exit_if(s, "index", value, s.update("index", 8, s.reg(value), s.reg(index), limit), s.loose(length))
 
 
 @rule(ops.WRAP_INDEX)
@@ -86,12 +74,6 @@ def wrap_index(s: X86Selector, value: Value) -> None:
     wrapped = s.define("lea", 8, s.temp(GENERAL, 8), Address(0, index, length))
     s.effect("test", 8, index, index)
     conditional_move(s, "l", 8, s.reg(value), wrapped, index)
-
-
-@rule(ops.LANDING_PAD)
-def landing_pad(s: X86Selector, value: Value) -> None:
-    s.effect("", 0)
-    s.demand(Demands((), list(zip(s.results(value), (RAX, RDX)))))
 
 
 @rule(ops.TYPE_ID)
@@ -113,7 +95,7 @@ def intrinsic(s: X86Selector, value: Value) -> None:
             s.output.needs_frame_pointer = True
             s.define("mov", 8, s.reg(value), RBP)
         else:
-            s.define("mov", 8, s.reg(value), Address(PTR.size, slot=Slot(8, 8, -8, incoming=True)))
+            s.define("mov", 8, s.reg(value), incoming(-8, 8))
     else:
         s.select_other(value)
 

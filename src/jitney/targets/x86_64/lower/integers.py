@@ -1,13 +1,13 @@
-"""Rules for integer arithmetic. Anything narrower than 32 bits is computed at 32 wherever the low bits allow."""
+"""Rules for integer arithmetic."""
 
 from __future__ import annotations
 
 from jitney.codegen.code import GENERAL, Address, Demands
+from jitney.codegen.rules import shift_count, word_size
 from jitney.ir import ops
 from jitney.ir.flags import DISJOINT
 from jitney.ir.types import I1
 from jitney.targets.x86_64.isa.registers import CL
-from jitney.targets.x86_64.lower.addresses import match_address
 from jitney.targets.x86_64.lower.conditions import conditional_move, set_flags
 from jitney.targets.x86_64.lower.floats import select_float
 from jitney.targets.x86_64.lower.selector import rule
@@ -24,15 +24,6 @@ _KEEPS_FIRST_IF = {ops.SMIN: "l", ops.SMAX: "g", ops.UMIN: "b", ops.UMAX: "a"}
 _MASK_SIZES = {0xFF: 1, 0xFFFF: 2, 0xFFFFFFFF: 4}
 
 
-def _size(value: Value) -> int:
-    return 8 if value.type.size == 8 else 4
-
-
-def _is_ours(s: X86Selector, value: Value, op: ops.Op) -> bool:
-    """Whether the operand is this operation, and can be merged into its only user."""
-    return value.op is op and len(value.users) == 1 and value.block is s.block and value not in s.absorbed
-
-
 def _two_address(s: X86Selector, name: str, value: Value, commutes: bool = True) -> None:
     left, right = value.args
     is_wide = value.type.size >= 4
@@ -41,7 +32,7 @@ def _two_address(s: X86Selector, name: str, value: Value, commutes: bool = True)
         if commutes and is_wide and s.can_fold_load(left):
             left, right = right, left
         source = s.operand(right) if is_wide else s.reg(right)
-    s.update(name, _size(value), s.reg(value), s.reg(left), source, commutes=commutes)
+    s.update(name, word_size(value), s.reg(value), s.reg(left), source, commutes=commutes)
 
 
 def extended(s: X86Selector, value: Value, signed: bool) -> Virtual:
@@ -55,7 +46,7 @@ def extended(s: X86Selector, value: Value, signed: bool) -> Virtual:
 
 
 def _scaled(s: X86Selector, value: Value) -> tuple[Value, int]:
-    if _is_ours(s, value, ops.SHL) and value.args[1].op is ops.CONST and value.args[1].aux <= 3:
+    if s.is_ours(value, ops.SHL) and value.args[1].op is ops.CONST and value.args[1].aux <= 3:
         return value.args[0], 1 << value.args[1].aux
     return value, 1
 
@@ -65,13 +56,13 @@ def add(s: X86Selector, value: Value) -> None:
     if value in s.absorbed:
         return
     left, right = value.args
-    if _is_ours(s, right, ops.ZEXT) and right.args[0].op is ops.UADD_OVERFLOWS and s.is_local(right.args[0]):
+    if s.is_ours(right, ops.ZEXT) and right.args[0].op is ops.UADD_OVERFLOWS and s.is_local(right.args[0]):
         _with_carry(s, "adc", value, ops.ADD)
         return
     displacement = s.immediate(right)
     if (
         displacement is not None
-        and _is_ours(s, left, ops.ADD)
+        and s.is_ours(left, ops.ADD)
         and ops.LOAD not in (left.args[0].op, left.args[1].op)
     ):
         left, right = left.args
@@ -80,7 +71,9 @@ def add(s: X86Selector, value: Value) -> None:
         if scale == 1:
             _two_address(s, "add", value)
         else:
-            s.define("lea", _size(value), s.reg(value), Address(0, None, s.reg(index), scale, displacement))
+            s.define(
+                "lea", word_size(value), s.reg(value), Address(0, None, s.reg(index), scale, displacement)
+            )
         return
     index, scale = _scaled(s, right)
     if scale == 1:
@@ -89,7 +82,10 @@ def add(s: X86Selector, value: Value) -> None:
         _two_address(s, "add", value)
     else:
         s.define(
-            "lea", _size(value), s.reg(value), Address(0, s.reg(left), s.reg(index), scale, displacement or 0)
+            "lea",
+            word_size(value),
+            s.reg(value),
+            Address(0, s.reg(left), s.reg(index), scale, displacement or 0),
         )
 
 
@@ -97,8 +93,8 @@ def _with_carry(s: X86Selector, name: str, value: Value, op: ops.Op) -> None:
     """The upper half of a double-width sum or difference."""
     left, carry = value.args
     set_flags(s, carry.args[0])
-    first, second = (s.reg(left.args[0]), s.reg(left.args[1])) if _is_ours(s, left, op) else (s.reg(left), 0)
-    s.update(name, _size(value), s.reg(value), first, second)
+    first, second = (s.reg(left.args[0]), s.reg(left.args[1])) if s.is_ours(left, op) else (s.reg(left), 0)
+    s.update(name, word_size(value), s.reg(value), first, second)
 
 
 @rule(ops.PTR_ADD)
@@ -106,7 +102,7 @@ def pointer_add(s: X86Selector, value: Value) -> None:
     if s.can_fold_load(value.args[1]):
         _two_address(s, "add", value)
         return
-    address = match_address(s, value, 0, computing=True)
+    address = s.address(value, 0, computing=True)
     base, result = address.base, s.reg(value)
     if base is None or address.scale > 1 or (address.index and address.displacement):
         s.define("lea", 8, result, address)
@@ -120,10 +116,8 @@ def subtract(s: X86Selector, value: Value) -> None:
     if value in s.absorbed:
         return
     if left.op is ops.CONST and not left.aux:
-        s.update("neg", _size(value), s.reg(value), s.reg(right))
-    elif (
-        _is_ours(s, right, ops.ZEXT) and right.args[0].op is ops.USUB_OVERFLOWS and s.is_local(right.args[0])
-    ):
+        s.update("neg", word_size(value), s.reg(value), s.reg(right))
+    elif s.is_ours(right, ops.ZEXT) and right.args[0].op is ops.USUB_OVERFLOWS and s.is_local(right.args[0]):
         _with_carry(s, "sbb", value, ops.SUB)
     else:
         _two_address(s, "sub", value, commutes=False)
@@ -136,16 +130,16 @@ def multiply(s: X86Selector, value: Value) -> None:
         return
     if factor in (3, 5, 9):
         source = s.reg(left)
-        s.define("lea", _size(value), s.reg(value), Address(0, source, source, factor - 1))
+        s.define("lea", word_size(value), s.reg(value), Address(0, source, source, factor - 1))
     elif factor and factor > 4 and (factor & factor + 1 == 0 or (factor - 1).bit_count() == 1):
         # One off a power of two: a shift and an addition are a cycle sooner than a multiplication.
-        source, size, is_below = s.reg(left), _size(value), factor & 2
+        source, size, is_below = s.reg(left), word_size(value), factor & 2
         shifted = s.update("shl", size, s.temp(GENERAL, size), source, factor.bit_length() - (not is_below))
         s.update("sub" if is_below else "add", size, s.reg(value), shifted, source)
     elif factor is not None:
         s.define(
             "imul",
-            _size(value),
+            word_size(value),
             s.reg(value),
             s.operand(left) if left.type.size >= 4 else s.reg(left),
             factor,
@@ -157,7 +151,7 @@ def multiply(s: X86Selector, value: Value) -> None:
 @rule(ops.UMUL_HIGH, ops.SMUL_HIGH)
 def multiply_high(s: X86Selector, value: Value) -> None:
     left, right = value.args
-    s.effect("mul" if value.op is ops.UMUL_HIGH else "imul", _size(value), s.reg(right))
+    s.effect("mul" if value.op is ops.UMUL_HIGH else "imul", word_size(value), s.reg(right))
     s.demand(Demands([(s.reg(left), RAX)], [(s.reg(value), RDX)], 1 << RAX))
 
 
@@ -165,7 +159,7 @@ def multiply_high(s: X86Selector, value: Value) -> None:
 def divide(s: X86Selector, value: Value) -> None:
     signed = value.op is ops.SDIV or value.op is ops.SREM
     dividend, divisor = (extended(s, arg, signed) for arg in value.args)
-    s.effect("divide", _size(value), divisor, signed)
+    s.effect("divide", word_size(value), divisor, signed)
     unit = RAX if value.op is ops.SDIV or value.op is ops.UDIV else RDX
     s.demand(Demands([(dividend, RAX)], [(s.reg(value), unit)], 1 << RAX | 1 << RDX))
 
@@ -187,7 +181,7 @@ def and_(s: X86Selector, value: Value) -> None:
     if "bmi" in s.features and right.op is not ops.CONST:
         for inverted, other in ((left, right), (right, left)):
             if _is_inverted(s, inverted):
-                s.define("andn", _size(value), s.reg(value), s.reg(inverted.args[0]), s.reg(other))
+                s.define("andn", word_size(value), s.reg(value), s.reg(inverted.args[0]), s.reg(other))
                 return
     _two_address(s, "and", value)
 
@@ -203,20 +197,9 @@ def or_(s: X86Selector, value: Value) -> None:
 @rule(ops.XOR)
 def xor(s: X86Selector, value: Value) -> None:
     if s.immediate(value.args[1]) == -1:
-        s.update("not", _size(value), s.reg(value), s.reg(value.args[0]))
+        s.update("not", word_size(value), s.reg(value), s.reg(value.args[0]))
     else:
         _two_address(s, "xor", value)
-
-
-def _shift_count(s: X86Selector, count: Value, size: int) -> Virtual:
-    """The machine reads only the low bits of a count, so whatever leaves those alone is skipped."""
-    mask = 8 * size - 1
-    while s.is_local(count) and (
-        count.op is ops.ZEXT
-        or (count.op is ops.AND and count.args[1].op is ops.CONST and count.args[1].aux & mask == mask)
-    ):
-        count = count.args[0]
-    return s.reg(count)
 
 
 def _by_cl(s: X86Selector, name: str, size: int, result: Virtual, count: Virtual, *operands: Virtual) -> None:
@@ -228,7 +211,7 @@ def _by_cl(s: X86Selector, name: str, size: int, result: Virtual, count: Virtual
 def shift(s: X86Selector, value: Value) -> None:
     left, count = value.args
     name, flagless = _SHIFTS[value.op]
-    size, result = _size(value), s.reg(value)
+    size, result = word_size(value), s.reg(value)
     if value.op is ops.ASHR and left.op is ops.SHL and left.args[1] is count and count.op is ops.CONST:
         kept = value.type.bits - count.aux
         if kept in (8, 16, 32) and count.aux:
@@ -237,9 +220,9 @@ def shift(s: X86Selector, value: Value) -> None:
     source = s.reg(left) if value.op is ops.SHL else extended(s, left, value.op is ops.ASHR)
     if count.op is not ops.CONST:
         if "bmi2" in s.features:
-            s.define(flagless, size, result, source, _shift_count(s, count, size))
+            s.define(flagless, size, result, source, shift_count(s, count, size))
         else:
-            _by_cl(s, name, size, result, _shift_count(s, count, size), source)
+            _by_cl(s, name, size, result, shift_count(s, count, size), source)
     elif value.op is ops.SHL and count.aux == 1:
         s.update("add", size, result, source, source)
     else:
@@ -249,7 +232,7 @@ def shift(s: X86Selector, value: Value) -> None:
 @rule(ops.FSHL, ops.FSHR)
 def funnel_shift(s: X86Selector, value: Value) -> None:
     high, low, count = value.args
-    size, result, is_left = _size(value), s.reg(value), value.op is ops.FSHL
+    size, result, is_left = word_size(value), s.reg(value), value.op is ops.FSHL
     if high is low:
         name, operands = "rol" if is_left else "ror", [s.reg(high)]
     else:
@@ -257,7 +240,7 @@ def funnel_shift(s: X86Selector, value: Value) -> None:
             ("shld", [s.reg(high), s.reg(low)]) if is_left else ("shrd", [s.reg(low), s.reg(high)])
         )
     if count.op is not ops.CONST:
-        _by_cl(s, name, size, result, _shift_count(s, count, size), *operands)
+        _by_cl(s, name, size, result, shift_count(s, count, size), *operands)
     elif high is low and "bmi2" in s.features:
         s.define("rorx", size, result, operands[0], (-count.aux if is_left else count.aux) % (8 * size))
     else:
@@ -268,23 +251,23 @@ def funnel_shift(s: X86Selector, value: Value) -> None:
 def minimum_or_maximum(s: X86Selector, value: Value) -> None:
     left, right = map(s.reg, value.args)
     s.effect("cmp", value.type.size, left, right)
-    conditional_move(s, _KEEPS_FIRST_IF[value.op], _size(value), s.reg(value), left, right)
+    conditional_move(s, _KEEPS_FIRST_IF[value.op], word_size(value), s.reg(value), left, right)
 
 
 @rule(ops.ABS)
 def absolute(s: X86Selector, value: Value) -> None:
-    source, size = s.reg(value.args[0]), _size(value)
+    source, size = s.reg(value.args[0]), word_size(value)
     s.update("cmovs", size, s.reg(value), s.update("neg", size, s.temp(GENERAL, size), source), source)
 
 
 @rule(ops.BSWAP)
 def swap_bytes(s: X86Selector, value: Value) -> None:
-    s.update("bswap", _size(value), s.reg(value), s.reg(value.args[0]))
+    s.update("bswap", word_size(value), s.reg(value), s.reg(value.args[0]))
 
 
 @rule(ops.CTPOP, ops.CTLZ, ops.CTTZ)
 def count_bits(s: X86Selector, value: Value) -> None:
-    size, source, result = _size(value), s.reg(value.args[0]), s.reg(value)
+    size, source, result = word_size(value), s.reg(value.args[0]), s.reg(value)
     name, feature = {
         ops.CTPOP: ("popcnt", "popcnt"),
         ops.CTLZ: ("lzcnt", "lzcnt"),
@@ -309,7 +292,7 @@ def select(s: X86Selector, value: Value) -> None:
         select_float(s, value)
     else:
         conditional_move(
-            s, set_flags(s, condition), _size(value), s.reg(value), s.reg(if_true), s.reg(if_false)
+            s, set_flags(s, condition), word_size(value), s.reg(value), s.reg(if_true), s.reg(if_false)
         )
 
 
@@ -329,6 +312,8 @@ def sign_extend(s: X86Selector, value: Value) -> None:
     source = value.args[0]
     size = source.type.size
     if source.type is I1:
-        s.update("neg", _size(value), s.reg(value), s.reg(source))
+        s.update("neg", word_size(value), s.reg(value), s.reg(source))
     else:
-        s.define("movsxd" if size == 4 else "movsx", (_size(value), size), s.reg(value), s.operand(source))
+        s.define(
+            "movsxd" if size == 4 else "movsx", (word_size(value), size), s.reg(value), s.operand(source)
+        )
