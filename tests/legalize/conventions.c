@@ -8,7 +8,7 @@ typedef __int128 wide;
 typedef short short4 __attribute__((vector_size(8)));
 typedef float float3 __attribute__((ext_vector_type(3)));
 
-wide pair_on_stack(long a, long b, long c, long d, long e, wide w, long f);
+wide pair_on_stack(long a, long b, long c, long d, long e, wide w, double f);
 long double extended(int a, long double x, double y, long double z);
 long double complex turn(long double complex z);
 __float128 quadruple(__float128 x, double y, __float128 z);
@@ -19,7 +19,7 @@ _BitInt(37) odd(_BitInt(37) a, signed _BitInt(5) b);
 long double call_back(long double (*f)(long double, wide, _Float16));
 
 #ifdef LIBRARY
-wide pair_on_stack(long a, long b, long c, long d, long e, wide w, long f) { return w * (a + b + c + d + e) - f; }
+wide pair_on_stack(long a, long b, long c, long d, long e, wide w, double f) { return w * (a + b + c + d + e) - (long)f; }
 long double extended(int a, long double x, double y, long double z) { return a + x * y - z; }
 long double complex turn(long double complex z) { return z * I; }
 __float128 quadruple(__float128 x, double y, __float128 z) { return x / y - z; }

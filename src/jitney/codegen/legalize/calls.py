@@ -4,6 +4,8 @@ Each travels as its legal pieces, with these exceptions:
 
 - `half` travels in the low bits of a `float`, and a mask as a vector of integers.
 - The halves of an `i128` are marked as a pair: both go in registers, or neither.
+- Where an array goes all in registers or all on the stack, its first piece is marked as a block, with
+  the array of the pieces as the pointee.
 - `x86_fp80` arguments are in memory, and results on the x87 stack, which the target pushes and pops.
 - A result with too many pieces is written through a hidden first parameter.
 
@@ -17,7 +19,7 @@ from jitney.ir import ops
 from jitney.ir.attributes import PLAIN, Passing, Signature
 from jitney.ir.edit import split_edge
 from jitney.ir.flags import MUST_TAIL, NO_RETURN, TAIL, VOLATILE
-from jitney.ir.types import FLOAT, HALF, I16, I32, I128, PTR, VOID, X86_FP80, integer, struct
+from jitney.ir.types import DOUBLE, FLOAT, HALF, I16, I32, I128, PTR, VOID, X86_FP80, array, integer, struct
 from jitney.ir.values import Value
 
 TYPE_CHECKING = False
@@ -68,6 +70,11 @@ def _mask_in_transit(type: Type) -> Type:
     return type.with_lane(integer(max(128 // power_of_two_above(type.count), 8)))
 
 
+def _travels_as_double(build: Legalizer, type: Type) -> bool:
+    is_short = type.is_vector and type.bits == 64 and type.lane.bits >= 8 and not type.lane.is_ptr
+    return is_short and build.legality.passes_short_vectors_as_doubles
+
+
 def _travelling_types(build: Legalizer, type: Type) -> list[Type]:
     if type in build.legality.types or type is X86_FP80:
         return [type]
@@ -75,6 +82,8 @@ def _travelling_types(build: Legalizer, type: Type) -> list[Type]:
         return []
     if type is HALF:
         return [FLOAT]
+    if _travels_as_double(build, type):
+        return [DOUBLE]
     if build.legality.kind(type) == MASK:
         return _travelling_types(build, _mask_in_transit(type))
     return [piece for part in build.part_types(type) for piece in _travelling_types(build, part)]
@@ -86,6 +95,8 @@ def _send(build: Legalizer, value: Value, passing: Passing = PLAIN) -> list[Valu
         return [value]
     if type is HALF:
         return [build.bitcast(build.zext(build.bitcast(value, I16), I32), FLOAT)]
+    if _travels_as_double(build, type):
+        return [build.bitcast(value, DOUBLE)]
     if kind == MASK:
         return _send(build, build.sext(value, _mask_in_transit(type)))
     if kind == ODD and passing.kind:
@@ -98,6 +109,8 @@ def _receive(build: Legalizer, type: Type, pieces: Iterator[Value]) -> Value:
         return next(pieces)
     if type is HALF:
         return build.bitcast(build.trunc(build.bitcast(next(pieces), I32), I16), HALF)
+    if _travels_as_double(build, type):
+        return build.bitcast(next(pieces), type)
     if build.legality.kind(type) == MASK:
         return build.trunc(_receive(build, _mask_in_transit(type), pieces), type)
     return build.join(type, [_receive(build, part, pieces) for part in build.part_types(type)])
@@ -107,12 +120,14 @@ def _passings(build: Legalizer, type: Type, passing: Passing) -> list[Passing]:
     """How each piece of one argument is passed."""
     if type is X86_FP80:
         return [_X87_IN_MEMORY]
-    if build.legality.kind(type) in (AGGREGATE, SCATTERED):
+    pieces = _travelling_types(build, type)
+    if type.is_array and build.legality.passes_arrays_whole and len(set(pieces)) == 1:
+        return [Passing("block", array(pieces[0], len(pieces)), type.align), *[PLAIN] * (len(pieces) - 1)]
+    if build.legality.kind(type) in (AGGREGATE, SCATTERED) and not _travels_as_double(build, type):
         return [each for part in build.part_types(type) for each in _passings(build, part, PLAIN)]
-    count = len(_travelling_types(build, type))
     if type.is_int and 64 < type.bits <= I128.bits:
         return [_PAIR, PLAIN]
-    return [passing] if count == 1 else [PLAIN] * count
+    return [passing] if len(pieces) == 1 else [PLAIN] * len(pieces)
 
 
 def _returns_in_memory(build: Legalizer, result: Type) -> bool:

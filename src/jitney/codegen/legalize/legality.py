@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.codegen.legalize.legalizer import Legalizer, PartialRule
     from jitney.ir.types import Type
     from jitney.ir.values import Value
 
@@ -43,11 +43,22 @@ def power_of_two_above(number: int) -> int:
 class Legality:
     """The operations that every target selects. A subclass allows more, and lowers vectors."""
 
-    __slots__ = ("vector_bits", "has_masks", "converts_halves", "types", "results", "native", "_kinds")
+    __slots__ = (
+        "vector_bits",
+        "has_masks",
+        "converts_halves",
+        "types",
+        "results",
+        "native",
+        "_kinds",
+        "_rules",
+    )
 
     # How many pieces of a result come back in registers
     integer_results = 2
     vector_results = 4
+    passes_arrays_whole = False  # whether an array argument goes all in registers or all on the stack
+    passes_short_vectors_as_doubles = False  # or else as whole registers; the two differ on the stack
 
     def __init__(self, vector_bits: int, has_masks: bool) -> None:
         self.vector_bits = vector_bits
@@ -58,6 +69,7 @@ class Legality:
         self.results = self.types | {VOID}
         self.native: dict[ops.Op, tuple[frozenset[Type], frozenset[Type]]] = {}
         self._kinds = dict.fromkeys(SCALARS | {VOID}, SCALAR)
+        self._rules: dict[str, PartialRule] = {}
         self._allow_common()
 
     def allow(
@@ -108,6 +120,14 @@ class Legality:
     def lower_vector(self, build: Legalizer, value: Value) -> Value | None:
         """An operation on whole registers (see registers.py), or None if the target has no good way."""
         return None
+
+    def delegate(self, module: str, build: Legalizer, value: Value) -> Value | None:
+        """Call `lower` of a module beside the target's subclass, which is imported on first use."""
+        rule = self._rules.get(module)
+        if rule is None:
+            name = f"{type(self).__module__.rpartition('.')[0]}.{module}"
+            rule = self._rules[module] = __import__(name, fromlist=["lower"]).lower
+        return rule(build, value)
 
     # How illegal types are held
 

@@ -19,7 +19,7 @@ from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.ir.flags import NSW
-from jitney.ir.types import I1, vector
+from jitney.ir.types import I1, integer, vector
 from jitney.ir.values import constant, undef
 
 TYPE_CHECKING = False
@@ -45,6 +45,15 @@ def require(
     result = build.on_registers(op, type, args, aux, flags)
     assert result is not None, f"the target lacks {op} on {type}"
     return result
+
+
+def with_lane_bits(type: Type, bits: int) -> Type:
+    return vector(integer(bits), type.bits // bits)
+
+
+def resized(type: Type, bits: int) -> Type:
+    """A register of another size with the same kind of lanes."""
+    return vector(type.lane, bits // type.lane.bits)
 
 
 def uncast(value: Value) -> Value:

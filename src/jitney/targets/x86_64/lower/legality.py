@@ -9,7 +9,7 @@ from jitney.ir.types import I128, X86_FP80
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jitney.codegen.legalize.legalizer import Legalizer, PartialRule
+    from jitney.codegen.legalize.legalizer import Legalizer
     from jitney.ir.values import Value
     from jitney.machine import Machine
 
@@ -52,20 +52,10 @@ class X86Legality(Legality):
                 name = "unsigned_floats"
             else:
                 return None
-        return _rule(name)(build, value)
+        return self.delegate(name, build, value)
 
     def lower_vector(self, build: Legalizer, value: Value) -> Value | None:
-        return _rule("vectors.rules")(build, value)
-
-
-_rules: dict[str, PartialRule] = {}
-
-
-def _rule(module: str) -> PartialRule:
-    found = _rules.get(module)
-    if found is None:
-        found = _rules[module] = __import__(f"{__package__}.{module}", fromlist=["lower"]).lower
-    return found
+        return self.delegate("vectors.rules", build, value)
 
 
 _legalities: dict[frozenset[str], X86Legality] = {}

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from jitney.codegen.legalize.folding import uniform
+from jitney.codegen.legalize.known import is_all_ones, leading_zeros, sign_copies
+from jitney.codegen.legalize.registers import with_lane_bits
 from jitney.ir import ops
 from jitney.ir.values import constant, zero
 from jitney.targets.x86_64.lower.vectors.instructions import (
     AVX512,
     SSE41,
     SSSE3,
-    is_all_ones,
     is_mask,
     mask_suffix,
     mnemonic,
     suffix,
-    with_lane_bits,
 )
 
 TYPE_CHECKING = False
@@ -102,9 +102,9 @@ def multiply(x: Emitter, value: Value) -> Value:
 
 def _multiply_short_numbers(x: Emitter, left: Value, right: Value) -> Value | None:
     """pmaddwd multiplies the low words, signed, and adds the product of the high ones, which can be made zero."""
-    if min(x.sign_copies(left), x.sign_copies(right)) < 16:
+    if min(sign_copies(x.build, left), sign_copies(x.build, right)) < 16:
         return None
-    if max(x.leading_zeros(left), x.leading_zeros(right)) < 16:
+    if max(leading_zeros(x.build, left), leading_zeros(x.build, right)) < 16:
         if x.level >= SSE41 and right.op is not ops.CONST:
             return None
         right = x.build.and_(right, 0xFFFF)
@@ -117,9 +117,9 @@ def _multiply_doublewords(x: Emitter, left: Value, right: Value) -> Value:
 
 def _multiply_quadwords(x: Emitter, left: Value, right: Value) -> Value:
     build, type = x.build, left.type
-    if x.level >= SSE41 and min(x.sign_copies(left), x.sign_copies(right)) >= 32:
+    if x.level >= SSE41 and min(sign_copies(x.build, left), sign_copies(x.build, right)) >= 32:
         return x("pmuldq", type, _low_half(x, left), _low_half(x, right))
-    crossings = [pair for pair in ((left, right), (right, left)) if x.leading_zeros(pair[0]) < 32]
+    crossings = [pair for pair in ((left, right), (right, left)) if leading_zeros(x.build, pair[0]) < 32]
     if crossings and x.level == AVX512:
         return x("vpmullq", type, left, right)
     upper = zero(type)

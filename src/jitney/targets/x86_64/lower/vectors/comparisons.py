@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jitney.codegen.legalize.known import is_all_ones, is_zero
 from jitney.ir import ops
 from jitney.ir.types import I8, vector
 from jitney.targets.x86_64.lower.vectors.arithmetic import bitwise, invert, inverted
@@ -11,9 +12,7 @@ from jitney.targets.x86_64.lower.vectors.instructions import (
     BLEND,
     SSE41,
     SSE42,
-    is_all_ones,
     is_mask,
-    is_zero,
     mask_suffix,
     suffix,
 )

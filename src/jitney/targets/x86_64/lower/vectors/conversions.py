@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.registers import PACK, require
+from jitney.codegen.legalize.known import leading_zeros, sign_copies
+from jitney.codegen.legalize.registers import PACK, require, resized, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.flags import NSW, NUW
 from jitney.ir.types import DOUBLE, FLOAT, I16, I32, I64
@@ -14,9 +15,7 @@ from jitney.targets.x86_64.lower.vectors.instructions import (
     SSE41,
     SSSE3,
     is_mask,
-    resized,
     suffix,
-    with_lane_bits,
 )
 from jitney.targets.x86_64.lower.vectors.lanes import chunk, with_chunk
 
@@ -42,7 +41,7 @@ def extend(x: Emitter, value: Value) -> Value:
         return x(name, type, source, last_size=type.count * source.type.lane.size)
     # Interleave with zeros; or with itself, which puts a copy at the top for a shift to bring down.
     build, narrow = x.build, source.type.lane.bits
-    is_all_signs = x.sign_copies(source) == narrow - 1
+    is_all_signs = sign_copies(x.build, source) == narrow - 1
     while source.type is not type:
         width = source.type.lane.bits
         upper = source if is_signed else zero(source.type)
@@ -79,7 +78,7 @@ def _fits(x: Emitter, value: Value, bits: int) -> int:
     extra = value.type.lane.bits - bits
     if value.op is ops.UNDEF:
         return NSW | NUW
-    return NSW * (x.sign_copies(value) >= extra) | NUW * (x.leading_zeros(value) >= extra)
+    return NSW * (sign_copies(x.build, value) >= extra) | NUW * (leading_zeros(x.build, value) >= extra)
 
 
 def pack(x: Emitter, value: Value) -> Value:

@@ -7,6 +7,7 @@ an `and` of masks into the mask of the instruction before it, and a tree of logi
 from __future__ import annotations
 
 from jitney.codegen.code import GENERAL, MASK, VECTOR
+from jitney.codegen.legalize.known import is_all_ones, is_zero
 from jitney.codegen.legalize.registers import constant_bits
 from jitney.ir import ops
 from jitney.ir.values import NOWHERE
@@ -15,9 +16,7 @@ from jitney.targets.x86_64.lower.vectors.instructions import (
     BLEND,
     INSTRUCTION,
     SUFFIXES,
-    is_all_ones,
     is_mask,
-    is_zero,
     mnemonic,
     suffix,
 )

@@ -6,20 +6,14 @@ They are matched before the wide intermediate values are split into registers, a
 from __future__ import annotations
 
 from jitney.codegen.legalize.folding import uniform
-from jitney.codegen.legalize.registers import lane_picks, pick_registers
+from jitney.codegen.legalize.known import narrowed
+from jitney.codegen.legalize.registers import lane_picks, pick_registers, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.flags import NUW
 from jitney.ir.types import I1, I8, I16, I32, I64
 from jitney.ir.values import constant, signed, zero
 from jitney.targets.x86_64.lower.vectors.conversions import saturate
-from jitney.targets.x86_64.lower.vectors.instructions import (
-    AVX512,
-    SSE41,
-    Emitter,
-    mnemonic,
-    suffix,
-    with_lane_bits,
-)
+from jitney.targets.x86_64.lower.vectors.instructions import AVX512, SSE41, Emitter, mnemonic, suffix
 from jitney.targets.x86_64.lower.vectors.lanes import chunk
 
 TYPE_CHECKING = False
@@ -63,17 +57,6 @@ def _truncation(build: Legalizer, value: Value) -> Value | None:
     return None
 
 
-def _narrow(x: Emitter, value: Value, extension: ops.Op, type: Type) -> Value | None:
-    """The value in the narrow type that, extended, gives this one."""
-    made = x.build.origin(value)
-    if made.op is extension and made.args[0].type.count == type.count and made.args[0].type.bits <= type.bits:
-        return x.build.resize(made.args[0], type, extension is ops.SEXT)
-    if made.op is ops.CONST:
-        narrow = x.build.trunc(made, type)
-        return narrow if x.build.emit(extension, made.type, [narrow]) is made else None
-    return None
-
-
 def _partial_sums(x: Emitter, value: Value) -> Value | None:
     """If only the total of the lanes matters, neighbours may be added early, leaving zeros in other lanes."""
     build, type = x.build, value.type
@@ -85,7 +68,7 @@ def _partial_sums(x: Emitter, value: Value) -> Value | None:
         left, right = (_fitting_word(x, arg, narrow) for arg in value.args)
     elif value.op is ops.ABS and made.op is ops.SUB:
         name, narrow = "psadbw", type.with_lane(I8)
-        left, right = (_narrow(x, arg, ops.ZEXT, narrow) for arg in made.args)
+        left, right = (narrowed(x.build, arg, ops.ZEXT, narrow) for arg in made.args)
     elif value.op is ops.ZEXT and value.args[0].type.lane is I8:
         name, left, right = "psadbw", value.args[0], zero(value.args[0].type)
     else:
@@ -106,7 +89,7 @@ def _fitting_word(x: Emitter, value: Value, type: Type) -> Value | None:
     made = x.build.origin(value)
     if made.op is ops.ZEXT and made.args[0].type is type.with_lane(I8):
         return x.build.zext(made.args[0], type)
-    return _narrow(x, value, ops.SEXT, type)
+    return narrowed(x.build, value, ops.SEXT, type)
 
 
 def _is_only_summed(value: Value) -> bool:
@@ -134,7 +117,7 @@ def _average(x: Emitter, shift: Value, type: Type) -> Value | None:
         terms = [*inner.args, other] if inner.op is ops.ADD else []
         if constant(shift.type, 1) in terms:
             terms.remove(constant(shift.type, 1))
-            left, right = (_narrow(x, term, ops.ZEXT, type) for term in terms)
+            left, right = (narrowed(x.build, term, ops.ZEXT, type) for term in terms)
             if left and right:
                 pairs = zip(build.parts(left), build.parts(right))
                 return build.join(type, [x("pavg" + suffix(type), pair[0].type, *pair) for pair in pairs])
@@ -145,7 +128,7 @@ def _high_product(x: Emitter, shift: Value, type: Type) -> Value | None:
     product = x.build.origin(shift.args[0])
     if type.lane is I16 and uniform(shift.args[1]) == 16 and product.op is ops.MUL:
         for extension, op in ((ops.SEXT, ops.SMUL_HIGH), (ops.ZEXT, ops.UMUL_HIGH)):
-            left, right = (_narrow(x, arg, extension, type) for arg in product.args)
+            left, right = (narrowed(x.build, arg, extension, type) for arg in product.args)
             if left and right:
                 return x.build.binary(op, left, right)
     return None

@@ -2,21 +2,12 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.registers import uncast
+from jitney.codegen.legalize.known import is_zero
+from jitney.codegen.legalize.registers import resized, uncast, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64
 from jitney.ir.values import constant, undef
-from jitney.targets.x86_64.lower.vectors.instructions import (
-    AVX2,
-    AVX512,
-    SSE3,
-    SSE41,
-    is_zero,
-    mnemonic,
-    resized,
-    suffix,
-    with_lane_bits,
-)
+from jitney.targets.x86_64.lower.vectors.instructions import AVX2, AVX512, SSE3, SSE41, mnemonic, suffix
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from jitney.codegen.code import MASK, VECTOR, Address, Demands
+from jitney.codegen.legalize.known import is_zero
 from jitney.ir import ops
 from jitney.ir.values import zero
 from jitney.targets.x86_64.isa.registers import Mask
 from jitney.targets.x86_64.lower.units import K0, NAMES, XMM0
-from jitney.targets.x86_64.lower.vectors.instructions import AVX, AVX2, AVX512, is_mask, is_zero, suffix
+from jitney.targets.x86_64.lower.vectors.instructions import AVX, AVX2, AVX512, is_mask, suffix
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

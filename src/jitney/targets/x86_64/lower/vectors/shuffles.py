@@ -8,7 +8,9 @@ those patterns look at the shuffle of one chunk.
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.registers import pick_registers
+from jitney.codegen.legalize.known import is_zero
+from jitney.codegen.legalize.patterns import divided, matches, merged
+from jitney.codegen.legalize.registers import pick_registers, resized, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, FLOAT, I1, I8, integer, vector
 from jitney.ir.values import constant, undef, zero
@@ -21,46 +23,21 @@ from jitney.targets.x86_64.lower.vectors.instructions import (
     SSSE3,
     SUFFIXES,
     is_mask,
-    is_zero,
     mask_suffix,
-    resized,
     suffix,
-    with_lane_bits,
 )
 from jitney.targets.x86_64.lower.vectors.lanes import broadcast, chunk, with_chunk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable
 
+    from jitney.codegen.legalize.patterns import Picks
     from jitney.ir.types import Type
     from jitney.ir.values import Value
     from jitney.targets.x86_64.lower.vectors.instructions import Emitter
 
-    Picks = Sequence[int]  # for each lane, one of both operands' lanes, or -1 for any
-
 _CLEAR = 0x80  # the index with which pshufb gives zero
-
-
-def _matches(picks: Picks, pattern: Iterable[int]) -> bool:
-    return all(pick < 0 or pick == wanted for pick, wanted in zip(picks, pattern))
-
-
-def _merged(picks: Picks, factor: int) -> list[int] | None:
-    """The same shuffle on lanes that are `factor` times as wide, if there is one."""
-    merged = []
-    for start in range(0, len(picks), factor):
-        group = picks[start : start + factor]
-        wide = max(group) // factor
-        if not _matches(group, range(wide * factor, (wide + 1) * factor)):
-            return None
-        merged.append(wide)
-    return merged
-
-
-def _divided(picks: Picks, factor: int) -> list[int]:
-    """The same shuffle on lanes that are narrower."""
-    return [-1 if pick < 0 else pick * factor + part for pick in picks for part in range(factor)]
 
 
 def _immediate(picks: Picks, bits: int) -> int:
@@ -125,8 +102,8 @@ class _Shuffle:
 
     def __init__(self, x: Emitter, first: Value, second: Value, picks: Picks) -> None:
         lane = first.type.lane
-        while lane.bits < 64 and (merged := _merged(picks, 2)):
-            picks, lane = merged, DOUBLE if lane is FLOAT else integer(2 * lane.bits)
+        while lane.bits < 64 and (wider := merged(picks, 2)):
+            picks, lane = wider, DOUBLE if lane is FLOAT else integer(2 * lane.bits)
         self.x, self.picks, self.count, self.width = x, picks, len(picks), lane.bits
         self.type = vector(lane, self.count)
         self.is_single = second.op is ops.UNDEF
@@ -162,7 +139,7 @@ class _Shuffle:
     def _move_chunks(self) -> Value | None:
         x, type = self.x, self.type
         for bits in (256, 128):
-            chunks = _merged(self.picks, bits // self.width) if bits < type.bits else None
+            chunks = merged(self.picks, bits // self.width) if bits < type.bits else None
             if chunks is None:
                 continue
             count = len(chunks)
@@ -186,10 +163,10 @@ class _Shuffle:
             return None
         if self.width >= 32:
             name = "vpermilps" if type.lane.is_float and x.level >= AVX else "pshufd"
-            return x(name, type, self.first, _immediate(_divided(local, self.width // 32), 2))
+            return x(name, type, self.first, _immediate(divided(local, self.width // 32), 2))
         if self.width == 16 and max(local[:4]) < 4 and all(pick < 0 or pick >= 4 for pick in local[4:]):
             halves = (("pshuflw", local[:4], range(4)), ("pshufhw", local[4:], range(4, 8)))
-            steps = [(name, picks) for name, picks, in_place in halves if not _matches(picks, in_place)]
+            steps = [(name, picks) for name, picks, in_place in halves if not matches(picks, in_place)]
             if len(steps) == 1 or x.level < SSSE3:
                 result = self.first
                 for name, picks in steps:
@@ -203,16 +180,16 @@ class _Shuffle:
             return x("movq", type, self.first, last_size=8)
         for left, right, left_at, right_at in self._operand_pairs(per):
             for side, start in (("l", 0), ("h", per // 2)):
-                if _matches(local, [at + start + n for n in range(per // 2) for at in (left_at, right_at)]):
+                if matches(local, [at + start + n for n in range(per // 2) for at in (left_at, right_at)]):
                     if type.lane.is_float:
                         return x(f"unpck{side}{suffix(type)}", type, left, right)
                     return x(f"punpck{side}{UNPACK_SUFFIXES[self.width]}", type, left, right)
             if self.width >= 32:
-                words = _divided(local, self.width // 32)
-                if _matches([word // 4 for word in words], [left_at // per] * 2 + [right_at // per] * 2):
+                words = divided(local, self.width // 32)
+                if matches([word // 4 for word in words], [left_at // per] * 2 + [right_at // per] * 2):
                     return x("shufps", type, left, right, _immediate(words, 2))
             joined = [*range(left_at, left_at + per), *range(right_at, right_at + per)]
-            distance = next((n for n in range(1, per) if _matches(local, joined[n:])), 0) * self.width // 8
+            distance = next((n for n in range(1, per) if matches(local, joined[n:])), 0) * self.width // 8
             if distance and (result := self._slide(left, right, distance, local)):
                 return result
         return None
@@ -233,7 +210,7 @@ class _Shuffle:
 
     def _blend(self) -> Value | None:
         x, type, count = self.x, self.type, self.count
-        if not _matches([-1 if pick < 0 else pick % count for pick in self.picks], range(count)):
+        if not matches([-1 if pick < 0 else pick % count for pick in self.picks], range(count)):
             return None
         choices = [int(pick >= count) for pick in self.picks]
         if x.level >= SSE41 and type.bits <= 256 and self.width >= 32:
@@ -255,14 +232,14 @@ class _Shuffle:
         if self.width == 64 and count == 4 and self.is_single:
             return x("vpermpd", type, self.first, _immediate(picks, 2))
         for left, right, left_at, right_at in self._operand_pairs(count):
-            if self.width == 64 and _matches(
+            if self.width == 64 and matches(
                 [pick // 2 for pick in picks],
                 [at // 2 + n for n in range(count // 2) for at in (left_at, right_at)],
             ):
                 return x("shufpd", type, left, right, _immediate(picks, 1))
             if x.level == AVX512 and self.width >= 32:
                 joined = [*range(left_at, left_at + count), *range(right_at, right_at + count)]
-                if distance := next((n for n in range(1, count) if _matches(picks, joined[n:])), 0):
+                if distance := next((n for n in range(1, count) if matches(picks, joined[n:])), 0):
                     return x("valign" + SUFFIXES[self.width], type, right, left, distance)
         return None
 
@@ -286,7 +263,7 @@ class _Shuffle:
         if not self.is_single and not any(cleared):
             return None
         table = []
-        for index, pick in enumerate(_divided(self.picks, self.width // 8)):
+        for index, pick in enumerate(divided(self.picks, self.width // 8)):
             if pick < 0 or cleared[pick // size]:
                 table.append(_CLEAR)
             elif pick % size // 16 == index // 16:
@@ -331,7 +308,7 @@ class _Shuffle:
             if self.width >= 32:
                 return None
         orders = [[pieces[slot] if slot < len(pieces) else -1 for pieces in needs] for slot in (0, 1)]
-        first, second = (build.shuffle(self.first, self.second, _divided(order, per)) for order in orders)
+        first, second = (build.shuffle(self.first, self.second, divided(order, per)) for order in orders)
         return build.shuffle(first, second, local)
 
     def _permute_each_and_merge(self) -> Value:
@@ -384,7 +361,7 @@ class _Shuffle:
             -1 if pick < 0 else n // 4 * 4 + 2 * needs[n // 4].index(pick // 2) + pick % 2
             for n, pick in enumerate(picks)
         ]
-        return build.shuffle(build.shuffle(self.first, nothing, _divided(order, 2)), nothing, local)
+        return build.shuffle(build.shuffle(self.first, nothing, divided(order, 2)), nothing, local)
 
     def _permute_bytes_as_words(self) -> Value:
         """With SSE2 alone."""

@@ -1,0 +1,62 @@
+"""Which operations the AArch64 selector takes, and the way to the rules that lower the others."""
+
+from __future__ import annotations
+
+from jitney.codegen.legalize.legality import FLOATS, WORDS, Legality
+from jitney.ir import ops
+from jitney.ir.types import DOUBLE, HALF, X86_FP80
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.ir.values import Value
+    from jitney.machine import Machine
+
+_MODULE_OF_OP = {ops.INTRINSIC: "vectors.intrinsics", ops.VA_ARG: "variadic", ops.VA_COPY: "variadic"}
+_ENDS_IDIOM = (ops.TRUNC, ops.ADD, ops.SUB, ops.MUL, ops.ABS, ops.REDUCE)
+
+
+class AArch64Legality(Legality):
+    __slots__ = ()
+
+    integer_results = 8
+    vector_results = 8
+    passes_arrays_whole = True
+    passes_short_vectors_as_doubles = True
+
+    def __init__(self) -> None:
+        super().__init__(vector_bits=128, has_masks=False)
+        self.converts_halves = True
+        self.allow((ops.BITREVERSE,), WORDS)
+        self.allow((ops.FMA, ops.FMULADD, ops.FLOOR, ops.CEIL, ops.FTRUNC, ops.RINT, ops.ROUND), FLOATS)
+        self.allow((ops.MINNUM, ops.MAXNUM, ops.MINIMUM, ops.MAXIMUM), FLOATS)
+        self.allow((ops.UITOFP,), FLOATS, WORDS)
+        self.allow((ops.FPTOUI, ops.FPTOSI_SAT, ops.FPTOUI_SAT), WORDS, FLOATS)
+        del self.native[ops.FSHL], self.native[ops.FSHR]  # only some are: see `lower`
+
+    def lower(self, build: Legalizer, value: Value) -> Value | None:
+        op, args, type = value.op, value.args, value.type
+        if op in _MODULE_OF_OP:
+            return self.delegate(_MODULE_OF_OP[op], build, value)
+        if type.lane is X86_FP80 or any(arg.type.lane is X86_FP80 for arg in args):
+            raise build.refuse(value, "only x86 has this type; compile the program for AArch64")
+        if op in (ops.FSHL, ops.FSHR) and type in WORDS:
+            return build.place(value) if args[0] is args[1] or args[2].op is ops.CONST else None
+        if (op is ops.CTPOP and type in WORDS) or (
+            op is ops.FPTRUNC and type is HALF and args[0].type is DOUBLE
+        ):
+            return self.delegate("vectors.scalars", build, value)
+        if op in _ENDS_IDIOM and args[-1].type.is_vector:
+            return self.delegate("vectors.idioms", build, value)
+        return None
+
+    def lower_vector(self, build: Legalizer, value: Value) -> Value | None:
+        return self.delegate("vectors.rules", build, value)
+
+
+_LEGALITY = AArch64Legality()
+
+
+def legality(machine: Machine) -> AArch64Legality:
+    """All AArch64 processors have the same: NEON is part of the architecture."""
+    return _LEGALITY
