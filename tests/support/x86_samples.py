@@ -32,6 +32,8 @@ def sample(form, random):
             operands.append(random.choice(modes))
         if form.element and random.random() < 0.6:
             operands.append(Mask(random.choice(registers.K[1:]), random.random() < 0.5))
+        if form.opcode_at >= 0 and operands[0] is operands[-1] and mnemonic == "xchg":
+            continue  # that is a nop, and is printed as one
         if form.takes(operands) and choose(mnemonic, operands).form is form:
             return mnemonic, operands
     return None

@@ -64,8 +64,13 @@ class SectionBuffer:
         """Fill the gaps into the section, and return the fixups with their final offsets."""
         shifts, data, section = self.shifts, self.data, self.section
         fixups = [(position + shifts[gaps], field, value) for position, gaps, field, value in self.fixups]
+        for gap in self.gaps:
+            if type(gap) is Fill and not gap.is_valid and isinstance(gap.count, Expression):
+                raise EncodingError(f"the size to fill must be from 0 to {LARGEST_FILL} bytes").at(
+                    gap.count.place
+                )
         if section.kind == NOBITS:
-            if fixups or any(data):
+            if fixups or any(data) or any(isinstance(gap, (Branch, Leb128)) for gap in self.gaps):
                 raise EncodingError(f"section {section.name} can hold only zeros")
             section.zero_size = len(data) + shifts[-1]
             return []
@@ -189,7 +194,7 @@ class Leb128(Gap):
 class Fill(Gap):
     """Copies of a pattern, where the count depends on layout or is too large to store."""
 
-    __slots__ = ("count", "pattern", "is_negative")
+    __slots__ = ("count", "pattern", "is_valid")
 
     def __init__(self, count: int | Expression, pattern: bytes) -> None:
         self.count = count
@@ -198,13 +203,11 @@ class Fill(Gap):
 
     def resize(self, buffer: SectionBuffer, hurry: bool) -> bool:
         before, size = self.size, absolute(self.count) * len(self.pattern)
-        self.size, self.is_negative = max(size, 0), size < 0
+        self.is_valid = 0 <= size <= LARGEST_FILL or isinstance(self.count, int)
+        self.size = size if self.is_valid else 0  # a later round may yet make it valid
         return self.size != before
 
     def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
-        if self.is_negative or self.size > LARGEST_FILL:
-            place = None if isinstance(self.count, int) else self.count.place
-            raise EncodingError(f"the size to fill must be from 0 to {LARGEST_FILL} bytes").at(place)
         return self.pattern * (self.size // len(self.pattern))
 
 

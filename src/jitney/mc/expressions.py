@@ -113,7 +113,7 @@ class _Evaluation:
         if label.value is None or label.buffer:
             return Expression(label)
         if depth > DEEPEST:
-            raise EncodingError(f"a symbol is defined by itself, or through more than {DEEPEST} steps")
+            raise EncodingError(f"a value is defined by itself, or through more than {DEEPEST} steps")
         if label not in self.known:
             self.known[label] = self.reduce(label.value, depth + 1)
         return self.known[label]

@@ -7,10 +7,13 @@ A file numbered 0 asks for version 5 of the format; without one, version 4 is wr
 
 from __future__ import annotations
 
+import posixpath
+
 from jitney.mc.expressions import leb128
 from jitney.mc.operands import Expression
 from jitney.mc.printer import quoted
 from jitney.mc.target import EncodingError
+from jitney.object.model import MERGE, STRINGS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,9 +26,10 @@ _ARGUMENT_COUNTS = bytes((0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1))  # of the standar
 _ADVANCE_ADDRESS, _ADVANCE_LINE, _SET_FILE, _SET_COLUMN, _NEGATE_STATEMENT = (
     bytes((n,)) for n in range(2, 7)
 )
+_ADD_ROW, _LEAP, _LEAP_DISTANCE = b"\x01", b"\x08", (255 - _FIRST_SPECIAL) // _LINE_RANGE
 _MARKS = {"basic_block": b"\x07", "prologue_end": b"\x0a", "epilogue_begin": b"\x0b"}
 _END_SEQUENCE, _SET_ADDRESS, _SET_DISCRIMINATOR = 1, 2, 4
-_PATH, _DIRECTORY, _CHECKSUM = b"\x01\x08", b"\x02\x0f", b"\x05\x1e"  # a column of the header, and its form
+_PATH, _DIRECTORY, _CHECKSUM = b"\x01\x1f", b"\x02\x0f", b"\x05\x1e"  # a column of the header, and its form
 
 
 class SourceFile:
@@ -57,6 +61,7 @@ class LineTable:
     def __init__(self, streamer: ObjectStreamer) -> None:
         self.streamer = streamer
         self.files: dict[int, SourceFile] = {}
+        self.strings: dict[bytes, Label] = {}
         self.rows: dict[SectionBuffer, list[tuple[Label, Location]]] = {}
 
     def add(self, location: Location) -> None:
@@ -64,62 +69,100 @@ class LineTable:
             raise EncodingError(f"no .file has the number {location.file}")
         self.rows.setdefault(self.streamer.buffer, []).append((self.streamer.here(), location))
 
+    def skip_padding(self, buffer: SectionBuffer) -> None:
+        """A row describes the next instruction, so it moves past padding that was just added."""
+        for label, _ in self.rows.get(buffer, [])[-1:]:
+            if (label.position, label.gaps + 1) == (len(buffer.data), len(buffer.gaps)):
+                label.gaps += 1
+
     def write(self) -> None:
         """Append the table to `.debug_line`. The code must have been laid out."""
         out = self.streamer
         out.section(".debug_line")
-        start, end = out.temporary(), out.temporary()
-        out.emit_value(Expression(end, minus=start), 4)
-        out.bind(start)
+        end = self._length()
         out.emit_value(5 if 0 in self.files else 4, 2)
         if 0 in self.files:
             out.emit_bytes(bytes((out.isa.pointer_size, 0)))
-        header = (
-            bytes((1, 1, 1, _LINE_BASE & 0xFF, _LINE_RANGE, _FIRST_SPECIAL))
-            + _ARGUMENT_COUNTS
-            + self._file_list()
-        )
-        out.emit_value(len(header), 4)
-        out.emit_bytes(header)
+        end_of_header = self._length()
+        out.emit_bytes(bytes((1, 1, 1, _LINE_BASE & 0xFF, _LINE_RANGE, _FIRST_SPECIAL)) + _ARGUMENT_COUNTS)
+        self._write_files()
+        out.bind(end_of_header)
         for buffer, rows in self.rows.items():
-            out.emit_bytes(bytes((0, 1 + out.isa.pointer_size, _SET_ADDRESS)))
-            out.emit_value(rows[0][0], out.isa.pointer_size)
-            out.emit_bytes(_sequence(rows, len(buffer.data) + buffer.shifts[-1]))
+            self._write_rows(rows, len(buffer.data) + buffer.shifts[-1])
         out.bind(end)
 
-    def _file_list(self) -> bytes:
-        unnamed = SourceFile(b"", b"<unknown>", None)
+    def _length(self) -> Label:
+        """Write the distance from after this field to the label that is returned."""
+        start, end = self.streamer.temporary(), self.streamer.temporary()
+        self.streamer.emit_value(Expression(end, minus=start), 4)
+        self.streamer.bind(start)
+        return end
+
+    def _write_files(self) -> None:
+        out, unnamed = self.streamer, SourceFile(b"", b"<unknown>", None)
         files = [self.files.get(number, unnamed) for number in range(max(self.files) + 1)]
-        named = dict.fromkeys([files[0].directory, *(file.directory for file in files if file.directory)])
+        paths = [(files[0].directory, files[0].name)]
+        paths += [
+            (file.directory, file.name) if file.directory else posixpath.split(file.name)
+            for file in files[1:]
+        ]
+        named = dict.fromkeys([paths[0][0], *(directory for directory, _ in paths if directory)])
         directories = {directory: number for number, directory in enumerate(named)}
-        paths = [directory + b"\0" for directory in directories]
-        entries = [file.name + b"\0" + leb128(directories.get(file.directory, 0)) for file in files]
         if 0 not in self.files:
-            return b"".join([*paths[1:], b"\0", *(entry + b"\0\0" for entry in entries[1:]), b"\0"])
-        columns = b"\2" + _PATH + _DIRECTORY
-        if all(file.checksum is not None for file in files):
-            columns = b"\3" + _PATH + _DIRECTORY + _CHECKSUM
-            entries = [entry + (file.checksum or 0).to_bytes(16) for entry, file in zip(entries, files)]
-        return b"".join([b"\1", _PATH, leb128(len(paths)), *paths, columns, leb128(len(entries)), *entries])
+            out.emit_bytes(b"".join(directory + b"\0" for directory in list(directories)[1:]) + b"\0")
+            for directory, name in paths[1:]:
+                out.emit_bytes(name + b"\0" + leb128(directories.get(directory, 0)) + b"\0\0")
+            return out.emit_bytes(b"\0")
+        out.emit_bytes(b"\1" + _PATH + leb128(len(directories)))
+        for directory in directories:
+            self._write_string(directory)
+        has_checksums = all(file.checksum is not None for file in files)
+        columns = [_PATH, _DIRECTORY] + [_CHECKSUM] * has_checksums
+        out.emit_bytes(leb128(len(columns)) + b"".join(columns) + leb128(len(files)))
+        for file, (directory, name) in zip(files, paths):
+            self._write_string(name)
+            out.emit_leb128(directories.get(directory, 0))
+            out.emit_bytes((file.checksum or 0).to_bytes(16) * has_checksums)
+
+    def _write_string(self, text: bytes) -> None:
+        out = self.streamer
+        if text not in self.strings:
+            out.section(".debug_line_str", flags=MERGE | STRINGS, entry_size=1)
+            self.strings[text] = out.here()
+            out.emit_bytes(text + b"\0")
+            out.section(".debug_line")
+        out.emit_value(self.strings[text], 4)
+
+    def _write_rows(self, rows: list[tuple[Label, Location]], end: int) -> None:
+        out, first = self.streamer, rows[0][0]
+        address, last = first.offset, Location(1, 1)
+        for label, location in rows:
+            out.emit_bytes(_changes(last, location))
+            if label is first:
+                out.emit_bytes(bytes((0, 1 + out.isa.pointer_size, _SET_ADDRESS)))
+                out.emit_value(label, out.isa.pointer_size)
+            out.emit_bytes(_advance(label.offset - address, location.line - last.line))
+            address, last = label.offset, location
+        if end > address:
+            out.emit_bytes(
+                _LEAP if end - address == _LEAP_DISTANCE else _ADVANCE_ADDRESS + leb128(end - address)
+            )
+        out.emit_bytes(bytes((0, 1, _END_SEQUENCE)))
 
 
-def _sequence(rows: list[tuple[Label, Location]], end: int) -> bytes:
-    program = bytearray()
-    address, last = rows[0][0].offset, Location(1, 1)
-    for label, location in rows:
-        if location.file != last.file:
-            program += _SET_FILE + leb128(location.file)
-        if location.column != last.column:
-            program += _SET_COLUMN + leb128(location.column)
-        if location.discriminator:
-            value = leb128(location.discriminator)
-            program += bytes((0, 1 + len(value), _SET_DISCRIMINATOR)) + value
-        if location.is_statement != last.is_statement:
-            program += _NEGATE_STATEMENT
-        program += b"".join(_MARKS[mark] for mark in location.marks)
-        program += _advance(label.offset - address, location.line - last.line)
-        address, last = label.offset, location
-    return bytes(program) + _ADVANCE_ADDRESS + leb128(end - address) + bytes((0, 1, _END_SEQUENCE))
+def _changes(last: Location, location: Location) -> bytes:
+    """Set every register but the address and the line."""
+    program = b""
+    if location.file != last.file:
+        program += _SET_FILE + leb128(location.file)
+    if location.column != last.column:
+        program += _SET_COLUMN + leb128(location.column)
+    if location.discriminator:
+        value = leb128(location.discriminator)
+        program += bytes((0, 1 + len(value), _SET_DISCRIMINATOR)) + value
+    if location.is_statement != last.is_statement:
+        program += _NEGATE_STATEMENT
+    return program + b"".join(code for mark, code in _MARKS.items() if mark in location.marks)
 
 
 def _advance(distance: int, lines: int) -> bytes:
@@ -127,7 +170,10 @@ def _advance(distance: int, lines: int) -> bytes:
     program = b""
     if not _LINE_BASE <= lines < _LINE_BASE + _LINE_RANGE:
         program, lines = _ADVANCE_LINE + leb128(lines, is_signed=True), 0
+    if distance == lines == 0:
+        return program + _ADD_ROW
     special = _FIRST_SPECIAL + lines - _LINE_BASE
-    if special + _LINE_RANGE * distance > 255:
-        program, distance = program + _ADVANCE_ADDRESS + leb128(distance), 0
-    return program + bytes((special + _LINE_RANGE * distance,))
+    for leap, left in ((b"", distance), (_LEAP, distance - _LEAP_DISTANCE)):
+        if special + _LINE_RANGE * left <= 255:
+            return program + leap + bytes((special + _LINE_RANGE * left,))
+    return program + _ADVANCE_ADDRESS + leb128(distance) + (_ADD_ROW if program else bytes((special,)))

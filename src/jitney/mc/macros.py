@@ -27,7 +27,7 @@ MOST_CHARACTERS = 16_000_000
 _CALL_COST = 4  # a call takes about as long as this many statements
 
 _PARAMETER = re.compile(r"\\(\(\)|@|\w+)")
-_ARGUMENT_PIECE = re.compile(rf"{STRING}|\s*[-+*/&|^<>=]+\s+|\s*[*/&|^<>=]+|\s*,\s*|\s+|.")
+_ARGUMENT_PIECE = re.compile(rf"{STRING}|\s*[-+*/&|^<>=]+\s+|\s*[*/&|^<>=]+|\s*,\s*|\s+|\w+|.")
 _KEYWORD = re.compile(r"(\w+)\s*=(?!=)\s*(.*)")
 _FIRST_WORD = re.compile(r"(?:[\w.$]+:\s*)*([\w.$]*)")
 _NUMERIC_TESTS: dict[str, Callable[[int], bool]] = {

@@ -133,6 +133,8 @@ class ObjectStreamer(Streamer):
             is_code = section.flags & model.EXECUTE and fill in (None, self.isa.nop_byte)
             filler = self.isa.padding if is_code else self._pack(fill or 0, 1).__mul__
             self.buffer.add_gap(Padding(alignment, limit, filler))
+            if self.lines:
+                self.lines.skip_padding(self.buffer)
 
     def cfi(self, directive: str, *arguments: int | Register | Label) -> None:
         self.frames.add(directive, arguments)
@@ -144,6 +146,7 @@ class ObjectStreamer(Streamer):
         self.frames.write()
         if self.lines and self.lines.files:
             self.lines.write()
+        self._place_section_names()
         fixups = [(buffer, buffer.close()) for buffer in self.buffers.values()]
         for label in self.labels.values():
             if label.binding or (not label.private and (label.defined or label.visibility or label.kind)):
@@ -177,6 +180,13 @@ class ObjectStreamer(Streamer):
                 label.kind = label.kind or base.kind
                 if base in self.sizes:
                     self.sizes.setdefault(label, self.sizes[base])
+
+    def _place_section_names(self) -> None:
+        """The name of a section, unless it is declared as a symbol, stands for the section's start."""
+        for section, buffer in self.buffers.items():
+            label = self.labels.get(section.name)
+            if label and not (label.defined or label.binding):
+                label.buffer, label.defined, label.private = buffer, True, True
 
     def _resolve(self, buffer: SectionBuffer, offset: int, field: Field, written: Expression) -> None:
         section = buffer.section

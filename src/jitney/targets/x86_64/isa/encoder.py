@@ -224,6 +224,8 @@ def _rip_field(form: Form, symbol: Label | Expression, displacement: int, rex: i
     if label.name == fields.GLOBAL_OFFSET_TABLE:
         return fields.TABLE_DISTANCE
     if "got" in form.row.flags and not (addend or displacement or form.is_16_bit):
+        if form.mnemonic == "mov" and form.size == 8:
+            return fields.RELAXABLE_MOVE
         return fields.RELAXABLE_WITH_REX if rex else fields.RELAXABLE
     return fields.RIP_RELATIVE
 

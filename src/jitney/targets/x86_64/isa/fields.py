@@ -31,9 +31,10 @@ def _rip_relative(name: str, got_load: int) -> Field:
 
 
 RIP_RELATIVE = _rip_relative("reloc_riprel_4byte", 9)
-# These two let the linker turn a load from the GOT into a computation of the address.
+# These let the linker turn a load from the GOT into a computation of the address.
 RELAXABLE = _rip_relative("reloc_riprel_4byte_relax", 41)
 RELAXABLE_WITH_REX = _rip_relative("reloc_riprel_4byte_relax_rex", 42)
+RELAXABLE_MOVE = _rip_relative("reloc_riprel_4byte_movq_load", 42)
 TABLE_DISTANCE = Field("reloc_global_offset_table", 4, {"": 26}, pc_relative=True)
 TABLE_ADDRESS = Field("FK_Data_8", 8, {"": 1})
 

@@ -19,6 +19,7 @@ The words after the bar are:
     x y z yz        the vector lengths that exist
     er sae          takes a rounding mode, or {sae};  nomask, masked: takes no mask, needs one
     N4              EVEX counts a short displacement in units of 4, not of the operand's size
+    constant        the immediate is never a symbol (LLVM takes the longer form for one)
     got             the linker may rewrite a load from the GOT
 
 A row with a `v`, `y`, `z` or `V` operand stands for one form at each size or length. Rows are in order of

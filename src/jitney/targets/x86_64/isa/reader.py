@@ -44,6 +44,8 @@ _OLD_SPELLINGS = {
     "jmpq": "jmp",
 }
 
+_matches: tuple[dict[tuple[object, ...], Form], ...] = ({}, {})  # by shapes, for AT&T and for Intel
+
 
 class X86Reader(Reader):
     word_size = 2
@@ -51,7 +53,6 @@ class X86Reader(Reader):
 
     def __init__(self, is_intel: bool) -> None:
         self.is_intel = is_intel
-        self.matches: dict[tuple[object, ...], Form] = {}
 
     def modifiers(self) -> Mapping[str, str]:
         every = (*fields.ABSOLUTE.values(), fields.RIP_RELATIVE, fields.TLS_CALL)
@@ -63,7 +64,6 @@ class X86Reader(Reader):
     def directive(self, name: str, tokens: Tokens, streamer: Streamer) -> bool:
         if name in (".intel_syntax", ".att_syntax"):
             self.is_intel = name == ".intel_syntax"
-            self.matches.clear()
             if not tokens.accept("prefix") and self.is_intel:
                 tokens.accept("noprefix")
         elif name in (".code16", ".code32"):
@@ -119,12 +119,13 @@ class X86Reader(Reader):
         if memory and memory.index and memory.index.bank == "vector":
             memory.size = 0  # assemblers disagree on what size to write for a gather
         key = shapes(prefixes + name, operands)
-        form = self.matches.get(key)
+        matches = _matches[self.is_intel]
+        form = matches.get(key)
         if form is None:
             forms = forms_of(canonical(name)) if self.is_intel else _att_forms(name, operands)
             for demand in set(prefixes.split()) & set(DEMANDS):
                 forms = [form for form in forms if form.scheme == DEMANDS[demand]]
-            form = self.matches[key] = self._only_fit(name, forms, operands, memory)
+            form = matches[key] = self._only_fit(name, forms, operands, memory)
         if memory:
             size = next(slot.memory or 0 for slot in form.slots if slot.memory is not None)
             memory.size = form.element if memory.broadcast else size
@@ -249,6 +250,8 @@ def _att_forms(name: str, operands: Operands) -> list[Form]:
             for form in forms_of(mnemonic):
                 if stem + suffix in (form.att_name(True), form.att_name(False)):
                     exact.append(form)
-                elif suffix in ("", _SIZE_SUFFIXES[form.size]) or (suffix == "b" and stem.startswith("set")):
+                elif suffix in ("", _SIZE_SUFFIXES[form.size], form.row.suffix) or (
+                    suffix == "b" and stem.startswith("set")
+                ):
                     loose.append(form)
     return exact if any(form.takes(operands) for form in exact) else exact + loose

@@ -107,7 +107,8 @@ def _search(mnemonic: str, operands: Operands) -> Choice:
             forms = [form for form in forms if form.scheme == DEMANDS[prefix]]
         elif prefix not in PREFIXES:
             raise EncodingError(f"'{prefix}' is not a prefix")
-    fitting = (form for form in forms if form.takes(operands))
+    is_constant = not operands or isinstance(operands[-1], int)
+    fitting = (f for f in forms if f.takes(operands) and (is_constant or "constant" not in f.row.flags))
     form = next(fitting, None)
     if form is None:
         raise mismatch(name, forms, operands)

@@ -30,12 +30,12 @@ GENERAL = f"""
   *:v  sreg rv/     | 8E
   *:w  sreg m16     | 8E
 
+: movsxd= movsx=
+  *>movslq r64 r32/m | 63 W1
+
 : movzx=B6,movz movsx=BE,movs
   *>$2b:v  rv r8/m  | 0F$1
   *>$2w:v  rv r16/m | 0F$1 +1
-
-: movsxd=
-  *>movslq  r64 r32/m | 63 W1
 
 : lea=
   *:v  rv m         | 8D
@@ -44,7 +44,7 @@ GENERAL = f"""
   *:v  rv/m rv      | $1 +1
   *:v  rv/m sb      | 83 /$2
   *:v  rv rv/m      | $1 +3 got
-  *:v  av iz        | $1 +5
+  *:v  av iz        | $1 +5 constant
   *:v  rv/m iz      | 81 /$2
   *:b  al ib        | $1 +4
   *:b  r8/m ib      | 80 /$2

@@ -1,0 +1,58 @@
+"""Compile the cases and workloads with clang under random flags, and compare jitney's object with llvm-mc's."""
+
+import argparse
+import random
+import sys
+
+from jitney.errors import Error
+from tests.support.assembly import jitney_object, llvm_object, summary
+from tests.support.oracles import ROOT, run_tool
+
+CHOICES = (
+    ("-O0", "-O1", "-O2", "-O3", "-Os"),
+    ("-march=x86-64", "-march=x86-64-v2", "-march=x86-64-v3", "-march=x86-64-v4", "-march=znver4"),
+    ("-fPIE", "-fPIC", "-fno-pic", "-fPIC -fno-plt", "-fPIC -mtls-dialect=gnu2", "-mcmodel=large"),
+    ("", "", "-g", "-gdwarf-4"),
+    ("", "-ffunction-sections -fdata-sections", "-fcf-protection -fstack-protector-all", "-ffast-math"),
+    ("", "", "-masm=intel"),
+)
+
+
+def findings(count, seed):
+    generator = random.Random(seed)
+    folders = (ROOT / "tests/cases/llvm", ROOT / "benchmarks/workloads/c")
+    sources = sorted(
+        path for folder in folders for path in folder.iterdir() if path.suffix in (".c", ".cpp", ".ll")
+    )
+    generator.shuffle(sources)
+    for number in range(count):
+        source = sources[number % len(sources)]
+        flags = " ".join(map(generator.choice, CHOICES)).split()
+        try:
+            text = run_tool("clang-19", "-w", "-S", "-o", "-", *flags, source).decode()
+            theirs = summary(llvm_object(text))
+        except (
+            AssertionError
+        ):  # LLVM itself refuses some mixtures, such as AT&T inline assembly with -masm=intel
+            continue
+        try:
+            ours = summary(jitney_object(text))
+            differences = [part for part in ours.keys() | theirs.keys() if ours.get(part) != theirs.get(part)]
+        except Error as error:
+            differences = [str(error)]
+        if differences:
+            yield f"{source.name} {' '.join(flags)}: {differences}"
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    found = list(findings(options.count, options.seed))
+    print("\n".join(found) or f"{options.count} programs, no findings")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
