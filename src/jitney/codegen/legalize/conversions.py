@@ -39,7 +39,8 @@ def convert_lanes(build: Legalizer, op: ops.Op, source: Value, type: Type, flags
     inputs = lane_picks(build.parts(source), count)
     lane, outputs = source.type.lane, []
     is_reloaded = (
-        per < register(lane, count).count and count % per == 0 and count > per and can_reload(build, source)
+        per < register(lane, count).count and count % per == 0 and count > per
+    is_reloaded = is_reloaded and build.legality.converts_from_memory and can_reload(build, source)
     )
     for start in range(0, count, per):
         if is_reloaded:

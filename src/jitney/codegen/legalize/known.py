@@ -71,3 +71,32 @@ def narrowed(build: Legalizer, value: Value, extension: ops.Op, type: Type) -> V
         narrow = build.trunc(made, type)
         return narrow if build.emit(extension, made.type, [narrow]) is made else None
     return None
+
+
+def averaged(build: Legalizer, shift: Value, type: Type) -> tuple[Value, Value] | None:
+    """The unsigned `a` and `b` of the narrow type for which a right shift is `(a + b + 1) >> 1`, in any order."""
+    outer, one = build.origin(shift.args[0]), constant(shift.type, 1)
+    if shift.args[1] is not one or outer.op is not ops.ADD:
+        return None
+    for inner, other in (outer.args, outer.args[::-1]):
+        inner = build.origin(inner)
+        terms = [*inner.args, other] if inner.op is ops.ADD else []
+        if one in terms:
+            terms.remove(one)
+            left, right = (narrowed(build, term, ops.ZEXT, type) for term in terms)
+            if left and right:
+                return left, right
+    return None
+
+
+def clamped(build: Legalizer, clamp: Value, lane: Type) -> tuple[Value | None, bool]:
+    """The signed number that is clamped to the range of a narrower lane, and whether that range is signed."""
+    inner = build.origin(clamp.args[0]) if clamp.op in (ops.SMIN, ops.SMAX, ops.UMIN) else clamp
+    if (clamp.op, inner.op) in ((ops.SMIN, ops.SMAX), (ops.SMAX, ops.SMIN), (ops.UMIN, ops.SMAX)):
+        limits = [step.args[1] for step in ((clamp, inner) if clamp.op is ops.SMAX else (inner, clamp))]
+        if limits == [constant(clamp.type, 0), constant(clamp.type, lane.mask)]:
+            return inner.args[0], False
+        signed_range = [constant(clamp.type, -1 << lane.bits - 1), constant(clamp.type, lane.mask >> 1)]
+        if limits == signed_range and clamp.op is not ops.UMIN:
+            return inner.args[0], True
+    return None, False

@@ -57,6 +57,7 @@ class Legality:
     # How many pieces of a result come back in registers
     integer_results = 2
     vector_results = 4
+    converts_from_memory = True  # whether a load can be folded into a conversion of vectors
     passes_arrays_whole = False  # whether an array argument goes all in registers or all on the stack
     passes_short_vectors_as_doubles = False  # or else as whole registers; the two differ on the stack
 

@@ -10,7 +10,7 @@ from jitney.codegen.legalize.registers import require
 from jitney.codegen.legalize.scalars import expand
 from jitney.codegen.legalize.shuffles import extract_lane, insert_lane, shuffle
 from jitney.ir import ops
-from jitney.ir.types import integer
+from jitney.ir.types import I1, integer
 from jitney.ir.values import zero
 
 TYPE_CHECKING = False
@@ -42,6 +42,19 @@ def _register_by_register(build: Legalizer, value: Value) -> Value | None:
             return None
         results.append(result)
     return build.join(value.type, results)
+
+
+def _add(build: Legalizer, value: Value) -> Value | None:
+    """Without mask registers a true lane is -1 already, so subtract that rather than add 1."""
+    for total, step in (value.args, value.args[::-1]):
+        made = build.origin(step)
+        if (
+            made.op is ops.ZEXT
+            and made.args[0].type is value.type.with_lane(I1)
+            and not build.legality.has_masks
+        ):
+            return build.sub(total, build.sext(made.args[0], value.type))
+    return _register_by_register(build, value)
 
 
 def _freeze(build: Legalizer, value: Value) -> Value:
@@ -81,6 +94,7 @@ def _reduce(build: Legalizer, value: Value) -> Value:
 
 _RULES: dict[ops.Op, PartialRule] = {
     **dict.fromkeys(CONVERSIONS, convert),
+    ops.ADD: _add,
     ops.BITCAST: bitcast,
     ops.SHUFFLE: shuffle,
     ops.EXTRACT_LANE: extract_lane,

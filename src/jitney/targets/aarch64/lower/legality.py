@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from jitney.machine import Machine
 
 _MODULE_OF_OP = {ops.INTRINSIC: "vectors.intrinsics", ops.VA_ARG: "variadic", ops.VA_COPY: "variadic"}
-_ENDS_IDIOM = (ops.TRUNC, ops.ADD, ops.SUB, ops.MUL, ops.ABS, ops.REDUCE)
+_ENDS_IDIOM = (ops.TRUNC, ops.ZEXT, ops.SEXT, ops.ABS, ops.REDUCE)
 
 
 class AArch64Legality(Legality):
@@ -21,6 +21,7 @@ class AArch64Legality(Legality):
 
     integer_results = 8
     vector_results = 8
+    converts_from_memory = False
     passes_arrays_whole = True
     passes_short_vectors_as_doubles = True
 

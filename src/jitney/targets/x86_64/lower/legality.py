@@ -20,7 +20,7 @@ _MODULE_OF_OP = {
     ops.COMPARE_EXCHANGE: "wide_atomics",
 }
 _UNSIGNED_CONVERSIONS = (ops.UITOFP, ops.FPTOUI)
-_ENDS_IDIOM = (ops.TRUNC, ops.ABS, ops.MUL, ops.ZEXT, ops.ADD)
+_ENDS_IDIOM = (ops.TRUNC, ops.ABS, ops.MUL, ops.ZEXT)
 
 
 class X86Legality(Legality):

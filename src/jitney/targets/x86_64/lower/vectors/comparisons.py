@@ -108,10 +108,17 @@ def select(x: Emitter, value: Value) -> Value:
         return bitwise(x, "or", type, mask, if_false)
     if x.level >= AVX:
         name = {32: "vblendvps", 64: "vblendvpd"}.get(type.lane.bits, "vpblendvb")
-        return x(name, type, if_false, if_true, mask)
+        return x(name, type, if_false, if_true, mask if type.lane.bits == 16 else _signs(x, mask))
     return bitwise(
         x, "or", type, bitwise(x, "and", type, mask, if_true), bitwise(x, "andn", type, mask, if_false)
     )
+
+
+def _signs(x: Emitter, mask: Value) -> Value:
+    """For an instruction that reads only the top bit of each lane, a test for negative numbers is needless."""
+    test = x.build.origin(mask)
+    is_sign_test = test.op is ops.ICMP and test.aux == "slt" and is_zero(test.args[1])
+    return test.args[0] if is_sign_test and test.args[0].type is mask.type else mask
 
 
 def _float_extreme(x: Emitter, value: Value) -> Value | None:
@@ -135,6 +142,7 @@ def mask_bits(x: Emitter, value: Value) -> Value:
     mask = value.args[0]
     if is_mask(mask.type):
         return x("kmov" + mask_suffix(mask.type), value.type, mask)
+    mask = _signs(x, mask)
     if mask.type.lane.bits == 16:
         halves = [chunk(x, mask, index, 128) for index in range(mask.type.bits // 128)]
         mask = x("packsswb", vector(I8, 16), halves[0], halves[-1])

@@ -6,12 +6,12 @@ They are matched before the wide intermediate values are split into registers, a
 from __future__ import annotations
 
 from jitney.codegen.legalize.folding import uniform
-from jitney.codegen.legalize.known import narrowed
+from jitney.codegen.legalize.known import averaged, clamped, narrowed
 from jitney.codegen.legalize.registers import lane_picks, pick_registers, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.flags import NUW
-from jitney.ir.types import I1, I8, I16, I32, I64
-from jitney.ir.values import constant, signed, zero
+from jitney.ir.types import I8, I16, I32, I64
+from jitney.ir.values import zero
 from jitney.targets.x86_64.lower.vectors.conversions import saturate
 from jitney.targets.x86_64.lower.vectors.instructions import AVX512, SSE41, Emitter, mnemonic, suffix
 from jitney.targets.x86_64.lower.vectors.lanes import chunk
@@ -27,18 +27,7 @@ _MOST_SUMMING_STEPS = 48
 
 
 def lower(build: Legalizer, value: Value) -> Value | None:
-    if value.op is ops.ADD:
-        return None if build.legality.has_masks else _counting(build, value)
     return _truncation(build, value) if value.op is ops.TRUNC else _partial_sums(Emitter(build), value)
-
-
-def _counting(build: Legalizer, value: Value) -> Value | None:
-    """A true lane of a mask is -1 already, so subtract that rather than add 1."""
-    for total, step in (value.args, value.args[::-1]):
-        made = build.origin(step)
-        if made.op is ops.ZEXT and made.args[0].type is value.type.with_lane(I1):
-            return build.sub(total, build.sext(made.args[0], value.type))
-    return None
 
 
 def _truncation(build: Legalizer, value: Value) -> Value | None:
@@ -107,21 +96,11 @@ def _is_only_summed(value: Value) -> bool:
 
 
 def _average(x: Emitter, shift: Value, type: Type) -> Value | None:
-    """`(a + b + 1) >> 1`, with the terms in any order."""
-    build = x.build
-    outer = build.origin(shift.args[0])
-    if uniform(shift.args[1]) != 1 or outer.op is not ops.ADD:
+    terms = averaged(x.build, shift, type)
+    if terms is None:
         return None
-    for inner, other in (outer.args, outer.args[::-1]):
-        inner = build.origin(inner)
-        terms = [*inner.args, other] if inner.op is ops.ADD else []
-        if constant(shift.type, 1) in terms:
-            terms.remove(constant(shift.type, 1))
-            left, right = (narrowed(x.build, term, ops.ZEXT, type) for term in terms)
-            if left and right:
-                pairs = zip(build.parts(left), build.parts(right))
-                return build.join(type, [x("pavg" + suffix(type), pair[0].type, *pair) for pair in pairs])
-    return None
+    pairs = zip(*map(x.build.parts, terms))
+    return x.build.join(type, [x("pavg" + suffix(type), pair[0].type, *pair) for pair in pairs])
 
 
 def _high_product(x: Emitter, shift: Value, type: Type) -> Value | None:
@@ -137,20 +116,14 @@ def _high_product(x: Emitter, shift: Value, type: Type) -> Value | None:
 def _saturation(x: Emitter, clamp: Value, type: Type) -> Value | None:
     """A signed number that is clamped to the range of the narrow type, signed or unsigned."""
     build, width = x.build, clamp.type.lane.bits
-    inner = build.origin(clamp.args[0]) if clamp.op in (ops.SMIN, ops.SMAX, ops.UMIN) else clamp
-    steps = (clamp.op, inner.op)
-    if steps not in ((ops.SMIN, ops.SMAX), (ops.SMAX, ops.SMIN), (ops.UMIN, ops.SMAX)):
+    source, is_signed = clamped(build, clamp, type.lane)
+    if source is None or (not is_signed and type.lane is I16 and x.level < SSE41):
         return None
-    limits = [uniform(step.args[1]) for step in ((clamp, inner) if clamp.op is ops.SMAX else (inner, clamp))]
-    bounds = [None if limit is None else signed(limit, width) for limit in limits]
-    is_signed = clamp.op is not ops.UMIN and bounds == [-1 << type.lane.bits - 1, type.lane.mask >> 1]
-    if not is_signed and (bounds != [0, type.lane.mask] or (type.lane is I16 and x.level < SSE41)):
-        return None
-    parts = list(build.parts(inner.args[0]))
+    parts = list(build.parts(source))
     if x.level == AVX512 and len(parts) == 1:
-        source = parts[0] if is_signed else build.binary(ops.SMAX, parts[0], 0)
-        name = f"vpmov{'s' if is_signed else 'us'}{suffix(source.type)}{suffix(type)}"
-        return build.join(type, [x(name, build.part_types(type)[0], source)])
+        lanes = parts[0] if is_signed else build.binary(ops.SMAX, parts[0], 0)
+        name = f"vpmov{'s' if is_signed else 'us'}{suffix(lanes.type)}{suffix(type)}"
+        return build.join(type, [x(name, build.part_types(type)[0], lanes)])
     while width > type.lane.bits:
         width //= 2
         if len(parts) == 1 and parts[0].type.bits > 128:
