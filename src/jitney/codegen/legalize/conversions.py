@@ -38,10 +38,8 @@ def convert_lanes(build: Legalizer, op: ops.Op, source: Value, type: Type, flags
     per = min(register(source.type.lane, count).count, register(type.lane, count).count)
     inputs = lane_picks(build.parts(source), count)
     lane, outputs = source.type.lane, []
-    is_reloaded = (
-        per < register(lane, count).count and count % per == 0 and count > per
-    is_reloaded = is_reloaded and build.legality.converts_from_memory and can_reload(build, source)
-    )
+    is_cut = per < min(register(lane, count).count, count) and count % per == 0
+    is_reloaded = is_cut and build.legality.converts_from_memory and can_reload(build, source)
     for start in range(0, count, per):
         if is_reloaded:
             operand = [*build.parts(load_at(build, source, vector(lane, per), start * lane.size))]
