@@ -9,6 +9,7 @@ import argparse
 import importlib.util
 import inspect
 import math
+import sys
 import time
 from pathlib import Path
 from statistics import geometric_mean
@@ -24,8 +25,8 @@ OWN_KERNELS = Path(__file__).with_name("more_kernels.py")
 
 def load(path, decorator, **names):
     """A fresh copy of a file of kernels, with every public function decorated."""
-    spec = importlib.util.spec_from_file_location(f"benchmarked_{path.stem}", path)
-    module = importlib.util.module_from_spec(spec)
+    spec = importlib.util.spec_from_file_location(f"{path.stem}_{len(sys.modules)}", path)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     for name, value in list(vars(module).items()):
         if inspect.isfunction(value) and value.__module__ == module.__name__ and not name.startswith("_"):
@@ -129,6 +130,4 @@ def main(arguments=()):
 
 
 if __name__ == "__main__":
-    import sys
-
     main(sys.argv[1:])

@@ -14,7 +14,7 @@ import jitney
 from jitney.engine.calls import routines
 from jitney.engine.calls.callbacks import make_callback
 from jitney.engine.calls.escape import prepare_escape
-from jitney.engine.calls.native import make_callable, revoke
+from jitney.engine.calls.native import make_callable, release_gil, revoke
 from jitney.link.linker import Linker
 
 SOURCE = """
@@ -29,6 +29,7 @@ define i8 @first(ptr %p) { %v = load i8, ptr %p  ret i8 %v }
 define void @poke(ptr %p) { store i8 7, ptr %p  ret void }
 define { i64, i64 } @pair() { ret { i64, i64 } zeroinitializer }
 declare i32 @snprintf(ptr, i64, ptr, ...)
+declare i32 @holds_gil()
 declare double @back(i32, float, ptr, i1)
 define double @relay(ptr %f, i32 %n) { %r = call double %f(i32 %n, float 0.5, ptr null, i1 true)  ret double %r }
 define void @chase(ptr %f) { %to = call ptr %f()  call void %to()  ret void }
@@ -166,6 +167,13 @@ def test_escape(get):
     stub = ctypes.CFUNCTYPE(ctypes.c_size_t)(lambda: prepare_escape(KeyError("gone")))
     with pytest.raises(KeyError, match="gone"):
         get("chase")(stub)
+
+
+def test_the_gil_is_kept_only_on_request(module):
+    holds_gil = make_callable(module.globals["holds_gil"], Linker().find_outside("PyGILState_Check"), keep_gil=True)
+    assert twice(holds_gil) == 1
+    release_gil(holds_gil)
+    assert twice(holds_gil) == 0
 
 
 def test_threads(get):

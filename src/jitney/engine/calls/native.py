@@ -79,10 +79,11 @@ class NativeFunction(Gate):
         classes = tuple(map(type, plain))
         gate = self._learned.get(classes)
         if gate is None:
-            row = self._row(types, classes)
-            gate = self._learned[classes] = OpenGate(row, self._store)
-            if memoryview not in classes and not any(type.bits > 64 and type.is_int for type in types):
-                self._add_row(row)
+            with LOCK:
+                row = self._row(types, classes)
+                gate = self._learned[classes] = OpenGate(row, self._store)
+                if memoryview not in classes and not any(type.bits > 64 and type.is_int for type in types):
+                    self._add_row(row)
             if self._revoked:  # by another thread, while this one compiled
                 revoke(self, self._revoked)
                 raise Error(self._revoked)
@@ -195,3 +196,11 @@ def revoke(function: NativeFunction, message: str) -> None:
     function._revoked = message
     function._set_rows(())
     function._learned = {}
+
+
+def release_gil(function: NativeFunction) -> None:
+    """Undo `keep_gil`, because other code now stands at the address."""
+    with LOCK:
+        function._keep_gil = False
+        function._set_rows(())
+        function._learned = {}

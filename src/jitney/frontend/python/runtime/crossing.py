@@ -218,19 +218,19 @@ class Crossing:
         if isinstance(type, types.List):
             target[:] = self._read_all(item, *pair.known)
         elif isinstance(type, types.Instance):
-            self._update_fields(type, target, old[1], pair.known[1])
+            self._update_fields(type, target, old[1] if old[0] == 1 else None, pair.known[1])
         else:
             live = [parts for parts in _rows(item, *pair.known) if parts[0] != layouts.DELETED]
             entries = [self._object(item, iter(parts))[1:] for parts in live]
             _replace_entries(target, entries)
 
-    def _update_fields(self, type: types.Instance, target: object, old: bytes, new: bytes) -> None:
+    def _update_fields(self, type: types.Instance, target: object, old: bytes | None, new: bytes) -> None:
         """Only the fields that changed are set, so that what other threads did to the rest stays."""
         whole = types.tuple_type(type.contents)
         offsets, parts = [*whole.in_memory.offsets, len(new)], _format(whole).unpack(new)
         for name, member, start, end in zip(type.names, type.contents, whole.starts, whole.starts[1:]):
             span = slice(offsets[start], offsets[end])
-            if old[span] != new[span] or not hasattr(target, name):
+            if old is None or old[span] != new[span]:
                 object.__setattr__(target, name, self._object(member, iter(parts[start:end])))
 
 

@@ -8,7 +8,7 @@ from jitney.frontend.python.captures import compile_in
 from jitney.frontend.python.library.containers import storage
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.runtime.typeof import field_names
-from jitney.frontend.python.types import Instance, instance_type, tuple_type
+from jitney.frontend.python.types import STR, Instance, instance_type, is_text, tuple_type
 from jitney.frontend.python.values import Typed, alias_tag, boolean, known
 from jitney.ir.attributes import Access
 
@@ -80,7 +80,7 @@ def construct(cx: Context, callee: Typed, /, *arguments: Typed, **keywords: Type
         raise cx.refuse(f"compiled code cannot make a {cls.__name__}", hint)
     given = _bind(cx, cls, names, arguments, keywords)
     contents = [given[name] if name in given else _default(cx, cls, name) for name in names]
-    type = cx.settled(instance_type(cls, names, [value.type for value in contents]))
+    type = cx.settled(instance_type(cls, names, [STR if is_text(each.type) else each.type for each in contents]))
     instance = Typed(type, [cx.allocate(word(tuple_type(type.contents).in_memory.size))])
     for position, value in enumerate(contents):
         _store(cx, instance, position, value)

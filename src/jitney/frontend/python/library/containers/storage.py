@@ -86,9 +86,16 @@ def as_index(cx: Context, value: Typed) -> Value | None:
 
 def will_change(cx: Context, container: Typed) -> None:
     """Every operation that changes a container says so first."""
-    if container.type in getattr(cx, "shared", ()):
+    if cx.shared is not None and container.type in (*cx.shared, *_global_types(cx)):
         hint = "write the results to an array, one element for each iteration"
         raise cx.refuse(f"the threads of a parallel loop cannot change one {container.type}", hint)
+
+
+def _global_types(cx: Context) -> list[PyType]:
+    found = [type for _, type in cx.runtime.copied]
+    for type in found:
+        found += getattr(type, "contents", None) or getattr(type, "members", ())
+    return found
 
 
 def fit(cx: Context, container: Typed, position: int, value: Typed) -> Typed:

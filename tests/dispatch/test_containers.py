@@ -1,0 +1,214 @@
+"""Lists, dicts, sets, heaps and dataclasses against CPython."""
+
+import heapq
+import math
+import random
+from dataclasses import dataclass, field
+
+import numpy as np
+import pytest
+
+import jitney
+from tests.dispatch.helpers import agree, resident_megabytes
+
+
+def test_list_operations():
+    def edit(items, script):
+        log = []
+        for action, a, b in script:
+            try:
+                if action == 0:
+                    items.insert(a, b)
+                elif action == 1:
+                    log.append(items.pop(a))
+                elif action == 2:
+                    items.remove(a)
+                elif action == 3:
+                    del items[a]
+                elif action == 4:
+                    items[a:b] = [a, b]
+                elif action == 5:
+                    del items[a::b]
+                elif action == 6:
+                    log += items[a:b] + items[::b]
+                elif action == 7:
+                    items.reverse()
+                    log.append(items.count(a) + items.index(b))
+                else:
+                    items += [a] * b
+            except (IndexError, ValueError):
+                log.append(-99)
+        return log
+
+    rng = random.Random(1)
+    scripts = [
+        [(rng.randrange(9), rng.randint(-5, 5), rng.randint(-3, 5)) for _ in range(60)] for _ in range(40)
+    ]
+    agree(edit, *[([1, 2, 3], script) for script in scripts])
+
+
+def test_nested_and_mixed_lists():
+    def build(n):
+        rows = [[] for _ in range(n)]
+        for i in range(n):
+            rows[i % 2].append(i / 2 if i > 2 else i)
+        rows.append(rows[0])
+        rows[0].append(None)
+        return rows, rows[-1] is rows[0], [len(row) for row in reversed(rows)]
+
+    agree(build, (5,), (0,))
+
+
+def test_list_comparisons():
+    agree(lambda a, b: (a == b, a < b, a >= b, 2 in a), ([1, 2], [1, 2]), ([1], [1, 0]), ([3], [1, 0]))
+
+
+def test_one_list_in_two_places():
+    def grow(first, second):
+        first.append(1)
+        second.append(2.5)
+        return len(first)
+
+    shared = []
+    agree(grow, (shared, shared), ([], []))
+
+
+def test_a_list_changes_under_its_loop():
+    def walk(queue):
+        for item in queue:
+            if item > 0:
+                queue.append(item - 2)
+        queue[7] = 0
+
+    agree(walk, ([5, 2],), ([9, 9],))
+
+
+def test_sorting_is_stable():
+    def order(pairs):
+        pairs.sort(key=lambda pair: pair[0], reverse=True)
+        return sorted(pairs), sorted(x for _, x in pairs)
+
+    rng = random.Random(2)
+    agree(order, *[([(rng.randrange(5), rng.random()) for _ in range(n)],) for n in (1, 2, 12, 13, 100)])
+
+
+def test_what_depends_on_nan_raises():
+    for function in (lambda x: sorted([1.0, x]), lambda x: {x: 1}, lambda x: x in [x] * 2):
+        with pytest.raises(ValueError, match="NaN"):
+            jitney.jit(function)(math.nan)
+
+
+def test_heaps():
+    def drain(heap, extra):
+        heapq.heapify(heap)
+        taken = [heapq.heappushpop(heap, extra), heapq.heapreplace(heap, extra)]
+        heapq.heappush(heap, extra)
+        while len(heap) > 5:
+            taken.append(heapq.heappop(heap))
+        return taken, heapq.nlargest(2, heap)
+
+    rng = random.Random(3)
+    agree(drain, *[([(rng.random(), k) for k in range(n)], (0.5, -1)) for n in (1, 7, 40)])
+
+
+def test_dict_operations():
+    def edit(table, script):
+        log = []
+        for action, key in script:
+            try:
+                if action <= 2:
+                    table[key] = table.get(key, 0) + 1
+                elif action == 3:
+                    del table[key]
+                elif action == 4:
+                    log.append(table.pop(key, -1) + table.setdefault(key + 1, 7))
+                elif action == 5:
+                    log.append(table.popitem()[0])
+                else:
+                    log.append(table[key] + len(table))
+            except KeyError:
+                log.append(-99)
+        return log, list(table.items()), [key for key in reversed(table)], table == dict(table)  # noqa: C416
+
+    rng = random.Random(4)
+    scripts = [[(rng.randrange(7), rng.randint(-n, n) << 20) for _ in range(400)] for n in (2, 10, 100, 1000)]
+    agree(edit, *[({0: 1, -1: 2}, script) for script in scripts])
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        [0, -1, -2, 2**61 - 1, 2**61, -(2**63), 2**63 - 1],
+        [0.5, -0.0, 1e300, math.inf, 3.0],
+        ["", "a", "café", "€"],
+        [(1, 2.5), (-1, 0.0)],
+        [np.uint64(2**64 - 1), np.uint64(3)],
+    ],
+)
+def test_hashes_are_pythons(keys):
+    """Python hashes the keys of the dict that it copies in, and native code those that it looks up."""
+    agree(lambda table, keys: [table[key] for key in keys], (dict(zip(keys, range(9))), keys))
+
+
+def test_equal_keys_of_different_types():
+    agree(lambda x: {1: "int", x: "float", x > 0: "bool"}, (1.0,), (2.0,))
+
+
+def test_a_dict_must_not_grow_under_its_loop():
+    def grow(table):
+        for key in table:
+            table[key + 1] = 0
+
+    agree(grow, ({1: 1},), ({},))
+
+
+def test_sets():
+    def combine(items, other):
+        mine = set(items)
+        mine.discard(3)
+        other -= {9}
+        return [sorted(each) for each in (mine | other, mine & other, mine ^ other)], mine <= other, 1 in mine
+
+    agree(combine, ([1, 2, 3, 2], {2, 4, 9}), ([2], {2}))
+    with pytest.raises(jitney.CompileError, match="sorted"):
+        jitney.jit(lambda x: list({x, 1}))(2)
+
+
+@dataclass(order=True)
+class Job:
+    due: float
+    name: str = field(default="job", compare=False)
+    notes: list = field(default_factory=list, compare=False)
+
+    def __post_init__(self):
+        self.due += 1
+
+
+def test_dataclasses():
+    def schedule(jobs, due):
+        new = Job(due, name="new")
+        new.notes.append(len(jobs))
+        jobs.append(new)
+        jobs.sort()
+        jobs[0].due = 0.25
+        return new, new == jobs[0]
+
+    agree(schedule, ([Job(3.0), Job(1.0, notes=[4])], 2.0), ([Job(3.0)], 2.0))
+
+
+def test_containers_free_what_they_hold():
+    @jitney.jit
+    def churn(rounds):
+        kept = {}
+        for i in range(rounds):
+            rows = [np.ones(1000), np.ones(1000)]
+            rows[0] = rows.pop()
+            kept[i % 4] = rows
+            if i % 7 == 0:
+                del kept[i % 4]
+        return kept
+
+    churn(1)
+    before = resident_megabytes()
+    assert churn(30_000)[0][0].sum() == 1000
+    assert resident_megabytes() - before < 16

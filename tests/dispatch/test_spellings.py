@@ -1,0 +1,144 @@
+"""Numba's spellings: signatures, ufuncs and C callbacks."""
+
+import ctypes
+import math
+import pickle
+import sys
+
+import numpy as np
+import pytest
+import scipy.integrate
+
+import jitney as numba
+from jitney import float32, float64, int32, int64, types, void
+from jitney.typed import Dict, List
+
+
+def halve(x):
+    return x / 2
+
+
+@pytest.mark.parametrize(
+    "signature", ["f8(f8)", float64(float64), (float64,), ["float64(float64)"], "(double,)"]
+)
+def test_ways_to_write_a_signature(signature):
+    compiled = numba.njit(signature, fastmath={"nsz"}, inline="always", nopython=True)(halve)
+    assert compiled(3) == 1.5
+    with pytest.raises(TypeError, match="no signature for"):
+        compiled(1j)
+
+
+def test_signatures_convert_numbers_and_check_arrays():
+    @numba.jit([float32(float32[:], float32), float64(float64[:, ::1], int32)], locals={"total": float64})
+    def pick(values, x):
+        total = x * 2
+        return values.size + total
+
+    assert repr(pick(np.ones(2, "f4"), 0.1)) == repr(np.float32(2 + float(np.float32(0.1) * 2)))
+    assert pick(np.ones((2, 2)), 2**40) == 4.0 + 2**41
+    with pytest.raises(TypeError, match=r"it takes float32\(float32\[:\], float32\)"):
+        pick(np.ones(2), 1)
+    with pytest.raises(TypeError, match="cannot read the signature"):
+        numba.jit("float65(int)")
+
+
+def test_types_serve_as_dtypes_and_casts():
+    make = numba.njit(lambda x: np.full(2, int32(x), numba.float32))
+    assert repr(make(2.5)) == repr(make.py_func(2.5)) == "array([2., 2.], dtype=float32)"
+
+
+def test_typed_containers():
+    @numba.njit
+    def tally(items):
+        counts = Dict.empty(key_type=types.int64, value_type=types.int64)
+        order = List()
+        for item in items:
+            counts[item] = counts.get(item, 0) + 1
+            order.append(item / 2)
+        return counts, order, List.empty_list(float64)
+
+    assert tally(List([1, 1])) == ({1: 2}, [0.5, 0.5], [])
+
+
+@numba.vectorize([int64(int64, int64), "float64(float64, float64)"], identity="reorderable")
+def larger(a, b):
+    """The larger."""
+    return a if a > b else b
+
+
+def test_vectorize():
+    grid = np.arange(40).reshape(4, 10) * 7 % 11
+    assert isinstance(larger, np.ufunc)
+    assert (larger.types, "The larger." in larger.__doc__) == (["ll->l", "dd->d"], True)
+    assert pickle.loads(pickle.dumps(larger)) is larger
+    for other in (grid[::-1].copy(), grid[0, ::-1], 2.5):
+        np.testing.assert_array_equal(larger(grid, other), np.maximum(grid, other), strict=True)
+    assert larger.reduce(grid, axis=None) == grid.max()
+    np.testing.assert_array_equal(larger.accumulate(grid[0]), np.maximum.accumulate(grid[0]))
+
+
+@pytest.mark.parametrize("size", [3, 100_000])  # NumPy lets go of the GIL for large arrays
+def test_errors_leave_a_ufunc(size):
+    root = numba.vectorize("f8(f8)")(lambda x: math.sqrt(x))
+    with pytest.raises(ValueError):
+        root(-np.ones((size, 2))[:, ::-1])
+
+
+def test_vectorize_without_signatures():
+    @numba.vectorize
+    def clip(x, top):
+        return top if x > top else x + 0
+
+    for dtype in ("i8", "f4"):
+        np.testing.assert_array_equal(
+            clip(np.array([1, 5], dtype), np.array(3, dtype)), np.array([1, 3], dtype), strict=True
+        )
+    assert clip.reduce(np.array([4.0, 2.0, 3.0])) == 2.0
+
+
+def test_guvectorize():
+    def scaled_sums(grid, scale, rows, total):
+        total[0] = 0.0
+        for i in range(grid.shape[0]):
+            rows[i] = 0.0
+            for value in grid[i]:
+                rows[i] += scale * value
+            total[0] += rows[i]
+
+    layout = "(n, m), () -> (n), ()"
+    eager = numba.guvectorize([void(float64[:, :], float64, float64[:], float64[:])], layout)(scaled_sums)
+    grids, scales = np.arange(24.0).reshape(2, 4, 3).transpose(0, 2, 1), np.array([1.0, 2.0])
+    expected = grids.sum(axis=2) * scales[:, None]
+    for rows, total in (
+        eager(grids, scales),
+        numba.guvectorize(layout)(scaled_sums)(grids, scales, np.empty((2, 3)), np.empty(2)),
+    ):
+        assert (rows.tolist(), total.tolist()) == (expected.tolist(), expected.sum(axis=1).tolist())
+    with pytest.raises(ValueError, match="not a layout"):
+        numba.guvectorize("(n)")(scaled_sums)
+
+
+def test_cfunc_with_scipy():
+    @numba.cfunc("float64(float64)")
+    def square(x):
+        return x * x
+
+    @numba.cfunc(float64(types.intc, types.CPointer(float64)))
+    def product(n, values):
+        return values[0] * numba.carray(values, n)[-1]
+
+    assert square(3.0) == square.ctypes(3.0) == 9.0
+    assert scipy.integrate.quad(scipy.LowLevelCallable(square), 0, 3)[0] == pytest.approx(9)
+    assert scipy.integrate.quad(scipy.LowLevelCallable(product.ctypes), 0, 2, args=(5,))[0] == pytest.approx(
+        10
+    )
+
+
+def test_an_error_in_a_cfunc_is_reported(monkeypatch):
+    reported = []
+    monkeypatch.setattr(sys, "unraisablehook", reported.append)
+    inverse = numba.cfunc("float64(int8)")(lambda x: 1 / x)
+    pointer = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int8)(inverse.address)
+    assert pointer(-2) == -0.5
+    assert math.isnan(pointer(0))
+    assert reported[0].exc_type is ZeroDivisionError
