@@ -45,7 +45,7 @@ def _reduce_type(type: types.PyType) -> tuple[object, ...]:
         return types.interned, (types.Undecided, None)
     for key, value in list(types._interned.items()):
         if value is type:
-            return types.interned, key  # type: ignore[return-value]
+            return types.interned, key
     raise Uncacheable(f"it gives Python {type}")
 
 

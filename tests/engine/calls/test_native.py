@@ -170,7 +170,9 @@ def test_escape(get):
 
 
 def test_the_gil_is_kept_only_on_request(module):
-    holds_gil = make_callable(module.globals["holds_gil"], Linker().find_outside("PyGILState_Check"), keep_gil=True)
+    holds_gil = make_callable(
+        module.globals["holds_gil"], Linker().find_outside("PyGILState_Check"), keep_gil=True
+    )
     assert twice(holds_gil) == 1
     release_gil(holds_gil)
     assert twice(holds_gil) == 0

@@ -7,8 +7,8 @@ result is zero.
 
 from __future__ import annotations
 
-import _struct
 import ctypes
+import struct
 from operator import index as as_index
 
 from jitney.engine.calls import routines
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from jitney.object.model import ObjectFile
 
 _objects: dict[object, ObjectFile] = {}
-_DOUBLE = _struct.Struct("d")
+_DOUBLE = struct.Struct("d")
 
 
 class _Action:
@@ -49,7 +49,7 @@ class _Action:
         self.callable = callable
         self.result = signature.result
         codes = [_code(type, passing) for type, passing in zip(signature.params, signature.passing)]
-        self.arguments = _struct.Struct(f"<{stored_size(self.result)}x{''.join(codes)}")
+        self.arguments = struct.Struct(f"<{stored_size(self.result)}x{''.join(codes)}")
         self.wide = [position for position, code in enumerate(codes) if code.endswith("s")]
         self.memory = ctypes.c_char * self.arguments.size
 
@@ -71,7 +71,7 @@ class _Action:
             if type.is_float:
                 return _DOUBLE.pack(value)
             number = 0 if value is None and self.result.is_ptr else as_index(value)
-        except (TypeError, _struct.error):
+        except (TypeError, struct.error):
             raise TypeError(f"the callable bound as @{self.name} gave {value!r}, not {self.result}") from None
         lowest, highest = integer_range(type)
         if not lowest <= number <= highest:

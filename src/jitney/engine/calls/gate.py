@@ -15,8 +15,8 @@ usually adds a row for the next time.
 
 from __future__ import annotations
 
-import _struct
 import ctypes
+import struct
 import sys
 from ctypes import c_char_p, c_int, c_ssize_t, c_uint, c_void_p
 
@@ -111,7 +111,7 @@ class Row:
         if not plan.steps:  # the loop over the steps tests at its end
             plan.set_word(0, records.SLOT_SCRATCH)
         words = [records.ROW_STEPS + WORD * len(plan.steps), 2 * positional + bool(keywords), entry, id(unit)]
-        self.data: bytes = _struct.pack(f"{len(words) + len(plan.steps)}Q", *words, *plan.steps)
+        self.data: bytes = struct.pack(f"{len(words) + len(plan.steps)}Q", *words, *plan.steps)
         self.unit = unit
         self.kept = plan.kept
         self.key = key or self.data  # a new row replaces an old one with the same key

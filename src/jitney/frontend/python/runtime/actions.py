@@ -61,7 +61,7 @@ class Reply:
 
 def lock_of(function: Any) -> object:
     """The lock of a synchronized function."""
-    return function.__dict__.setdefault(LOCK_ATTRIBUTE, _thread.RLock())  # type: ignore[attr-defined]
+    return function.__dict__.setdefault(LOCK_ATTRIBUTE, _thread.RLock())
 
 
 # What a lock protects may be among the objects that the call has copied, so the copies follow the lock.

@@ -251,7 +251,7 @@ def _rows(type: PyType, count: int, data: bytes) -> Iterable[tuple[Any, ...]]:
     return _format(type).iter_unpack(data) if data else [()] * count
 
 
-def _replace_entries(target: Any, entries: list[tuple[object, ...]]) -> None:
+def _replace_entries(target: Any, entries: list[Any]) -> None:
     if isinstance(target, dict):
         target.clear()
         target.update(entries)

@@ -20,6 +20,7 @@ from jitney.ir.values import constant
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
+    from typing import Any
 
     from jitney.frontend.python.types import PyType
     from jitney.frontend.python.values import Typed
@@ -56,13 +57,13 @@ class Runtime:
     def variable(self, name: str, type: Type = I8) -> Value:
         return outside(self.module, name, type)
 
-    def number_of(self, value: object) -> int:
+    def number_of(self, value: Any) -> int:
         number = self._numbers.setdefault(id(value), len(self.objects))
         if number == len(self.objects):
             self.objects.append(value)
         return number
 
-    def object(self, value: object) -> Value:
+    def object(self, value: Any) -> Value:
         """The address of a Python object, which lives as long as the code."""
         return self.variable(f"jitney.object.{self.number_of(value)}")
 
@@ -122,7 +123,7 @@ class Runtime:
 
     # Python objects
 
-    def captured(self, build: Builder, value: object) -> Typed:
+    def captured(self, build: Builder, value: Any) -> Typed:
         """A global array, buffer, container or dataclass, borrowed. Changes are seen on both sides."""
         from jitney.frontend.python.runtime.captures import capture
 
@@ -131,7 +132,7 @@ class Runtime:
     def call_python(
         self,
         build: Builder,
-        function: Callable[..., object],
+        function: Callable[..., Any],
         arguments: Sequence[Typed],
         guarded: bool = False,
         result: PyType | None = None,
@@ -142,7 +143,7 @@ class Runtime:
         typed, status = call_python(self, build, function, arguments, result)
         return typed, self._outcome(build, status, guarded)
 
-    def own_lock(self, function: object) -> Value:
+    def own_lock(self, function: Any) -> Value:
         """The lock of a synchronized function."""
         return self.object(actions.lock_of(function))
 

@@ -2,7 +2,8 @@
 
 A list is a length and a second block of items. A dict keeps its entries (hash, key, value) in the order of
 insertion in just the same way, and adds an index: an open-addressed table of i32s, each an entry's number plus
-one. A deleted entry keeps its place until the table is rebuilt. A set is a dict with no values. A dataclass is the parts of its fields, side by side.
+one. A deleted entry keeps its place until the table is rebuilt.
+A set is a dict with no values. A dataclass is the parts of its fields, side by side.
 """
 
 from __future__ import annotations

@@ -57,7 +57,7 @@ def parts_of(type: PyType, value: Any, kept: list[object]) -> Sequence[object]:
 
 def object_of(type: PyType, parts: Sequence[Any], copies: bool) -> object:
     if isinstance(type, types.Number):
-        value = complex(*parts) if type.kind == "c" else parts[0]
+        value: Any = complex(*parts) if type.kind == "c" else parts[0]
         if type.kind == "u":
             value &= type.parts[0].mask
         return value if type is COMPLEX else numpy_dtype(type).type(value)

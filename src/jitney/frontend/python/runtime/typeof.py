@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from jitney.frontend.python.types import Number, PyType, Record
 
-LOCKS = (_thread.LockType, _thread.RLock)  # type: ignore[attr-defined]
+LOCKS = (_thread.LockType, _thread.RLock)
 
 _DEEPEST = 24
 _HEAP_TYPE = 1 << 9
@@ -114,7 +114,7 @@ def _common(values: Iterable[Any], origin: object, depth: int) -> PyType:
         if cls in _BY_CLASS:
             found.append(_BY_CLASS[cls])
             continue
-        alike = [value for value in listed if type(value) is cls]
+        alike: list[Any] = [value for value in listed if type(value) is cls]
         if not _is_compound(cls):
             found += dict.fromkeys([type_of(value, origin, depth) for value in alike])
         elif cls is tuple:
@@ -158,7 +158,7 @@ def _from_numpy(numpy: Any, value: Any) -> PyType | None:
     cls = type(value)
     if isinstance(value, numpy.ndarray):
         raise Unsupported(f"a {cls.__name__}, which is not a plain array", "pass np.asarray(...) of it")
-    if isinstance(value, numpy.dtype) and value.isnative:  # type: ignore[attr-defined]
+    if isinstance(value, numpy.dtype) and value.isnative:
         return types.dtype_type(element_type(value, True))
     if isinstance(value, numpy.generic):
         if cls is not value.dtype.type or (value.dtype.kind, value.dtype.itemsize) not in DTYPES:

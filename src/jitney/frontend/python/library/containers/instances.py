@@ -80,7 +80,9 @@ def construct(cx: Context, callee: Typed, /, *arguments: Typed, **keywords: Type
         raise cx.refuse(f"compiled code cannot make a {cls.__name__}", hint)
     given = _bind(cx, cls, names, arguments, keywords)
     contents = [given[name] if name in given else _default(cx, cls, name) for name in names]
-    type = cx.settled(instance_type(cls, names, [STR if is_text(each.type) else each.type for each in contents]))
+    type = cx.settled(
+        instance_type(cls, names, [STR if is_text(each.type) else each.type for each in contents])
+    )
     instance = Typed(type, [cx.allocate(word(tuple_type(type.contents).in_memory.size))])
     for position, value in enumerate(contents):
         _store(cx, instance, position, value)
