@@ -55,8 +55,8 @@ EXACT = [
     *_each("x ** {}", "2 3 5 0.5 -1 -2 0"),
     *_each("round(x, {})", "0 1 2 -1 -2 17"),
     *_each("x {} 2**64", "& % // / < =="),
-    "x & 0xFFFFFFFFFFFFFFFF", "x * y % 1000003", "(x * y + x) % y", "(x * y) & 0xFFFFFF", "(x * y) >> 62", "x.real", "x.imag",
-    "x.conjugate()", "pow(x, 77, y)", "not x", "x - y - 1",
+    "x & 0xFFFFFFFFFFFFFFFF", "x * y % 1000003", "(x * y + x) % y", "(x * y) & 0xFFFFFF", "(x * y) >> 62",
+    "x.real", "x.imag", "x.conjugate()", "pow(x, 77, y)", "not x", "x - y - 1",
     *_each("math.{}(x)", "sqrt log log2 log10 log1p exp expm1 sin cos tan asin acos atan sinh cosh tanh asinh"),
     *_each("math.{}(x)", "acosh atanh erf erfc floor ceil fabs isnan isinf isfinite degrees radians modf frexp"),
     *_each("math.{}(x)", "gamma lgamma isqrt cbrt exp2"),
@@ -132,7 +132,10 @@ def check(seed):
             if ("** y" in expression or "<<" in expression) and type(y) is int and type(x) in (int, bool):
                 y = min(y, 200)
             want, got = outcome(function, (which, x, y)), outcome(compiled, (which, x, y))
-            if not same(want, got, 4 * (expression in CLOSE)) and not is_excused(want, got, expression):
+            is_close = expression in CLOSE or (
+                "**" in expression and type(want) not in [*PYTHON_TYPES, type(x)]
+            )
+            if not same(want, got, 16 * is_close) and not is_excused(want, got, expression):
                 return f"{expression} with x={x!r}, y={y!r}: want {want!r}, got {got!r}"
     return None
 

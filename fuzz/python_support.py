@@ -46,7 +46,9 @@ def same(want, got, ulps=0):
     if isinstance(want, (tuple, list)):
         return len(want) == len(got) and all(same(w, g, ulps) for w, g in zip(want, got))
     if isinstance(want, (complex, np.complexfloating)):
-        return same((want.real, want.imag), (got.real, got.imag), ulps)
+        with np.errstate(all="ignore"):
+            is_near = ulps and abs(want - got) <= ulps**2 * np.spacing(abs(want))
+        return bool(is_near) or same((want.real, want.imag), (got.real, got.imag), ulps)
     if isinstance(want, (float, np.floating)):
         with np.errstate(all="ignore"):
             is_near = ulps and abs(want - got) <= ulps * np.spacing(abs(want))

@@ -107,11 +107,25 @@ def cursor_of(cx: Context, iterable: Typed) -> Cursor:
     if NONE in alternatives(type):
         cx.require(cx.b.not_(holds(cx.b, iterable, [NONE])), TypeError, "'NoneType' object is not iterable")
         return cursor_of(cx, without(cx.b, iterable, [NONE]))
-    cursor = NotImplemented if isinstance(type, Union) else operators.hook(cx, "__iter__", iterable)
+    if isinstance(type, Union):
+        length = cx.split(iterable, lambda member: integer(_counted(cx, member).length)).parts[0]
+        return Counted(
+            cx, length, lambda position: cx.split(iterable, lambda member: _counted(cx, member).at(position))
+        )
+    cursor = operators.hook(cx, "__iter__", iterable)
     if cursor is NotImplemented:
         hint = "make a list of it first" if isinstance(type, Generator) else operators.SEE_THE_LIST
         raise cx.refuse(f"compiled code cannot step through {type} here", hint)
     return cursor  # type: ignore[no-any-return]
+
+
+def _counted(cx: Context, iterable: Typed) -> Counted:
+    cursor = cursor_of(cx, iterable)
+    if not isinstance(cursor, Counted):
+        raise cx.refuse(
+            f"this may be {iterable.type} or something else", "keep each kind in its own variable"
+        )
+    return cursor
 
 
 def each(

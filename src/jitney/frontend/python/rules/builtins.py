@@ -116,6 +116,8 @@ def divide(cx: Context, x: Typed, y: Typed, /) -> Typed:
 def power(cx: Context, base: Typed, exp: Typed, mod: Typed = NO_VALUE) -> Typed:
     if mod.type is NONE:
         return operators.binary(cx, "**", base, exp)
+    if any(type.is_numpy for value in (base, exp, mod) for type in numbers_in(value)):
+        raise cx.refuse("pow with a modulus does not take NumPy scalars", "convert them with int()")
     from jitney.frontend.python.rules.routines import modular_power
 
     return cx.call(modular_power, *[integer(as_index(cx, value)) for value in (base, exp, mod)])
@@ -132,7 +134,7 @@ def to_whole(cx: Context, value: Typed, rounding: ops.Op) -> Typed:
 
 @emitter("builtins.round", unions=True)
 def rounded(cx: Context, number: Typed, ndigits: Typed = NO_VALUE) -> Any:
-    if not is_numeric(number.type):
+    if not is_numeric(number.type) or any(type.kind == "c" for type in numbers_in(number)):
         return NotImplemented
     if ndigits.type is NONE:
         return to_whole(cx, number, ops.RINT)
@@ -145,7 +147,7 @@ def rounded(cx: Context, number: Typed, ndigits: Typed = NO_VALUE) -> Any:
         return cx.call(routines.round_float, number, digits)
     if number.type in (INT, BOOL):
         return cx.call(routines.round_int, cast(cx, number, INT), digits)
-    return NotImplemented if number.type is COMPLEX else cx.call("numpy.round", number, digits)
+    return cx.call("numpy.round", number, digits)
 
 
 # Types

@@ -205,7 +205,11 @@ def with_big_constant(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     def retried(replacement: Typed) -> Typed:
         return arithmetic.binary(cx, op, *((replacement, other) if is_first else (other, replacement)))
 
-    if op in arithmetic.COMPARISONS and type.rank <= 1 and not (type is UINT64 and 0 <= value < 2**64):
+    if (
+        op in arithmetic.COMPARISONS
+        and (type.rank == 1 or type is BOOL)
+        and not (type is UINT64 and 0 <= value < 2**64)
+    ):
         answer = arithmetic.IN_PYTHON[op](*((value, 0) if is_first else (0, value)))
         return Typed(BOOL_ if type.is_numpy else BOOL, [TRUE if answer else FALSE])
     if type.rank > 1 or (op == "/" and type.is_numpy):

@@ -1,0 +1,79 @@
+import numpy as np
+
+from jitney import prange
+from tests.frontend.python.compare import agrees, refused
+
+VALUES = np.arange(-300.0, 700.0)
+
+
+@agrees((VALUES,), (VALUES[:0],), (VALUES[:1].astype(np.float32),), parallel=True)
+def test_reductions(values):
+    total, count, least, most, sign = 0, 5, np.inf, -np.inf, 1
+    for i in prange(len(values)):
+        x = values[i]
+        total += x
+        least = min(least, x)
+        if x > most:
+            most = x
+        if x < 0:
+            count = count - 1
+            sign *= -1
+    return total, count, least, most, sign
+
+
+@agrees((40, 1), (41, 3), (0, 1), (30, -2), parallel=True)
+def test_private_arrays_nesting_and_last_values(n, step):
+    out = np.zeros((50, 4))
+    found = i = -1
+    for i in prange(0 if step > 0 else n, n if step > 0 else 0, step):
+        scratch = np.ones(4)
+        for j in prange(4):
+            scratch[j] += i * j
+            out[i, j] = scratch[j]
+        if i % 7 == 3:
+            found = i
+    return out, found, i
+
+
+@agrees((VALUES, 2000), parallel=True)
+def test_an_exception_is_caught_outside(values, n):
+    out = np.zeros(n)
+    try:
+        for i in prange(n):
+            out[i] = values[i]
+    except IndexError:
+        return -1
+
+
+@agrees((VALUES,), parallel=True)
+def test_a_stride_keeps_neighbours_apart(values):
+    for i in prange(1, len(values), 2):
+        values[i] += values[i - 1]
+
+
+@refused("another changes", VALUES.copy(), parallel=True)
+def test_a_running_sum(values):
+    for i in prange(1, len(values)):
+        values[i] += values[i - 1]  # here
+
+
+@refused("same elements of out", np.ones((3, 3)), parallel=True)
+def test_a_shared_element(grid):
+    out = np.zeros(3)
+    for i in prange(3):
+        for j in range(3):
+            out[j] += grid[i, j]  # here
+
+
+@refused("count is passed from one iteration", VALUES.copy(), parallel=True)
+def test_a_counter_that_is_read(values):
+    count = 0
+    for i in prange(len(values)):
+        values[count] = i  # here
+        count += 1
+
+
+@refused("left early", parallel=True)
+def test_break():
+    for _ in prange(9):
+        break  # here
