@@ -70,7 +70,7 @@ def test_a_counter_that_is_read(values):
     count = 0
     for i in prange(len(values)):
         values[count] = i  # here
-        count += 1
+        count += i
 
 
 @refused("left early", parallel=True)

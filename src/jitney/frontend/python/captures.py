@@ -94,4 +94,5 @@ def compile_in(cx: Context, value: Any) -> Typed:
 
 
 def _is_frozen(value: object) -> bool:
-    return bool(getattr(getattr(value, "__dataclass_params__", None), "frozen", False))
+    is_limits = type(value).__name__ in ("finfo", "iinfo") and type(value).__module__.startswith("numpy")
+    return is_limits or bool(getattr(getattr(value, "__dataclass_params__", None), "frozen", False))

@@ -83,7 +83,7 @@ class Version:
         name: str,
         function: Function,
         catching: tuple[type, ...],
-        shared: frozenset[PyType] | None,
+        shared: frozenset[PyType],
     ) -> None:
         self.key = key
         self.name = name
@@ -199,7 +199,7 @@ class Program:
             name, where = caller.version.name, caller.b.where
         else:
             name, where = callee.name, self.where(callee.source, callee.source.node.lineno)
-        shared = caller.shared if caller else None
+        shared = caller.shared if caller else frozenset()
         key = (callee.identity, tuple(types), catching, where, shared)
         while key not in self._versions:
             if len(self._under_way) > _DEEPEST_CALLS:
@@ -317,7 +317,9 @@ def _lower(cx: Context, callee: Callee, types: Sequence[PyType]) -> PyType:
         try:
             callee.lower(cx)
         except NeverSettles as error:
-            message = f"{error.args[0]} gets a new type in every round of this loop"
+            name, loop = error.args
+            cx.at(loop or cx.node)
+            message = f"{'a value' if name[0] == '.' else name} gets a new type in every round of this loop"
             raise Refusal(message, "collect the values in a list or an array") from None
         except TooIntricate:
             raise Refusal("too many kinds of value meet here", "keep each kind in its own variable") from None

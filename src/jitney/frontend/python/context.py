@@ -85,7 +85,9 @@ class Context(Flow):
         self.failures: list[Edge] = []
         self.handling: Typed | None = None  # the exception of the enclosing `except`
         self.generator_depth = 0
-        self.shared = version.shared  # inside a `prange`, the types of the containers that all threads see
+        self.shared = (
+            version.shared
+        )  # inside a `prange`, the types of the mutable objects that all threads see
         self.b.where = version.function.where
 
     @property

@@ -40,7 +40,7 @@ class PathEnds(Exception):
 
 
 class NeverSettles(Exception):
-    """A variable gets a wider type in every round of a loop."""
+    """A variable gets a wider type in every round of a loop. The arguments are its name and the loop's key."""
 
 
 class Edge:
@@ -266,7 +266,7 @@ class Flow:
                 break
             self.discard(mark)
         else:
-            raise NeverSettles(max(types, key=lambda name: len(types[name].name)))
+            raise NeverSettles(max(types, key=lambda name: len(types[name].name)), key)
         if key is not None:
             self._loop_heads[key] = types, counted
         for edge in (entry, *back):

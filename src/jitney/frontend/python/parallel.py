@@ -49,13 +49,13 @@ if TYPE_CHECKING:
     from jitney.frontend.python.context import Context
     from jitney.ir.values import Value
 
-_ADDRESS = PyType("address", (PTR,))
+_ADDRESS = PyType("address", (PTR,))  # of the environment, which every parallel loop shares
 _NEUTRAL = {"+": 0, "^": 0, "*": 1}  # min, max, & and | start from the value before the loop
 
 
 def is_parallel(cx: Context, call: ast.Call) -> bool:
     """A `prange` inside another is a plain range."""
-    if cx.shared is not None or cx.frame.consume is not None:
+    if cx.shared or cx.frame.consume is not None:
         return False
     return registry.key_of(peek(cx, call.func)) in ("jitney.prange", "numba.prange")
 
@@ -156,7 +156,7 @@ def lower(cx: Context, loop: ast.For) -> None:
     dependences.check_elements(cx, loop, chunk.step)
     cx.at(loop)
     inputs = [cx.variables[name] for name in chunk.names[:-1]]
-    with cx.setting(shared=_containers_in(inputs)):
+    with cx.setting(shared=_containers_in(inputs) | {_ADDRESS}):
         body = cx.program.version(chunk, [*[value.type for value in inputs], RANGE], cx, ())
     if body.awaits:
         raise cx.refuse("a parallel loop cannot call the function that it is in", "use range for this loop")
