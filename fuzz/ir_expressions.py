@@ -296,7 +296,7 @@ class Expressions:
         if kind == 1:
             operands = [self.operand(type, depth), self.value(type.lane, depth), self.lane_index(type, depth)]
             return self.emit(ops.INSERT_LANE, type, operands)
-        if kind == 2 and is_plain_data(type):
+        if kind == 2 and type.lane.bits == 8 * type.lane.size:
             operands = [
                 self.address(depth),
                 self.value(type.with_lane(I1), depth + 1),
@@ -360,5 +360,5 @@ def is_plain_data(type):
     if type.is_aggregate:
         return type.size <= MARGIN // 2 and all(map(is_plain_data, type.fields or [type.element]))
     if type.is_vector:
-        return type.lane.bits == 8 * type.lane.size or type.lane.bits % 8 == 0
+        return type.lane.bits % 8 == 0
     return type.bits % 8 == 0 and type is not X86_FP80

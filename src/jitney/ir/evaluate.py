@@ -40,16 +40,17 @@ def evaluate(
 
 def evaluator(op: ops.Op, type: Type, operand_types: Sequence[Type], aux: Any) -> Callable[..., Any] | None:
     """The operation as a function of its operands. A vector result has None in just its undefined lanes."""
+    from functools import partial
+
     if op in _WHOLE_RULES:
-        whole = _WHOLE_RULES[op]
-        return lambda *bits: whole(type, operand_types, aux, *bits)
+        return partial(_WHOLE_RULES[op], type, operand_types, aux)
     rule = _LANE_RULES.get(op) or _float_rule(op)
     if rule is None:
         return None
     source = operand_types[0]
     if type.is_vector:
         return lambda *bits: _each_lane(rule, type, source, aux, bits)
-    return lambda *bits: rule(type, source, aux, *bits)
+    return partial(rule, type, source, aux)
 
 
 def _float_rule(op: ops.Op) -> Rule | None:
@@ -117,8 +118,9 @@ def compare(relation: str, a: int, b: int) -> int:
 
 
 def _compare_integers(type: Type, source: Type, predicate: str, a: int, b: int) -> int:
-    flip = 1 << (source.bits - 1) if predicate[0] == "s" else 0
-    return compare(predicate[-2:], a ^ flip, b ^ flip)
+    if predicate[0] == "s" and (a ^ b) >> (source.bits - 1):  # of two signs, the larger bits are the less
+        a, b = b, a
+    return _ORDERS[predicate[-2:]][(a >= b) + (a > b)]
 
 
 _LANE_RULES: dict[ops.Op, Rule] = {

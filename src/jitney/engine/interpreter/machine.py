@@ -97,7 +97,16 @@ class Interpreter:
 
 
 class Code:
-    __slots__ = ("function", "initial", "_interpreter", "_slots", "_steps", "_edges")
+    __slots__ = (
+        "function",
+        "initial",
+        "entry",
+        "takes_plain_values",
+        "_interpreter",
+        "_slots",
+        "_steps",
+        "_edges",
+    )
 
     def __init__(self, function: Function, interpreter: Interpreter) -> None:
         self.function = function
@@ -110,6 +119,11 @@ class Code:
                 for each in (value, *value.args):
                     self._slots.setdefault(each, len(self._slots))
         self.initial = list(map(self._initial_bits, self._slots))
+        self.entry = self.steps(function.blocks[0])
+        signature = function.signature
+        self.takes_plain_values = signature.fixed is None and all(
+            p.kind != "byval" for p in signature.passing
+        )
 
     def _initial_bits(self, value: Value) -> Any:
         if isinstance(value, Label):
@@ -149,7 +163,7 @@ class Frame:
     def __init__(self, code: Code, stack_top: int) -> None:
         self.code = code
         self.slots = code.initial[:]
-        self.steps = code.steps(code.function.blocks[0])
+        self.steps = code.entry
         self.position = 0  # of the instruction that is running
         self.stack_top = stack_top  # as it was before the call
         self.argument_list = b""
@@ -215,7 +229,14 @@ class Thread:
     def _enter(self, function: Function, signature: Signature, args: Sequence[Any]) -> None:
         frame = Frame(self.interpreter.code(function), self.stack.top)
         self.stack.allocate(_FRAME_BYTES, 16)
-        own = function.signature
+        if signature is function.signature and frame.code.takes_plain_values:
+            frame.slots[: len(args)] = args
+        else:
+            self._pass_arguments(frame, signature, args)
+        self.frames.append(frame)
+
+    def _pass_arguments(self, frame: Frame, signature: Signature, args: Sequence[Any]) -> None:
+        own = frame.code.function.signature
         if own.fixed is not None:
             frame.argument_list = native.argument_list(signature, args, self.stack, own.fixed)
         for slot, (type, passing) in enumerate(zip(own.params, own.passing)):
@@ -225,34 +246,35 @@ class Thread:
             if passing.kind == "byval" and passing.pointee is not None:
                 bits = self.stack.push(memory.read(bits, passing.pointee.size), passing.align or 16)
             frame.slots[slot] = bits
-        self.frames.append(frame)
 
     def _run_until(self, floor: int) -> Any:
         """Run until the frame above `floor` returns."""
         frames = self.frames
         while True:
             frame = frames[-1]
-            slots = frame.slots
-            value, slot, fetch, meaning = frame.steps[frame.position]
-            op = value.op
-            if meaning is not None:
+            slots, steps = frame.slots, frame.steps
+            value, slot, fetch, meaning = steps[frame.position]
+            while meaning is not None:
                 slots[slot] = meaning(*fetch(slots))
                 frame.position += 1
+                value, slot, fetch, meaning = steps[frame.position]
+            op = value.op
+            if op is ops.CALL or op is ops.INVOKE:
+                self._call(frame, value, fetch(slots))
+            elif op is ops.JUMP:
+                frame.go(value.block, value.block.succs[0])
             elif op in EFFECTS:
                 slots[slot] = EFFECTS[op](value, self, *fetch(slots))
                 frame.position += 1
-            elif op is ops.CALL or op is ops.INVOKE:
-                self._call(frame, value, *fetch(slots))
-            elif op is ops.RETURN:
-                result = fetch(slots)[0] if value.args else None
-                if len(frames) == floor + 1:
-                    return decided(result) if value.args else None
-                self.stack.top = frames.pop().stack_top
-                frames[-1].resume(result)
+            elif op is not ops.RETURN:
+                frame.go(value.block, self._successor(value, fetch(slots)[0]))
+            elif len(frames) == floor + 1:
+                return decided(fetch(slots)[0]) if value.args else None
             else:
-                frame.go(value.block, self._successor(value, *fetch(slots)))
+                self.stack.top = frames.pop().stack_top
+                frames[-1].resume(fetch(slots)[0] if value.args else None)
 
-    def _successor(self, terminator: Value, bits: int | None = 1) -> Block:
+    def _successor(self, terminator: Value, bits: int | None) -> Block:
         succs: list[Block] = terminator.block.succs
         if bits is None:
             decided(bits)
@@ -265,10 +287,11 @@ class Thread:
                 return succ
         raise Fault("indirectbr was given an address that is not one of its targets")
 
-    def _call(self, frame: Frame, call: Value, address: int, *args: Any) -> None:
-        target = self.host.function_at(decided(address))
+    def _call(self, frame: Frame, call: Value, operands: Sequence[Any]) -> None:
+        address, args = operands[0] or memory.checked(operands[0]), operands[1:]
+        target = self.host.function_at(address)
         if isinstance(target, Function):
-            if call.flags & flags.MUST_TAIL and not any(passing.pointee for passing in call.aux.passing):
+            if call.flags & flags.MUST_TAIL and frame.code.takes_plain_values:
                 self.stack.top = self.frames.pop().stack_top
             self._enter(target, call.aux, args)
             return

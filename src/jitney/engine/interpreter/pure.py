@@ -30,6 +30,7 @@ _EXACT_RESULTS: dict[ops.Op, Callable[..., int]] = {
     ops.MUL: int.__mul__,
     ops.TRUNC: int,
 }
+_PARTIAL = (ops.SHL, ops.LSHR, ops.ASHR, ops.FPTOSI, ops.FPTOUI, ops.EXTRACT_LANE, ops.INSERT_LANE, ops.MATH)
 _MOVES_LANES = (ops.EXTRACT_VALUE, ops.INSERT_VALUE, ops.SHUFFLE, ops.SPLAT)
 
 
@@ -62,6 +63,8 @@ def operation(value: Value, strict: bool, fused: bool) -> Operation:
     if not strict:
         if not op.safe:
             return lambda *bits: _divided(whole(*bits))
+        if op not in _PARTIAL:
+            return whole
         if type.mask:
             return lambda *bits: whole(*bits) or 0
         return lambda *bits: frozen(whole(*bits) or poison(type))

@@ -64,4 +64,6 @@ def _parse_bytes(data: bytes, name: str) -> Module:
 def _parse_text(text: str, name: str) -> Module:
     from jitney.frontend.llvm.text.module import read_module
 
+    if "\n" not in text:  # the old Macintosh line end, with which one comment would swallow the whole file
+        text = text.replace("\r", "\n")
     return read_module(text, name)

@@ -189,7 +189,9 @@ class Grammar(Cursor):
             return constants.zeros(type)
         if token in ("undef", "poison"):
             return undef(type)
-        if token == "c" and len(self.tokens[self.at]) > 1 and self.tokens[self.at][0] == '"':
+        if token == "c":
+            if self.tokens[self.at][0] != '"' or len(self.tokens[self.at]) < 2:
+                raise self.expected("a string")
             data = string_bytes(self.take())
             return constants.Expression(constants.DATA, self.scope.aggregates.array(I8, len(data)), [], data)
         if token in ("[", "{", "<"):
