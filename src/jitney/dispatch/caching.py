@@ -194,7 +194,7 @@ def _save(known: Known, key: str, store: Store, compiled: Compiled, guards: Guar
     copying = compiled.packing and freeze(known, (compiled.packing, compiled.copied))
     sites = freeze(known, list(compiled.sites()))
     route = as_bytes(steps)
-    entry = (
+    entry: Any = (
         pack_object(compiled.code),
         objects,
         sites,

@@ -43,7 +43,7 @@ def cfunc(signature: object, /, **options: Any) -> Callable[[Callable[..., Any]]
     result = declared.return_type if declared.return_type and declared.return_type.kind != "none" else None
     if result is not None and result.kind != "number":
         raise TypeError(f"a cfunc can return a real number or nothing, not {result}")
-    prototype = ctypes.CFUNCTYPE(result and _c_type(result), *map(_c_type, declared.args))
+    prototype = ctypes.CFUNCTYPE(_c_type(result) if result else None, *map(_c_type, declared.args))
 
     def decorate(plain: Callable[..., Any]) -> Any:
         function = plain_function(plain)

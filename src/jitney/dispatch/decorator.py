@@ -29,14 +29,18 @@ if TYPE_CHECKING:
         locals: Mapping[str, object]
         nopython: bool
 
-    @overload
-    def jit(  # type: ignore[overload-overlap]
-        function: str | Signature | Sequence[object] | None = None, /, **options: Unpack[Keywords]
-    ) -> Callable[[Callable[P, R]], Dispatcher[P, R]]: ...
-    @overload
-    def jit(function: Callable[P, R], /, **options: Unpack[Keywords]) -> Dispatcher[P, R]: ...
+else:
+
+    def overload(declaration):  # `typing` is too slow to import
+        return declaration
 
 
+@overload
+def jit(
+    function: str | Signature | Sequence[object] | None = None, /, **options: Unpack[Keywords]
+) -> Callable[[Callable[P, R]], Dispatcher[P, R]]: ...
+@overload
+def jit(function: Callable[P, R], /, **options: Unpack[Keywords]) -> Dispatcher[P, R]: ...
 def jit(function: Any = None, /, **options: Any) -> Any:
     """Compile a function to native code, once for each set of argument types that it is called with.
 

@@ -101,7 +101,7 @@ class _Loops:
         if self.layout:
             self.add_generalized(dtypes, [isinstance(each, DeclaredArray) for each in signature.args])
         else:
-            self.add_elementwise(dtypes, signature.return_type and _dtype_of(signature.return_type))
+            self.add_elementwise(dtypes, _dtype_of(signature.return_type) if signature.return_type else None)
 
     def add_elementwise(self, inputs: Sequence[Number], output: Number | None) -> None:
         parameters = [ufunc_loops.element_of(dtype) for dtype in inputs]

@@ -64,6 +64,16 @@ def test_integers(get, keep_gil):
     assert twice(add, True, np.int8(3)) == 4
 
 
+def test_a_leaf_is_called_through_ctypes_until_it_proves_hot(get, monkeypatch):
+    monkeypatch.setattr(routines, "is_linked", lambda name: False)
+    add, mix, same = (get(name, keep_gil=True) for name in ("add32", "mix", "same"))
+    assert (mix(0.25, 2), same(-1), same(None)) == (2.25, 2**64 - 1, 0)
+    assert add(2**32 - 1, 0) == -1
+    assert not add._table.rows
+    assert {add(2**32 - 1, 0) for _ in range(2000)} == {-1}
+    assert add._table.rows
+
+
 def test_the_second_call_runs_no_python(get):
     add, events = get("add"), []
     add(1, 2)
@@ -140,9 +150,8 @@ def test_callbacks(module, get):
     assert seen[0] == (-2, 0.5, 0, True)
 
 
-@pytest.mark.parametrize("keep_gil", [False, True])
-def test_errors_pass_through_nested_callbacks(module, get, keep_gil):
-    relay = get("relay", keep_gil=keep_gil)
+def test_errors_pass_through_nested_callbacks(module, get):
+    relay = get("relay")
     callback = make_callback(
         module.globals["back"], lambda n, *_: relay(callback.address, n - 1) if n else 1 / n
     )

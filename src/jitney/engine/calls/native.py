@@ -2,6 +2,9 @@
 
 Each argument is passed in one of a few *ways*, chosen by its class. An entry is compiled for each signature
 and list of ways, and serves all functions of that signature: the function's address comes in a slot.
+
+Compiling the gate's routines takes longer than a thousand calls through `ctypes`. So until something has
+needed them, a leaf function with a simple signature is called that way at first.
 """
 
 from __future__ import annotations
@@ -15,7 +18,7 @@ from jitney.engine.calls.gate import Gate, OpenGate, Plan, Row
 from jitney.engine.calls.records import FIRST_FREE_SLOT, WORD
 from jitney.engine.calls.scalars import check_signature, integer_range, signature_key, write_entry
 from jitney.errors import Error
-from jitney.ir.types import DOUBLE, I64, PTR
+from jitney.ir.types import DOUBLE, FLOAT, I32, I64, PTR, VOID
 from jitney.link.linker import Linker
 from jitney.link.memory import LOCK
 
@@ -29,6 +32,12 @@ if TYPE_CHECKING:
     from jitney.ir.types import Type
 
 _entries: dict[object, int] = {}
+_EARLY_CALLS = 1000
+_EARLY_CLASSES = frozenset([int, float])
+_EARLY_TYPES: dict[Type, Any] = {
+    VOID: None, I32: ctypes.c_int32, I64: ctypes.c_int64, PTR: ctypes.c_size_t, FLOAT: ctypes.c_float,
+    DOUBLE: ctypes.c_double,
+}  # fmt: skip
 _CTYPES_POINTERS = (
     ctypes._Pointer,
     ctypes._CFuncPtr,  # type: ignore[attr-defined]
@@ -48,6 +57,7 @@ class NativeFunction(Gate):
         "_signature",
         "_keep_gil",
         "_store",
+        "_early_calls",
         "_revoked",
         "_learned",
         "owner",
@@ -64,6 +74,7 @@ class NativeFunction(Gate):
         self._signature = signature
         self._keep_gil = keep_gil
         self._store = store
+        self._early_calls = _EARLY_CALLS if keep_gil and _is_simple(signature) else 0
         self._revoked = ""
         self._learned: dict[tuple[type, ...], OpenGate] = {}
 
@@ -77,6 +88,10 @@ class NativeFunction(Gate):
         types = self._parameter_types(arguments)
         plain = [self._plain(position, types[position], value) for position, value in enumerate(arguments)]
         classes = tuple(map(type, plain))
+        if self._early_calls and _EARLY_CLASSES.issuperset(classes) and not routines.is_linked("enter"):
+            self._early_calls -= 1
+            result, *parameters = [_EARLY_TYPES[type] for type in (self._signature.result, *types)]
+            return ctypes.PYFUNCTYPE(result, *parameters)(self.address)(*plain)
         gate = self._learned.get(classes)
         if gate is None:
             with LOCK:
@@ -130,6 +145,11 @@ class NativeFunction(Gate):
                     Linker(lambda name: routines.find(name, self._store)).link(code).address("entry")
                 )
         return Row(plan, len(types), 0, _entries[key], bool)  # all failures are held exceptions
+
+
+def _is_simple(signature: Signature) -> bool:
+    plain = not any(how.kind for how in (signature.result_passing, *signature.passing))
+    return plain and signature.fixed is None and _EARLY_TYPES.keys() >= {signature.result, *signature.params}
 
 
 def _plan_argument(plan: Plan, position: int, cls: type) -> str:
@@ -186,7 +206,7 @@ def _plain_pointer(value: Any) -> object:
 def make_callable(
     function: Function, address: int, keep_gil: bool = False, store: Store | None = None
 ) -> NativeFunction:
-    """`keep_gil` is quicker, and is for functions that return soon and wait for no other thread."""
+    """`keep_gil` is quicker. It is for code that is ready to run, returns soon, and calls nothing that could raise."""
     check_signature(function)
     return NativeFunction(function.name, function.signature, address, keep_gil, store)
 
@@ -201,6 +221,6 @@ def revoke(function: NativeFunction, message: str) -> None:
 def release_gil(function: NativeFunction) -> None:
     """Undo `keep_gil`, because other code now stands at the address."""
     with LOCK:
-        function._keep_gil = False
+        function._keep_gil, function._early_calls = False, 0
         function._set_rows(())
         function._learned = {}

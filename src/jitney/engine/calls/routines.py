@@ -70,6 +70,10 @@ def address(name: str, store: Store | None = None) -> int:
     return found
 
 
+def is_linked(name: str) -> bool:
+    return _homes[f"jitney.{name}"] in _images
+
+
 def _find_abroad(name: str, home: str, store: Store | None) -> int | None:
     return None if _homes.get(name) == home else find(name, store)
 
