@@ -5,6 +5,7 @@ import cmath
 import ctypes
 import enum
 import functools
+import itertools
 import math
 import operator
 import threading
@@ -184,6 +185,13 @@ def test_nonlocal_and_recursion(n):
     return calls, factorial(n)
 
 
+@agrees((3,))
+def test_a_comprehension_hides_nothing_from_a_closure(n):
+    add = lambda x: x + i  # noqa: E731
+    i = 10
+    return [add(i) + twice(lambda x: x + i, 0) for i in range(n)]  # noqa: B023
+
+
 def adder(amount):
     return lambda x: x + amount
 
@@ -295,6 +303,24 @@ def test_comprehensions(grid):
 def test_consumers(values):
     smallest = min(range(len(values)), key=lambda i: abs(values[i]), default=-1)
     return smallest, sum(map(abs, filter(None, values))), math.prod(PRIMES), max(values)
+
+
+@agrees((VALUES,), (VALUES[:1],))
+def test_next_and_product(values):
+    pairs = sum(i * j for i, j in itertools.product(range(3), PRIMES))
+    return (
+        pairs,
+        0 in values,
+        next((x for x in values if x > 9), None),
+        next(i for i in range(4) if values[i] < 0),
+    )
+
+
+def test_nan_in_a_tuple_is_not_guessed():
+    is_in = jitney.jit(lambda x, y: x in (y, 1.0))
+    assert not is_in(math.nan, 2.0)
+    with pytest.raises(ValueError, match="identity"):
+        is_in(math.nan, math.nan)
 
 
 @agrees((GRID,), (GRID.T,))
@@ -409,6 +435,14 @@ def test_messages_are_built_at_run_time(which, x, n):
     if which == 4:
         raise NotImplementedError
     return VALUES[which]
+
+
+@agrees((5,), messages=True)
+def test_a_caught_exception_can_be_shown(n):
+    try:
+        raise ValueError(n)
+    except ValueError as error:
+        raise RuntimeError(f"after {error!r}") from None
 
 
 def test_the_cause_and_the_line_are_kept():

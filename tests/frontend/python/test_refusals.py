@@ -80,3 +80,8 @@ def test_other_context_managers(x):
 @refused("not by Python")
 def test_a_generator_at_the_top():  # here
     yield 1
+
+
+@refused("a formatted string cannot be returned", 1)
+def test_a_string_made_at_run_time(x):
+    return 0, f"{x}"  # here

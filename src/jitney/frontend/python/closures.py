@@ -73,6 +73,7 @@ def define(cx: Context, node: ast.FunctionDef | ast.Lambda) -> Typed:
         key, Definition(source, frame.source, frame.function, options)
     )
     defaults = [evaluate(cx, default) for default in definition.defaults.values()]
+    cx.at(node)
     return combine(interned(Inner, definition, *[value.type for value in defaults]), defaults)
 
 
@@ -91,10 +92,11 @@ def close(cx: Context, value: Typed, is_called: bool = False, enclosing: tuple[P
     if _assigned(source) and not (is_called and not cx.catching):
         hint = "return the new values instead"
         raise cx.refuse(f"{source.name} assigns nonlocal variables, so it can only be called directly", hint)
+    keys = (
+        cx.frame.keys if source.node is cx.node or cx.frame.is_library else cx.frame.own_keys
+    )  # only a new lambda sees a comprehension's
     seen = {
-        name: cx.variables.get(cx.frame.keys[name], NOT_BOUND)
-        for name in sorted(source.scope.free)
-        if name in cx.frame.keys
+        name: cx.variables.get(keys[name], NOT_BOUND) for name in sorted(source.scope.free) if name in keys
     }
     # A function that calls itself finds itself under the name that it has here.
     names = [name if each.type is not type else f"={name}" for name, each in seen.items()]
@@ -182,5 +184,5 @@ def call_closure(cx: Context, closure: Typed, /, *arguments: Typed, **keywords: 
     if not assigned:
         return result
     result, *values = members(result)
-    cx.variables.update(zip([cx.frame.keys[name] for name in assigned], values))
+    cx.variables.update(zip([cx.frame.own_keys[name] for name in assigned], values))
     return result

@@ -192,6 +192,11 @@ class Program:
 
     # Functions
 
+    @property
+    def is_outermost(self) -> bool:
+        """Whether the function being lowered is the one that Python calls."""
+        return len(self._under_way) == 1
+
     def version(
         self, callee: Callee, types: Sequence[PyType], caller: Context | None, catching: tuple[type, ...]
     ) -> Version:
@@ -326,7 +331,7 @@ def _lower(cx: Context, callee: Callee, types: Sequence[PyType]) -> PyType:
         except Unsupported as error:
             raise Refusal(f"compiled code cannot use {error}", error.hint) from None
     except Refusal as refusal:
-        if cx.frame.is_library and len(cx.program._under_way) > 1:
+        if cx.frame.is_library and not cx.program.is_outermost:
             raise
         raise cx.source.error(cx.node, refusal.message, refusal.hint) from None
     result = cx.version.result

@@ -61,6 +61,7 @@ class Frame:
         self.options = options
         self.suffix = suffix
         self.keys = {name: name + suffix for name in source.scope.locals}  # into Flow.variables
+        self.own_keys = self.keys  # without those of any comprehension that is under way
         self.is_library = is_library(function)
         self.breaks: list[Edge] = []
         self.continues: list[Edge] = []

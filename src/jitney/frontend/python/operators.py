@@ -151,6 +151,8 @@ def _unrelated(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
         if isinstance(value.type, Constant) and isinstance(value.type.value, int) and not is_big(value):
             plain = literal(int(value.type.value))  # a member of an IntEnum
             return binary(cx, op, plain, right) if index == 0 else binary(cx, op, left, plain)
+    if op == "|" and isinstance(known(right), type) and isinstance(known(left), (type, type(int | float))):
+        return static(known(left) | known(right))
     if op in ("==", "!="):
         if isinstance(first, Constant) and isinstance(second, Constant):
             return boolean(bool(first.value == second.value) == (op == "=="))

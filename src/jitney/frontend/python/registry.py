@@ -84,6 +84,8 @@ FAMILIES = {
     "Record": "rules.records",
     "Tuple": "rules.tuples",
     "range": "rules.tuples",
+    "Slice": "rules.tuples",
+    "itertools": "rules.indices",
     "str": "rules.strings rules.output",
     "Formatted": "rules.output",
     "Inner": "closures",

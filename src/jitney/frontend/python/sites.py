@@ -99,12 +99,16 @@ class Site:
         if self.link == "none":
             error.__cause__ = None
         elif self.link:
-            site, *words = values[-1 - WORDS :]
-            setattr(error, f"__{self.link}__", self.table[site].build(words) if site >= 0 else None)
+            setattr(error, f"__{self.link}__", rebuild(self.table, *values[-1 - WORDS :]))
         ticket = _next_ticket()
         _stashed[ticket] = error
         _stashed.pop(ticket - _MOST_STASHED, None)
         return ticket
+
+
+def rebuild(table: Sequence[Site], site: int, *words: int) -> BaseException | None:
+    """An exception that compiled code has caught."""
+    return table[site].build(words) if site >= 0 else None
 
 
 def _decode(kind: str, word: int) -> object:

@@ -18,7 +18,7 @@ from jitney.frontend.python.expressions import (
 from jitney.frontend.python.flow import PathEnds, Setting
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast
-from jitney.frontend.python.types import Constant, Number, Tuple, Union
+from jitney.frontend.python.types import ERROR, Compound, Constant, Number, Reference, Slice, Tuple, Union
 from jitney.frontend.python.values import NO_VALUE, NOT_BOUND, Typed, literal, members, owners
 
 TYPE_CHECKING = False
@@ -257,8 +257,21 @@ def _leave(cx: Context, value: Typed) -> None:
         from jitney.frontend.python.calls import check_lasting
 
         check_lasting(value, "returned")
+        if cx.program.is_outermost and cx.frame.consume is None:
+            _check_returnable(cx, value)
     cx.frame.returns.append(cx.leave(value))
     raise PathEnds
+
+
+def _check_returnable(cx: Context, value: Typed) -> None:
+    pending = [value.type]
+    for type in pending:
+        if isinstance(type, (Tuple, Union, Slice)):
+            pending += type.members
+        elif isinstance(type, Reference):
+            pending += type.contents
+        elif isinstance(type, Compound) or type is ERROR:
+            raise cx.refuse(f"{type} cannot be returned to Python", "return the values that it is made from")
 
 
 def _import(cx: Context, node: ast.Import | ast.ImportFrom) -> None:

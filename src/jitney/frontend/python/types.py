@@ -58,7 +58,7 @@ NEVER = PyType("never")  # of an expression that cannot finish
 NONE = PyType("None")
 UNBOUND = PyType("unbound")  # of a local before its first assignment
 STR = PyType("str", (PTR, I64, I64))  # characters, their number, bytes in each (1, 2 or 4); never freed
-ERROR = PyType("exception", (I64,) * 5)  # the number of a site, and its words: see `sites`
+ERROR = PyType("an exception", (I64,) * 5)  # the number of a site, and its words: see `sites`
 RANGE = PyType("range", (I64, I64, I64))  # start, stop, step
 
 

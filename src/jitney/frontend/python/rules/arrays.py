@@ -294,3 +294,10 @@ def for_c(cx: Context, array: Typed) -> Typed:
     from jitney.frontend.python.rules.foreign import address_of
 
     return address_of(array)
+
+
+@emitter("Array.__contains__")
+def contains(cx: Context, array: Typed, item: Typed) -> Any:
+    from jitney.frontend.python.rules.reductions import search
+
+    return search(cx, array, item) if type_of(array).ndim == 1 and is_numeric(item.type) else NotImplemented

@@ -177,6 +177,8 @@ def as_classes(cx: Context, value: Typed) -> tuple[type, ...]:
     """A class, or a tuple of them."""
     if isinstance(value.type, Tuple):
         return tuple([cls for member in members(value) for cls in as_classes(cx, member)])
+    if isinstance(known(value), type(int | float)):
+        return known(value).__args__  # type: ignore[no-any-return]
     if not isinstance(known(value), type):
         raise cx.refuse(f"a class that is known when compiling is needed here, not {value.type}")
     return (known(value),)

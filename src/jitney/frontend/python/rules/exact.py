@@ -231,7 +231,10 @@ def with_big_constant(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
 
 def _int_with_big(cx: Context, op: str, value: int, small: Value, is_first: bool) -> Typed | None:
     b = cx.b
-    if abs(value) > (2**64 - 1 if op == "*" else 2**126):
+    if op == "*" and abs(value) >= 2**64:
+        cx.require_fit(b.icmp("eq", small, 0))
+        return integer(0)
+    if abs(value) > 2**126:
         return None
     wide, big = b.sext(small, I128), constant(I128, value)
     if op in integers.RING:

@@ -1,4 +1,4 @@
-"""`np.ndindex` and `np.ndenumerate`, as one loop for each axis."""
+"""`np.ndindex`, `np.ndenumerate` and `itertools.product`, as one loop for each axis."""
 
 from __future__ import annotations
 
@@ -15,17 +15,29 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.frontend.python.context import Context
+    from jitney.ir.values import Value
 
 
-def _each_index(cx: Context, lengths: Sequence[Typed], consume: Callable[[list[Typed]], object]) -> None:
+def _each_combination(cx: Context, sequences: Sequence[Typed], consume: Callable[[Typed], object]) -> None:
     def nest(outer: list[Typed]) -> None:
-        if len(outer) == len(lengths):
-            consume(outer)
+        if len(outer) == len(sequences):
+            consume(make_tuple(outer))
         else:
-            span = Typed(RANGE, [*integer(0).parts, *lengths[len(outer)].parts, *integer(1).parts])
-            iteration.each(cx, span, lambda position: nest([*outer, position]))
+            iteration.each(cx, sequences[len(outer)], lambda item: nest([*outer, item]))
 
     nest([])
+
+
+def _ranges(cx: Context, lengths: Sequence[Value]) -> list[Typed]:
+    return [cx.call("builtins.range", integer(length)) for length in lengths]
+
+
+@emitter("itertools.product")
+def product(cx: Context, *sequences: Typed) -> Any:
+    """Python copies the sequences first, so only those that cannot change are taken."""
+    if not all(each.type is RANGE or isinstance(each.type, Tuple) for each in sequences):
+        return NotImplemented
+    return iteration.generator(_each_combination, sequences)
 
 
 @emitter("numpy.ndindex", unions=True)
@@ -33,19 +45,16 @@ def indices(cx: Context, *shape: Typed) -> Typed:
     lengths = as_shape(cx, shape[0] if len(shape) == 1 else make_tuple(shape))
     for length in lengths:
         cx.require(cx.b.icmp("sge", length, 0), ValueError, "negative dimensions are not allowed")
-    return iteration.generator(
-        lambda cx, values, consume: _each_index(cx, values, lambda index: consume(make_tuple(index))),
-        [integer(length) for length in lengths],
-    )
+    return iteration.generator(_each_combination, _ranges(cx, lengths))
 
 
 @emitter("numpy.ndenumerate")
 def indexed_elements(cx: Context, arr: Typed) -> Any:
     def run(cx: Context, values: Sequence[Typed], consume: Callable[[Typed], object]) -> None:
-        def visit(index: list[Typed]) -> None:
-            address = elements.address_of(cx, values[0], [position.parts[0] for position in index])
-            consume(make_tuple([make_tuple(index), elements.read(cx, values[0], address)]))
+        def visit(index: Typed) -> None:
+            address = elements.address_of(cx, values[0], index.parts)
+            consume(make_tuple([index, elements.read(cx, values[0], address)]))
 
-        _each_index(cx, [integer(length) for length in shape_of(values[0])], visit)
+        _each_combination(cx, _ranges(cx, shape_of(values[0])), visit)
 
     return iteration.generator(run, [arr]) if isinstance(arr.type, Array) else NotImplemented

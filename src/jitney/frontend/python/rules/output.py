@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from jitney.frontend.python.expressions import evaluate
 from jitney.frontend.python.registry import emitter
-from jitney.frontend.python.sites import Call, Hole, Text
+from jitney.frontend.python.sites import Call, Hole, Text, rebuild
 from jitney.frontend.python.syntax import ast
-from jitney.frontend.python.types import NONE, Compound, Constant, is_text
-from jitney.frontend.python.values import Typed, combine, known, members, static
+from jitney.frontend.python.types import ERROR, NONE, Compound, Constant, is_text
+from jitney.frontend.python.values import Typed, combine, integer, known, members, static
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +21,12 @@ if TYPE_CHECKING:
 class Formatted(Compound):
     """A string with values still to be filled in. It can be printed or put in an exception."""
 
-    __slots__ = ("template",)
+    __slots__ = ("template", "is_transient")
 
     def __init__(self, template: Text, members: tuple[PyType, ...]) -> None:
         super().__init__("a formatted string", members)
         self.template = template
+        self.is_transient = bool(self.counted)  # an array or list could change before it is shown
 
 
 def templates_of(cx: Context, arguments: Sequence[Typed]) -> tuple[list[object], list[Typed]]:
@@ -39,6 +40,9 @@ def templates_of(cx: Context, arguments: Sequence[Typed]) -> tuple[list[object],
             values += members(argument)
         elif isinstance(type, Constant) or type is NONE:
             templates.append(known(argument))
+        elif type is ERROR:
+            templates.append(Call(rebuild, [cx.program.sites, *[Hole() for _ in type.parts]]))
+            values += map(integer, argument.parts)
         else:
             templates.append(Hole())
             values.append(argument)

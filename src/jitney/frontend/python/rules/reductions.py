@@ -5,9 +5,11 @@ from __future__ import annotations
 import sys
 
 from jitney.frontend.python import iteration, operators
+from jitney.frontend.python.flow import PathEnds
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import arithmetic
 from jitney.frontend.python.rules.conversions import as_index, is_numeric
+from jitney.frontend.python.sites import Call
 from jitney.frontend.python.types import INT, NONE, UNBOUND, Set, Tuple, join
 from jitney.frontend.python.values import (
     NO_VALUE,
@@ -136,13 +138,40 @@ def find(cx: Context, iterable: Typed, is_wanted: Callable[[Typed], Value]) -> V
         found.extend(cx.follow(yes, boolean, True))
         cx.merge(no)
 
+    def run() -> Typed:
+        iteration.each(cx, iterable, look)
+        return boolean(False)
+
+    return _first_of(cx, found, run).parts[0]
+
+
+@emitter("builtins.next", unions=True)
+def first_item(cx: Context, items: Typed, default: Typed | None = None, /) -> Any:
+    """An iterator cannot be kept, so this is the only item that is ever taken from it."""
+    if not items.type.is_transient:
+        return NotImplemented
+    taken: list[Edge] = []
+
+    def take(item: Typed) -> None:
+        taken.append(cx.leave(item))
+        raise PathEnds
+
+    def run() -> Typed:
+        iteration.each(cx, items, take)
+        return default or cx.propagate(cx.exception(Call(StopIteration, []), []))
+
+    return _first_of(cx, taken, run)
+
+
+def _first_of(cx: Context, early: list[Edge], run: Callable[[], Typed]) -> Typed:
+    """The value of a loop that may also be left by the edges that it adds to `early`."""
     before = set(cx.variables)
     with cx.pinning():
-        exhausted = cx.reach(lambda: iteration.each(cx, iterable, look) or boolean(False))  # type: ignore[func-returns-value]
-    answer = cx.merge(found + exhausted)
-    for name in [name for name in cx.variables if name[0] == "." and name not in before]:
+        finished = cx.reach(run)
+    answer = cx.merge(early + finished)
+    for name in [name for name in cx.variables if name not in before and (name[0] == "." or "@" in name)]:
         del cx.variables[name]
-    return answer.parts[0]
+    return answer
 
 
 def search(cx: Context, iterable: Typed, wanted: Typed) -> Typed:

@@ -1,13 +1,13 @@
-"""Tuples, named tuples and ranges."""
+"""Tuples, named tuples, ranges and slices."""
 
 from __future__ import annotations
 
 from jitney.frontend.python import iteration, operators
-from jitney.frontend.python.registry import attribute, emitter
+from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules.arithmetic import COMPARISONS
-from jitney.frontend.python.rules.conversions import as_index, may_be_integer
+from jitney.frontend.python.rules.conversions import as_index, is_numeric, may_be_integer
 from jitney.frontend.python.rules.reductions import pick
-from jitney.frontend.python.types import BOOL, INT, NONE, Slice, Tuple, union_of
+from jitney.frontend.python.types import BOOL, INT, NONE, Slice, Tuple, Union, union_of
 from jitney.frontend.python.values import (
     Typed,
     boolean,
@@ -91,6 +91,19 @@ def iterate(cx: Context, value: Typed) -> iteration.Cursor:
 
 
 def _are_equal(cx: Context, left: Typed, right: Typed) -> Value:
+    """Containers take an object to equal itself, which makes a difference only to NaN."""
+    if all(is_numeric(value.type) for value in (left, right)):
+        is_ordinary = [
+            operators.truth(cx, operators.binary(cx, "==", value, value)) for value in (left, right)
+        ]
+        message = (
+            "whether one NaN matches another depends on their identity, which compiled code does not keep"
+        )
+        cx.require(cx.b.or_(*is_ordinary), ValueError, message, fatal=True)
+    elif isinstance(left.type, Union):
+        return cx.split(left, lambda member: boolean(_are_equal(cx, member, right))).parts[0]
+    elif isinstance(right.type, Union):
+        return _are_equal(cx, right, left)
     return operators.truth(cx, operators.binary(cx, "==", left, right))
 
 
@@ -215,16 +228,7 @@ def range_contains(cx: Context, span: Typed, item: Typed) -> Any:
     return boolean(b.and_(between, b.icmp("eq", b.urem(distance, b.unary(ops.ABS, step)), 0)))
 
 
-@attribute("range.start")
-def range_start(cx: Context, span: Typed) -> Typed:
-    return integer(span.parts[0])
-
-
-@attribute("range.stop")
-def range_stop(cx: Context, span: Typed) -> Typed:
-    return integer(span.parts[1])
-
-
-@attribute("range.step")
-def range_step(cx: Context, span: Typed) -> Typed:
-    return integer(span.parts[2])
+@emitter("range.__getattr__", "Slice.__getattr__")
+def get_bound(cx: Context, span: Typed, name: str) -> Any:
+    bounds = members(span) if isinstance(span.type, Slice) else map(integer, span.parts)
+    return dict(zip(("start", "stop", "step"), bounds)).get(name, NotImplemented)
