@@ -6,7 +6,7 @@ from jitney.frontend.python import iteration
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import elements
 from jitney.frontend.python.rules.creation import as_shape
-from jitney.frontend.python.types import RANGE, Array
+from jitney.frontend.python.types import RANGE, Array, Tuple
 from jitney.frontend.python.values import Typed, integer, make_tuple, shape_of
 
 TYPE_CHECKING = False
