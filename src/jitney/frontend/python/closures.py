@@ -152,9 +152,10 @@ class ClosureBody(Callee):
         super().lower(cx)
         if assigned := _assigned(self.source):
             for edge in cx.frame.returns:
+                assert edge.value is not None
                 edge.value = make_tuple(
                     [edge.value, *[edge.variables.get(name, NOT_BOUND) for name in assigned]]
-                )  # type: ignore[list-item]
+                )
 
 
 @emitter("Inner.__call__", unions=True)

@@ -408,7 +408,7 @@ class Context(Flow):
             return calls.call(self, target, list(arguments), dict(keywords))
         if result is NotImplemented:
             raise calls.unsupported(callee if isinstance(callee, str) else "this call", arguments, keywords)
-        return result or NO_VALUE  # type: ignore[no-any-return]
+        return result or NO_VALUE
 
     def call(self, callee: object, /, *arguments: Any, **keywords: Typed) -> Typed:
         """Call a key, a Python function, or a value of compiled code."""

@@ -281,7 +281,7 @@ def get_attribute(cx: Context, value: Typed, name: str) -> Typed:
         if found is MISSING:
             raise cx.refuse(f"{type} has no attribute {name!r}")
         return compile_in(cx, found)
-    result = NotImplemented
+    result: Any = NotImplemented
     if family in ("Tuple", "Instance", "Record"):  # their fields hide their methods
         result = hook(cx, "__getattr__", value, name)
     if result is NotImplemented and _class_of(type) is not None and family != "str":

@@ -88,7 +88,7 @@ class Site:
 
     def build(self, words: Sequence[int]) -> BaseException:
         if self.kinds is None:
-            return _stashed.get(words[0]) or self.make.function()  # type: ignore[no-any-return]
+            return _stashed.get(words[0]) or self.make.function()
         error: BaseException = self.make(*map(_decode, self.kinds, words))
         if self.link:
             error.__cause__ = None

@@ -42,6 +42,12 @@ IN_PYTHON: dict[str, Callable[[Any, Any], Any]] = {
     "|": operator.or_, "^": operator.xor, "==": operator.eq, "!=": operator.ne, "<": operator.lt,
     "<=": operator.le, ">": operator.gt, ">=": operator.ge,
 }  # fmt: skip
+_UNARY_IN_PYTHON: dict[str, Callable[[int], int]] = {
+    "-": operator.neg,
+    "+": operator.pos,
+    "~": operator.invert,
+    "abs": abs,
+}
 _BITWISE = ("&", "|", "^")
 _MOST_CONSTANT_BITS = 4096
 
@@ -181,9 +187,7 @@ def unary(cx: Context, op: str, value: Typed) -> Typed:
     """`op` is "-", "+", "~" or "abs"."""
     b, type = cx.b, value.type
     if is_big(value):
-        return literal(
-            {"-": operator.neg, "+": operator.pos, "~": operator.invert, "abs": abs}[op](known(value))
-        )
+        return literal(_UNARY_IN_PYTHON[op](known(value)))
     if not isinstance(type, Number):
         if op != "~" and set(numbers_in(value)) == {FLOAT, FLOAT64}:
             return Typed(type, [value.parts[0], *unary(cx, op, cast(cx, value, FLOAT)).parts])

@@ -61,7 +61,7 @@ def _bound(cx: Context, value: Typed, default: Value, adjust: Any) -> Value:
         return cx.split(value, lambda member: integer(_bound(cx, member, default, adjust))).parts[0]
     if is_big(value):
         value = integer(INT_MAX if known(value) > 0 else INT_MIN)
-    return default if value.type is NONE else adjust(as_index(cx, value))  # type: ignore[no-any-return]
+    return default if value.type is NONE else adjust(as_index(cx, value))
 
 
 def slice_bounds(cx: Context, cut: Typed, length: Value) -> tuple[Value, Value, Value]:

@@ -29,7 +29,7 @@ def call_rare(cx: Context, callee: Any, arguments: list[Typed], keywords: dict[s
             callee.func, *[compile_in(cx, value) for value in callee.args], *arguments, **fixed | keywords
         )
     function = getattr(callee, "__func__", None)
-    if isinstance(getattr(function, "py_func", function), _FUNCTION) and function.__module__ != "random":  # type: ignore[union-attr]
+    if isinstance(getattr(function, "py_func", function), _FUNCTION) and function.__module__ != "random":
         return cx.call(function, compile_in(cx, callee.__self__), *arguments, **keywords)
     ctypes = sys.modules.get("_ctypes")
     pointer = getattr(callee, "ctypes", callee)  # a cfunc has one

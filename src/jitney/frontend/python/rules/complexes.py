@@ -51,7 +51,7 @@ def binary(cx: Context, op: str, left: Typed, right: Typed, type: Number) -> Typ
         return Typed(
             type,
             [b.binary(ops.FADD if op == "+" else ops.FSUB, *pair, fast) for pair in zip(x.parts, y.parts)],
-        )  # type: ignore[call-arg]
+        )
     if op == "*":
         (p, q), (r, s) = x.parts, y.parts
         real = b.fsub(b.fmul(p, r, fast), b.fmul(q, s, fast), fast)

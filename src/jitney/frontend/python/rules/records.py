@@ -49,7 +49,7 @@ def write_field(cx: Context, record: Typed, name: object, item: Typed) -> Any:
     if not getattr(record.type, "writable", True):
         cx.throw(ValueError, "assignment destination is read-only")
     address = cx.b.ptr_add(record.parts[1], field[1])
-    return elements.store_number(cx, address, for_storing(cx, item, field[0]), aligned=False)  # type: ignore[func-returns-value]
+    return elements.store_number(cx, address, for_storing(cx, item, field[0]), aligned=False)
 
 
 @emitter("Record.__getitem__")
@@ -93,4 +93,4 @@ def get_column(cx: Context, array: Typed, index: Typed) -> Any:
 @emitter("Array.__setitem__", unions=True)
 def set_column(cx: Context, array: Typed, index: Typed, item: Typed) -> Any:
     view = column(cx, array, known(index))
-    return view if view is NotImplemented else operators.set_item(cx, view, literal(...), item)  # type: ignore[func-returns-value]
+    return view if view is NotImplemented else operators.set_item(cx, view, literal(...), item)

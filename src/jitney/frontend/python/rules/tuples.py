@@ -43,7 +43,7 @@ def _class(value: Typed) -> Any:
 def member_at(cx: Context, items: Sequence[Typed], position: Value) -> Typed:
     """The item at a position that is in range. Constants are read from a table."""
     if position.op is ops.CONST:
-        return items[position.aux]
+        return items[int(position.aux)]
     type = union_of([item.type for item in items])
     if len(items) > 2 and type.parts and not type.counted:
         rows = [widen(cx.b, item, type).parts for item in items]

@@ -49,19 +49,14 @@ RULES: dict[str, tuple[int, Rule]] = {}
 
 def apply(cx: Context, name: str, *operands: Typed) -> Typed:
     """A ufunc of numbers, which may be unions."""
-    for index, value in enumerate(operands):
-        if isinstance(value.type, Union):
-            others = [
-                type for other in operands[:index] + operands[index + 1 :] for type in numbers_in(other)
-            ]
-            if set(numbers_in(value)) == {FLOAT, FLOAT64} and all(
-                promote(FLOAT, t).size >= 8 for t in others
-            ):
-                return apply(cx, name, *operands[:index], cast(cx, value, FLOAT64), *operands[index + 1 :])
-            return cx.split(
-                value, lambda member, k=index: apply(cx, name, *operands[:k], member, *operands[k + 1 :])
-            )  # type: ignore[misc]
-    return RULES[name][1](cx, *operands)
+    index = next((k for k, value in enumerate(operands) if isinstance(value.type, Union)), None)
+    if index is None:
+        return RULES[name][1](cx, *operands)
+    before, union, after = operands[:index], operands[index], operands[index + 1 :]
+    others = {promote(FLOAT, type) for other in (*before, *after) for type in numbers_in(other)}
+    if set(numbers_in(union)) == {FLOAT, FLOAT64} and others <= {FLOAT, FLOAT64}:
+        return apply(cx, name, *before, cast(cx, union, FLOAT64), *after)
+    return cx.split(union, lambda member: apply(cx, name, *before, member, *after))
 
 
 def _ufunc(names: str, arity: int) -> Callable[[Rule], Rule]:
