@@ -7,7 +7,7 @@ import os
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Mapping, Sequence
-    from typing import Any, ParamSpec, TypedDict, TypeVar, Unpack, overload
+    from typing import Any, ParamSpec, Protocol, TypedDict, TypeVar, Unpack, overload
 
     from jitney.dispatch.dispatcher import Dispatcher
     from jitney.dispatch.signatures import Signature
@@ -29,18 +29,21 @@ if TYPE_CHECKING:
         locals: Mapping[str, object]
         nopython: bool
 
-else:
+    class Decorator(Protocol):
+        @overload
+        def __call__(
+            self, signatures: str | Signature | Sequence[object] | None = None, /, **options: Unpack[Keywords]
+        ) -> Callable[[Callable[P, R]], Dispatcher[P, R]]: ...
+        @overload
+        def __call__(self, function: Callable[P, R], /, **options: Unpack[Keywords]) -> Dispatcher[P, R]: ...
 
-    def overload(declaration):  # `typing` is too slow to import
-        return declaration
+
+def _keeping_signatures(decorator: Any) -> Decorator:
+    """Tells editors the overloads, without importing `typing`, which is slow."""
+    return decorator  # type: ignore[no-any-return]
 
 
-@overload
-def jit(
-    function: str | Signature | Sequence[object] | None = None, /, **options: Unpack[Keywords]
-) -> Callable[[Callable[P, R]], Dispatcher[P, R]]: ...
-@overload
-def jit(function: Callable[P, R], /, **options: Unpack[Keywords]) -> Dispatcher[P, R]: ...
+@_keeping_signatures
 def jit(function: Any = None, /, **options: Any) -> Any:
     """Compile a function to native code, once for each set of argument types that it is called with.
 
@@ -83,7 +86,7 @@ def is_disabled() -> bool:
 
 def plain_function(function: Any) -> Any:
     function = getattr(function, "py_func", function)
-    if type(function) is not type(jit):
+    if type(function) is not type(prange):
         raise TypeError(f"jitney compiles functions made with def or lambda, not {function!r}")
     return function
 
