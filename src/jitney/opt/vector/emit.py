@@ -1,4 +1,8 @@
-"""Write one vector iteration of a planned loop: each wanted instruction, for all lanes at once."""
+"""Write one turn of a planned loop: each wanted instruction, for all lanes at once.
+
+A turn may have several parts, each a vector wide. They go through the body in step, so that the processor
+sees their independent instructions side by side, and so that one branch tests the guards of them all.
+"""
 
 from __future__ import annotations
 
@@ -28,63 +32,83 @@ if TYPE_CHECKING:
 _UNSIGNED_FORMS = {ops.SMIN: ops.UMIN, ops.SMAX: ops.UMAX, ops.ASHR: ops.LSHR}
 
 
-class Iteration:
+class Turn:
+    """What the parts share: the guards that have been computed but not yet acted on."""
+
+    __slots__ = ("plan", "prefix", "resume", "failed", "protects")
+
+    def __init__(self, plan: Plan, prefix: Prefix, resume: Callable[[], State]) -> None:
+        """`resume` builds the state in which the scalar loop does the turn again."""
+        self.plan = plan
+        self.prefix = prefix
+        self.resume = resume
+        self.failed: Mask = None
+        self.protects = False  # whether one of those guards may be what keeps an access in bounds
+
+    def emit(self, inductions: State, partials: list[State], active: Mask) -> list[State]:
+        """Each part has its own vector of every reduction. Returns their next values."""
+        plan, build = self.plan, self.prefix.build
+        parts = [
+            _Part(self, inductions | partial, index * plan.lanes, active)
+            for index, partial in enumerate(partials)
+        ]
+        for value in plan.body.values:
+            build.where = value.where
+            for part in parts:
+                part.add(value)
+        self.act_on_guards()
+        for index in range(len(parts[0].stores)):
+            for part in parts:
+                part.store(*part.stores[index])
+        build.where = plan.body.loop.where
+        return [part.results() for part in parts]
+
+    def act_on_guards(self) -> None:
+        if self.failed is not None:
+            self.prefix.leave_if(self.prefix.build.emit(ops.REDUCE, I1, [self.failed], ops.OR), self.resume)
+            self.failed, self.protects = None, False
+
+
+class _Part:
     """Covers the scalar iterations from `skipped` after the one in which the inductions are as in `state`."""
 
     __slots__ = (
-        "plan", "prefix", "build", "lanes", "state", "skipped", "active", "resume",
-        "_vectors", "_edges", "_failed", "_protects", "_stores", "_terms",
+        "turn", "plan", "build", "lanes", "state", "skipped", "active", "stores",
+        "_block", "_mask", "_vectors", "_edges", "_terms",
     )  # fmt: skip
 
-    def __init__(
-        self,
-        plan: Plan,
-        prefix: Prefix,
-        state: State,
-        skipped: int,
-        active: Mask,
-        resume: Callable[[], State],
-    ) -> None:
-        """`state` has the vector of each reduction too. `resume` builds the state for the scalar loop."""
-        self.plan = plan
-        self.prefix = prefix
-        self.build = prefix.build
+    def __init__(self, turn: Turn, state: State, skipped: int, active: Mask) -> None:
+        self.turn = turn
+        self.plan = plan = turn.plan
+        self.build = turn.prefix.build
         self.lanes = plan.lanes
         self.state = state
         self.skipped = skipped
         self.active = active
-        self.resume = resume
+        self.stores: list[tuple[Value, Value, Mask]] = []  # those that wait for the guards
+        self._block, self._mask = plan.body.loop.header, active
         self._vectors: dict[tuple[Value, int], Value] = {}  # by scalar and lane width
         self._edges: dict[tuple[Block, Block], Mask] = {}
-        self._failed: Mask = None  # the lanes in which a guard that is not yet acted on has failed
-        self._protects = False  # whether one of those guards may be what keeps an access in bounds
-        self._stores: list[tuple[Value, Value, Mask]] = []
         self._terms = {check: term for total in plan.reductions for check, term in total.checked.items()}
-
-    def emit(self) -> State:
-        """Returns the next vector of each reduction."""
-        plan, build = self.plan, self.build
-        for phi in plan.body.loop.header.phis:
+        for phi in self._block.phis:
             if phi in plan.wanted:
-                self._define(phi, self._induction(phi) if phi in plan.inductions else self.state[phi])
-        block, mask = plan.body.loop.header, self.active
-        for value in plan.body.values:
-            if value.block is not block:
-                block = value.block
-                mask = self._block_mask(block)
-            build.where = value.where
-            if value.op.ends_block:
-                self._leave_block(value, mask)
-            elif value in plan.wanted and (result := self._translate(value, mask)):
-                self._define(value, result)
-        self._act_on_guards()
-        for store in self._stores:
-            self._store(*store)
-        build.where = plan.body.loop.where
-        results = {total.phi: self.get(total.following) for total in plan.reductions}
+                self._define(phi, self._induction(phi) if phi in plan.inductions else state[phi])
+
+    def add(self, value: Value) -> None:
+        if value.block is not self._block:
+            self._block, self._mask = value.block, self._block_mask(value.block)
+        if value.op.ends_block:
+            self._leave_block(value, self._mask)
+        elif value in self.plan.wanted and (result := self._translate(value, self._mask)):
+            self._define(value, result)
+
+    def results(self) -> State:
+        results = {total.phi: self.get(total.following) for total in self.plan.reductions}
         if self.active is None:
             return results
-        return {phi: build.select(self.active, result, self.state[phi]) for phi, result in results.items()}
+        return {
+            phi: self.build.select(self.active, result, self.state[phi]) for phi, result in results.items()
+        }
 
     # Values
 
@@ -113,7 +137,7 @@ class Iteration:
         return self.get(operand, self.plan.widths.operand_bits(user, operand) if operand.type.is_int else 0)
 
     def _induction(self, phi: Value) -> Value:
-        build, step = self.build, self.prefix.steps[phi]
+        build, step = self.build, self.turn.prefix.steps[phi]
         lane = integer(self.plan.widths.result_bits(phi))
         numbers = constant(
             vector(lane, self.lanes), tuple((self.skipped + k) & lane.mask for k in range(self.lanes))
@@ -128,9 +152,9 @@ class Iteration:
         if op is ops.LOAD:
             return self._load(self.plan.memory.streams[value], mask)
         if op is ops.STORE:
-            self._stores.append((value, self.get(value.args[1]), mask))
+            self.stores.append((value, self.get(value.args[1]), mask))
             if not self.plan.memory.defers_stores:
-                self._store(*self._stores.pop())
+                self.store(*self.stores.pop())
             return None
         if op is ops.PHI:
             return self._merge(value)
@@ -195,16 +219,11 @@ class Iteration:
     def _fail_if(self, condition: Value, truth: bool, mask: Mask) -> None:
         lanes = self.get(condition)
         self._add_failure(lanes if truth else self.build.not_(lanes), mask)
-        self._protects |= condition.op is not ops.FCMP and condition.op not in SIGNED_OVERFLOWS
+        self.turn.protects |= condition.op is not ops.FCMP and condition.op not in SIGNED_OVERFLOWS
 
     def _add_failure(self, lanes: Value, mask: Mask) -> None:
-        failed = self._both(mask, lanes)
-        self._failed = failed if self._failed is None else self.build.or_(self._failed, failed)
-
-    def _act_on_guards(self) -> None:
-        if self._failed is not None:
-            self.prefix.leave_if(self.build.emit(ops.REDUCE, I1, [self._failed], ops.OR), self.resume)
-            self._failed, self._protects = None, False
+        turn, failed = self.turn, self._both(mask, lanes)
+        turn.failed = failed if turn.failed is None else self.build.or_(turn.failed, failed)
 
     def _may_overflow(self, value: Value, plain: ops.Op) -> Value:
         """Lanes in which it does, and perhaps some more: the scalar loop finds out which."""
@@ -242,7 +261,7 @@ class Iteration:
             index = build.select(build.icmp("slt", index, 0), build.add(index, length), index)
         if value.op is ops.CHECKED_INDEX:
             self._add_failure(build.icmp("uge", index, length), mask)
-            self._protects = True
+            self.turn.protects = True
         return index
 
     # Memory
@@ -261,13 +280,13 @@ class Iteration:
         return self.build.shuffle(lanes, lanes, reversed(range(self.lanes)))
 
     def _load(self, stream: Stream, mask: Mask) -> Value:
-        if self._protects:
-            self._act_on_guards()
+        if self.turn.protects:
+            self.turn.act_on_guards()
         build, load = self.build, stream.access
         type, access = vector(load.type, self.lanes), _lane_access(stream)
         mask = mask if stream.is_masked else self.active
         if stream.is_gather:
-            self._act_on_guards()
+            self.turn.act_on_guards()
             everywhere = constant(vector(I1, self.lanes), 1)
             return build.emit(
                 ops.GATHER, type, [self.get(load.args[0]), mask or everywhere, zero(type)], access
@@ -308,7 +327,7 @@ class Iteration:
             result = build.shuffle(result, piece, picks)
         return result
 
-    def _store(self, store: Value, lanes: Value, mask: Mask) -> None:
+    def store(self, store: Value, lanes: Value, mask: Mask) -> None:
         build, stream = self.build, self.plan.memory.streams[store]
         build.where = store.where
         falls = stream.stride != stream.size

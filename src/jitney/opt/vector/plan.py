@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _LOOP_OVERHEAD = 1.5
 _WORTHWHILE = 0.85
+_SMALL_BODY = 18
 _ROUNDING = (ops.FLOOR, ops.CEIL, ops.FTRUNC, ops.RINT, ops.ROUND, ops.FMA)
 _FLOAT_CONVERSIONS = (ops.SITOFP, ops.UITOFP, ops.FPTOSI, ops.FPTOUI)
 _ORDERINGS = (ops.ICMP, ops.SMIN, ops.SMAX, ops.UMIN, ops.UMAX, ops.ABS, ops.ASHR)
@@ -174,12 +175,28 @@ class Plan:
         return cost
 
     def _interleaving(self, cost: float) -> int:
-        """Vectors for each turn: enough to hide the counting, and to keep several float totals in flight."""
-        waits = any(reduction.phi.type.is_float for reduction in self.reductions)
-        parts = 4 if cost <= (12 if waits else 6) else 2 if cost <= (32 if waits else 12) else 1
+        """Vectors for each turn: enough to hide the counting and the latency, if the registers hold them."""
+        parts = 4 if cost <= _SMALL_BODY else 2 if cost <= 2 * _SMALL_BODY else 1
+        most_lanes = min(self._most_iterations(), self.memory.most_lanes)
+        shared, each = self._registers()
         while parts > 1 and (
-            parts * self.lanes > self._most_iterations()
-            or parts * len(self.reductions) > self.machine.vector_registers // 2
+            parts * self.lanes > most_lanes or shared + parts * each > self.machine.vector_registers
         ):
             parts //= 2
         return parts
+
+    def _registers(self) -> tuple[int, int]:
+        """How many vectors do not change, and the most others that one part holds at a time."""
+        shared = set()
+        live = {total.following for total in self.reductions}
+        peak = len(live)
+        for value in reversed(self.body.values):
+            if value in self.wanted:
+                live.discard(value)
+                for arg in self.vector_operands(value):
+                    if arg not in self.wanted:
+                        shared.add(arg)
+                    elif arg.type is not I1 or not self.machine.has_masks:
+                        live.add(arg)
+                peak = max(peak, len(live))
+        return len(shared), peak

@@ -11,13 +11,13 @@ same iteration after the same writes. `plan.py` decides, and `emit.py` writes ea
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.ir.types import I64, integer, vector
+from jitney.ir.types import integer, vector
 from jitney.ir.values import constant
-from jitney.opt.loops.induction import advanced, find_counter
+from jitney.opt.loops.induction import find_counter
 from jitney.opt.loops.prefix import Prefix
 from jitney.opt.loops.shape import hot_inner_loops
 from jitney.opt.vector.body import NotVectorized
-from jitney.opt.vector.emit import Iteration
+from jitney.opt.vector.emit import Turn
 from jitney.opt.vector.plan import Plan
 from jitney.opt.vector.reductions import LARGEST_START, MOST_TERMS
 
@@ -83,12 +83,12 @@ class _Writer:
             prefix.add_rest(plan.lanes, plan.parts > 1, self._masked_iteration)
         elif plan.parts > 1:
             self._add_loop(1)
-        prefix.state = self._scalar_state(prefix.state, [prefix.state], 0)
+        prefix.state = self._scalar_state(prefix.state, [prefix.state])
         prefix.finish(_REMAINDER_REPEATS)
 
     def _obstacle(self) -> Value:
         plan, build, count = self.plan, self.prefix.build, self.prefix.left
-        found = plan.memory.emit_conflict(build, plan.lanes, count)
+        found = plan.memory.emit_conflict(build, plan.lanes * plan.parts, count)
         for total in plan.reductions:
             if total.checked:
                 start = build.add(self.starts[total.phi], LARGEST_START)
@@ -96,12 +96,9 @@ class _Writer:
                 found = build.or_(found, build.or_(build.icmp("slt", start, 0), too_many))
         return found
 
-    def _scalar_state(self, inductions: State, partials: list[State], skipped: int) -> State:
+    def _scalar_state(self, inductions: State, partials: list[State]) -> State:
         build = self.prefix.build
-        state = {
-            phi: advanced(build, inductions[phi], step, constant(I64, skipped))
-            for phi, step in self.prefix.steps.items()
-        }
+        state = {phi: inductions[phi] for phi in self.prefix.steps}
         merged = self._merged(partials)
         for total in self.plan.reductions:
             state[total.phi] = total.total(build, self.starts[total.phi], merged[total.phi])
@@ -131,9 +128,7 @@ class _Writer:
             return [state[phi] for phi in phis] + idle * (parts - 1)
 
         def body(inductions: State, carried: list[Value]) -> list[Value]:
-            partials = by_part(carried)
-            for part in range(parts):
-                partials[part] = self._iteration(inductions, partials, part, None)
+            partials = self._turn(inductions, by_part(carried), None)
             return [partial[phi] for partial in partials for phi in phis]
 
         prefix.add_loop(parts * plan.lanes, enter, body, lambda carried: self._merged(by_part(carried)))
@@ -142,14 +137,9 @@ class _Writer:
         build, lanes = self.prefix.build, self.plan.lanes
         lane = integer(self.plan.lane_bits)
         numbers = constant(vector(lane, lanes), tuple(range(lanes)))
-        return self._iteration(
-            state, [state], 0, build.icmp("ult", numbers, build.splat(build.trunc(left, lane), lanes))
-        )
+        active = build.icmp("ult", numbers, build.splat(build.trunc(left, lane), lanes))
+        return self._turn(state, [state], active)[0]
 
-    def _iteration(self, inductions: State, partials: list[State], part: int, active: Value | None) -> State:
-        skipped = part * self.plan.lanes
-
-        def resume() -> State:
-            return self._scalar_state(inductions, partials, skipped)
-
-        return Iteration(self.plan, self.prefix, inductions | partials[part], skipped, active, resume).emit()
+    def _turn(self, inductions: State, partials: list[State], active: Value | None) -> list[State]:
+        turn = Turn(self.plan, self.prefix, lambda: self._scalar_state(inductions, partials))
+        return turn.emit(inductions, partials, active)
