@@ -35,7 +35,7 @@ _RARELY_LEAVES = 0.01
 class Prefix:
     """Code goes at the end of `build.block`, and `state` and `left` are what holds there."""
 
-    __slots__ = ("counter", "loop", "steps", "build", "state", "left", "_finishes", "_ways_in")
+    __slots__ = ("counter", "loop", "steps", "build", "state", "left", "_finishes", "_ways_in", "_has_loop")
 
     def __init__(self, counter: Counter, results: list[Value]) -> None:
         """`results` are the phis whose last values the new loops can supply."""
@@ -49,6 +49,7 @@ class Prefix:
         supplied = {loop.following(phi) for phi in (*self.steps, *results)}
         # If the loop leaves anything else behind, it runs its last iteration itself.
         self._finishes = all(value in supplied and value.op is not ops.PHI for value in loop.escaping())
+        self._has_loop = False
         self._ways_in: list[tuple[Block, State]] = []
         loop.preheader.values.pop()
         loop.preheader.succs.clear()
@@ -89,7 +90,8 @@ class Prefix:
             self.new_block("wide.end"),
         )
         skipping = build.block
-        build.branch(build.icmp("ugt", self.left, width - 1), start, after, 0.9)
+        build.branch(build.icmp("ugt", self.left, width - 1), start, after, 0.5 if self._has_loop else 0.9)
+        self._has_loop = True
         build.at_end(start)
         covered = build.and_(self.left, -width)
         final = {phi: advanced(build, before[phi], step, covered) for phi, step in self.steps.items()}
@@ -116,30 +118,20 @@ class Prefix:
             following.flags |= self.loop.following(phi).flags & NSW
         return following
 
-    def add_rest(self, width: int, repeats: bool, body: Callable[[State, Value], State]) -> None:
-        """Add code for all the iterations left, up to `width` a turn. `body` is told how many are left."""
+    def add_rest(self, fewest: int, body: Callable[[State], State]) -> None:
+        """Add code that does all the iterations that are left in one go, if there are at least `fewest`."""
         build, before = self.build, self.state
-        if self.left.op is ops.CONST and not self.left.aux:
+        if self.left.op is ops.CONST and self.left.aux < fewest:
             return
         rest, after = self.new_block("wide.rest"), self.new_block("wide.end")
         skipping = build.block
-        build.branch(build.icmp("ne", self.left, 0), rest, after, 0.5)
+        build.branch(build.icmp("ugt", self.left, fewest - 1), rest, after, 0.5)
         build.at_end(rest)
-        left = build.phi(I64, [self.left])
-        current = {phi: build.phi(value.type, [value]) for phi, value in before.items()}
-        results = body(current, left)
-        if repeats:
-            following = {phi: self._step(phi, current[phi], width) for phi in self.steps} | results
-            remaining, done = build.add(left, -width), self.new_block("wide.done")
-            build.branch(build.icmp("sgt", remaining, 0), rest, done, 0.5)
-            left.add_arg(remaining)
-            for phi, value in current.items():
-                value.add_arg(following[phi])
-            build.at_end(done)
+        results = body(before)
         self.state = {phi: advanced(build, before[phi], step, self.left) for phi, step in self.steps.items()}
         self.state |= results
         self._join(after, skipping, before)
-        self.left = constant(I64, 0)
+        self.left = build.phi(I64, [self.left, constant(I64, 0)])
 
     def _join(self, after: Block, skipping: Block, before: State) -> None:
         build = self.build

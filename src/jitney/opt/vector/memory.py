@@ -179,6 +179,9 @@ class Memory:
         extent.high = max(extent.high, stream.start.offset + stream.size)
         return extent
 
+    def has_spaced_loads(self) -> bool:
+        return any(stream.spacing for stream in self.streams.values())
+
     def test_count(self) -> int:
         return len(self._distances) + len(self._apart)
 

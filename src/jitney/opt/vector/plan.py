@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _LOOP_OVERHEAD = 1.5
 _WORTHWHILE = 0.85
 _SMALL_BODY = 18
+_WORTH_A_MASK = 64  # a masked store cannot feed a load that follows it, so cheap remainders stay scalar
 _ROUNDING = (ops.FLOOR, ops.CEIL, ops.FTRUNC, ops.RINT, ops.ROUND, ops.FMA)
 _FLOAT_CONVERSIONS = (ops.SITOFP, ops.UITOFP, ops.FPTOSI, ops.FPTOUI)
 _ORDERINGS = (ops.ICMP, ops.SMIN, ops.SMAX, ops.UMIN, ops.UMAX, ops.ABS, ops.ASHR)
@@ -78,9 +79,8 @@ class Plan:
                 f"it would be no faster, as {what} is slow in vectors on this machine", culprit
             )
         self.parts = self._interleaving(cost)
-        self.masks_rest = machine.has_masks and not any(
-            stream.spacing for stream in self.memory.streams.values()
-        )
+        self.masks_rest = always or scalar_cost * self.lanes >= _WORTH_A_MASK
+        self.masks_rest &= machine.has_masks and self.lanes > 4 and not self.memory.has_spaced_loads()
 
     def _find_wanted(self) -> dict[Value, None]:
         body = self.body

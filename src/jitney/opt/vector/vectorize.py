@@ -2,7 +2,7 @@
 
     if arrays overlap, or a stride is not one element:  go to the scalar loop
     main loop: several vectors a turn
-    the rest:  vectors under a mask, if the machine has masks; else single vectors, then the scalar loop
+    then:      single vectors, one vector under a mask if that pays, and the scalar loop
 
 The scalar loop stays as it was. It also takes over if a check fails in any lane, so exceptions come from the
 same iteration after the same writes. `plan.py` decides, and `emit.py` writes each vector iteration.
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 _LARGEST_LOOP = 300
 _REMAINDER_REPEATS = 0.75
-_FEWEST_ITERATIONS = 5
+_FEWEST_MASKED = 4  # below this, scalar iterations cost less
 
 
 def vectorize_loops(function: Function, context: Context) -> bool:
@@ -71,18 +71,15 @@ class _Writer:
     def write(self) -> None:
         plan, prefix = self.plan, self.prefix
         build = prefix.build
-        if prefix.left.op is not ops.CONST and plan.masks_rest:
-            # A few scalar iterations cost less than masks, whose stores cannot feed the loads that follow.
-            prefix.leave_if(build.icmp("ult", prefix.left, _FEWEST_ITERATIONS), lambda: self.starts)
         prefix.leave_if(self._obstacle(), lambda: self.starts)
         prefix.state = self.starts | {
             total.phi: total.neutral(build, self.starts[total.phi], plan.lanes) for total in plan.reductions
         }
         self._add_loop(plan.parts)
-        if plan.masks_rest:
-            prefix.add_rest(plan.lanes, plan.parts > 1, self._masked_iteration)
-        elif plan.parts > 1:
+        if plan.parts > 1:
             self._add_loop(1)
+        if plan.masks_rest:
+            prefix.add_rest(_FEWEST_MASKED, self._masked_turn)
         prefix.state = self._scalar_state(prefix.state, [prefix.state])
         prefix.finish(_REMAINDER_REPEATS)
 
@@ -133,11 +130,11 @@ class _Writer:
 
         prefix.add_loop(parts * plan.lanes, enter, body, lambda carried: self._merged(by_part(carried)))
 
-    def _masked_iteration(self, state: State, left: Value) -> State:
+    def _masked_turn(self, state: State) -> State:
         build, lanes = self.prefix.build, self.plan.lanes
         lane = integer(self.plan.lane_bits)
         numbers = constant(vector(lane, lanes), tuple(range(lanes)))
-        active = build.icmp("ult", numbers, build.splat(build.trunc(left, lane), lanes))
+        active = build.icmp("ult", numbers, build.splat(build.trunc(self.prefix.left, lane), lanes))
         return self._turn(state, [state], active)[0]
 
     def _turn(self, inductions: State, partials: list[State], active: Value | None) -> list[State]:
