@@ -17,6 +17,7 @@ from jitney.ir import ops
 from jitney.ir.loops import loops
 from jitney.ir.types import I1, I64
 from jitney.ir.values import constant
+from jitney.opt.loops.chunks import LARGEST_STEP, nearer
 from jitney.opt.loops.induction import builder_before
 from jitney.opt.ranges import intervals
 from jitney.opt.ranges.linear import Linear, atom, exact_form, never_wraps, number
@@ -34,12 +35,24 @@ if TYPE_CHECKING:
 
 LOWEST, HIGHEST = intervals.full(64)
 _LARGEST_COEFFICIENT = 1 << 32
+_ROOMY = 1 << 61
 _LARGEST_FACTOR = (1 << 31) - 1
-_LARGEST_STEP = 1 << 40
 
 
 def within(form: Linear, low: int, high: int) -> list[Linear]:
     return [form.shifted(-low), number(high).minus(form)]
+
+
+class Test:
+    __slots__ = ("end", "never", "stops", "at_start")
+
+    def __init__(self, end: Value, never: Value, stops: list[Value], at_start: list[Linear]) -> None:
+        self.end = end  # of the first stretch
+        self.never = never  # what `end` is if the fast copy may not run at all
+        self.stops = stops  # the values of the counter that no stretch may reach
+        self.at_start = (
+            at_start  # inequalities to test before each stretch, with header phis among their atoms
+        )
 
 
 class Assumptions:
@@ -60,13 +73,14 @@ class Assumptions:
     def assume_plain_counting(self) -> bool:
         """Require that the counter moves toward its limit, and that comparing them as signed is right."""
         counter = self.counter
-        needed = within(counter.step.times(counter.direction), 1, _LARGEST_STEP)
+        needed = within(counter.step.times(counter.direction), 1, LARGEST_STEP)
         if counter.predicate == "ne" and abs(counter.step.offset) != 1:
             return False
         if counter.predicate[0] == "u":
             needed += [atom(counter.start), atom(counter.limit)]
-        if counter.predicate[0] != "s" or not never_wraps(counter.following):
-            needed.append(self._last.minus(atom(counter.start)).times(counter.direction))
+        elif counter.predicate[0] == "s" and never_wraps(counter.following):
+            return self.assume(needed)
+        needed.append(self._last.minus(atom(counter.start)).times(counter.direction))
         floor, ceiling = within(
             self._last.plus(counter.step), 0 if counter.predicate[0] == "u" else LOWEST, HIGHEST
         )
@@ -150,6 +164,8 @@ class Assumptions:
             if form.interval(self.bounds)[1] < 0:
                 return False
         for form in needed:
+            if form.offset > _ROOMY and not _is_simple(form):
+                form = Linear(form.terms, _ROOMY)  # asks for more, but can be computed
             key = form.key()
             if key not in self._inequalities or form.offset < self._inequalities[key].offset:
                 self._inequalities[key] = form
@@ -157,12 +173,8 @@ class Assumptions:
 
     # Making the test
 
-    def emit_stop(self) -> tuple[Value, list[Linear]]:
-        """Compute, before the loop, the value of the counter at which the fast copy must stop.
-
-        If the test fails, it is one that no counter comes before. Also returns the inequalities left to test
-        each time the fast copy starts, whose atoms include header phis.
-        """
+    def emit_test(self, first_end: Value | None) -> Test:
+        """Compute, before the loop, how far the fast copy may go. It is not to go past `first_end` at first."""
         counter = self.counter
         loop, direction = counter.loop, counter.direction
         build = builder_before(loop)
@@ -178,34 +190,30 @@ class Assumptions:
                 if slope < 0:
                     stops.append(self._stop_for(form, build))
                     continue
-                if len(form.terms) > 1 or abs(next(iter(form.terms.values()))) != 1:
+                if not _is_simple(form):
                     for side in _sides(form):
                         self._keep_in_word(side)
         for form in done.values():
             if form.terms.get(counter.phi, 0) * direction >= 0:
                 varies = any(term.block in loop.blocks for term in form.terms)
                 (at_start if varies else fixed).append(form)
-        tests = [(self._depth([test]), test) for test in self.conditions]
-        tests += [(self._depth(form.terms), emit_test(build, form)) for form in fixed]
+        tests = [*self.conditions, *(emit_inequality(build, form) for form in fixed)]
         never = constant(I64, LOWEST if direction > 0 else HIGHEST)
-        parts = sorted([*((self._depth([stop]), stop) for stop in stops), *tests], key=lambda part: part[0])
+        parts = [(self._depth([part]), part) for part in (*stops, first_end, *tests) if part]
         # Outermost first, so that each step can be hoisted as far as its own operands allow.
-        stop, passed = None, constant(I1, 1)
-        for index, (depth, part) in enumerate(parts):
-            if part.type is I1:
-                passed = build.and_(passed, part)
-            else:
-                stop = (
-                    part
-                    if stop is None
-                    else build.binary(ops.SMIN if direction > 0 else ops.SMAX, stop, part)
-                )
-            if stop is not None and (index + 1 == len(parts) or parts[index + 1][0] != depth):
-                stop, passed = build.select(passed, stop, never), constant(I1, 1)
-        assert stop is not None
-        return stop, at_start
+        end, passed = None, constant(I1, 1)
+        for level in sorted({depth for depth, _ in parts}):
+            for part in (part for depth, part in parts if depth == level):
+                if part.type is I1:
+                    passed = build.and_(passed, part)
+                else:
+                    end = nearer(build, counter, end, part) if end else part
+            if end:
+                end, passed = build.select(passed, end, never), constant(I1, 1)
+        assert end is not None
+        return Test(end, never, stops, at_start)
 
-    def _depth(self, values: Iterable[Value], steps: int = 4) -> int:
+    def _depth(self, values: Iterable[Value], steps: int = 5) -> int:
         """How deep in loops the values will be once they are hoisted."""
         depths = [0]
         for value in values:
@@ -244,6 +252,11 @@ class Assumptions:
             self.conditions.append(constant(I1, 0))
 
 
+def _is_simple(form: Linear) -> bool:
+    """Whether it only compares one value with a constant."""
+    return list(form.terms.values()) in ([1], [-1])
+
+
 def _sides(form: Linear) -> tuple[Linear, Linear]:
     """Two expressions such that `form >= 0` says that the first is less than the second."""
     smaller = Linear({term: -count for term, count in form.terms.items() if count < 0})
@@ -253,7 +266,7 @@ def _sides(form: Linear) -> tuple[Linear, Linear]:
     return smaller, number(form.offset + 1)
 
 
-def emit_test(build: Builder, form: Linear) -> Value:
+def emit_inequality(build: Builder, form: Linear) -> Value:
     smaller, larger = _sides(form)
     return build.icmp("slt", smaller.emit(build), larger.emit(build))
 

@@ -1,6 +1,6 @@
 """Run a counted loop a stretch at a time, so that something else can happen in between.
 
-    entry:  the loop's phis; end = the counter at the end of this stretch
+    entry:  the loop's phis, and the value of the counter at which this stretch ends
     loop:   ...; while next < end
     pause:  if next < limit: go on, by a way that the caller supplies
 
@@ -12,8 +12,9 @@ from __future__ import annotations
 from jitney.ir import ops
 from jitney.ir.builder import Builder
 from jitney.ir.edit import link, split_edge
-from jitney.ir.flags import NO_MEMORY, NSW, READ_ONLY, WILL_RETURN
+from jitney.ir.flags import NO_MEMORY, READ_ONLY, WILL_RETURN
 from jitney.ir.module import Function
+from jitney.ir.types import I64
 from jitney.opt.loops.shape import RARELY
 from jitney.opt.morph.fold import FoldingBuilder
 
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
     from jitney.opt.loops.shape import SimpleLoop
     from jitney.opt.passes import Context
 
-LONGEST_CHUNK = 1 << 15
+LARGEST_STEP = 1 << 40
+_LONGEST_CHUNK = 1 << 15
 _SMALL_BODY = 48
 _STRESSED_CHUNK = 72
 _BLOCK_OPERATIONS = (ops.MEMCPY, ops.MEMMOVE, ops.MEMSET)
@@ -35,10 +37,8 @@ def chunk_length(loop: SimpleLoop, context: Context) -> int:
     """Iterations that take a few milliseconds at most, even if every access misses the cache."""
     if "clone" in context.stress:
         return _STRESSED_CHUNK
-    size = loop.size()
-    return (
-        LONGEST_CHUNK if size <= _SMALL_BODY else max(LONGEST_CHUNK >> (size // _SMALL_BODY).bit_length(), 64)
-    )
+    size = sum([len(block.values) for block in loop.blocks if not block.cold])
+    return max(_LONGEST_CHUNK >> (size // _SMALL_BODY).bit_length(), 64)
 
 
 def is_quick(value: Value) -> bool:
@@ -53,48 +53,55 @@ def is_quick(value: Value) -> bool:
     return op is not ops.INVOKE and op is not ops.ASM
 
 
+def can_simply_pause(counter: Counter) -> bool:
+    """Whether the loop can run in stretches with no test beforehand."""
+    signed = counter.phi.type is I64 and counter.predicate in ("slt", "sgt")
+    return signed and abs(counter.step.offset) < LARGEST_STEP and counter.has_trip_count()
+
+
+def nearer(build: Builder, counter: Counter, first: Value, second: Value) -> Value:
+    """Whichever of two limits the counter comes to first."""
+    return build.binary(ops.SMIN if counter.direction > 0 else ops.SMAX, first, second)
+
+
+def stretch_end(build: Builder, counter: Counter, start: Value, length: Value) -> Value:
+    """Should this wrap around, the stretch ends before it starts, which is slow but safe."""
+    return build.add(start, build.mul(length, counter.step.emit(build)))
+
+
 class Chunks:
-    """The blocks around the loop. The caller gives `entry` a second predecessor and `pause` a way on."""
+    """The blocks around the loop. The caller gives `entry` a second predecessor and `pause` a way on.
 
-    __slots__ = ("counter", "entry", "state", "start", "pause")
+    The end of a stretch is a phi, so that the first one, usually the only one, can be computed further out.
+    """
 
-    def __init__(self, counter: Counter) -> None:
+    __slots__ = ("counter", "entry", "state", "end", "pause")
+
+    def __init__(self, counter: Counter, first_end: Value) -> None:
         loop = counter.loop
         self.counter = counter
         self.entry = split_edge(loop.preheader, loop.header)
-        self.start = split_edge(self.entry, loop.header)  # the loop's new preheader
         self.pause = split_edge(loop.latch, counter.exit)
         self.state: dict[Value, Value] = {}  # for each header phi, what it holds on entry
-        build = Builder(self.entry)
-        build.where = loop.where
+        build = self.builder(self.entry)
         for phi in loop.header.phis:
             self.state[phi] = build.phi(phi.type, [loop.first(phi)])
             self.state[phi].name = phi.name
             loop.set_first(phi, self.state[phi])
+        self.end = build.phi(I64, [first_end])  # the last phi
+        predicate = "slt" if counter.direction > 0 else "sgt"
+        if loop.latch.succs[0] is not loop.header:
+            predicate = ops.ICMP_NEGATED[predicate]
+        branch = loop.latch.values[-1]
+        branch.set_arg(0, Builder(loop.latch).before(branch).icmp(predicate, counter.following, self.end))
 
     def builder(self, block: Block) -> Builder:
         build = FoldingBuilder(block).before_terminator(block)
         build.where = self.counter.loop.where
         return build
 
-    def end_at(self, stop: Value, length: int | None) -> None:
-        """Let the loop end at `stop`, which the counter starts before, or after `length` iterations."""
-        counter = self.counter
-        loop, rises = counter.loop, counter.direction > 0
-        if length is not None:
-            build, first = self.builder(self.start), self.state[counter.phi]
-            span = counter.step.times(counter.direction * length).emit(build)
-            room = build.binary(ops.UMIN, build.sub(stop, first) if rises else build.sub(first, stop), span)
-            stop = build.add(first, room) if rises else build.sub(first, room)
-        predicate = "slt" if rises else "sgt"
-        if loop.latch.succs[0] is not loop.header:
-            predicate = ops.ICMP_NEGATED[predicate]
-        branch = loop.latch.values[-1]
-        branch.set_arg(0, Builder(loop.latch).before(branch).icmp(predicate, counter.following, stop))
-        counter.following.flags |= NSW
-
     def go_on_at(self, block: Block) -> None:
-        """Go to a block with the header's phis if the loop has iterations left."""
+        """Go to a block if the loop has iterations left. It has the header's phis, or none."""
         counter, loop = self.counter, self.counter.loop
         more = self.builder(self.pause).icmp(counter.predicate, counter.following, counter.limit)
         branch_rarely(self.pause, more, block, [loop.following(phi) for phi in loop.header.phis])

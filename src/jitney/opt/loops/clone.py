@@ -14,11 +14,21 @@ parts of the test that an outer loop does not change are hoisted out of it like 
 from __future__ import annotations
 
 from jitney.ir import ops
+from jitney.ir.flags import NSW
 from jitney.ir.types import I64
-from jitney.opt.loops.assumptions import Assumptions, emit_test, loop_depths
-from jitney.opt.loops.chunks import Chunks, branch_rarely, chunk_length, is_quick
+from jitney.ir.values import constant
+from jitney.opt.loops.assumptions import Assumptions, emit_inequality, loop_depths
+from jitney.opt.loops.chunks import (
+    Chunks,
+    branch_rarely,
+    can_simply_pause,
+    chunk_length,
+    is_quick,
+    nearer,
+    stretch_end,
+)
 from jitney.opt.loops.guards import Guards, remove_guards
-from jitney.opt.loops.induction import Evolution, find_counter
+from jitney.opt.loops.induction import Evolution, builder_before, find_counter
 from jitney.opt.loops.report import note_reason
 from jitney.opt.loops.shape import Copy, can_copy, drop_poll, hot_inner_loops, rare_successor, redirect
 from jitney.opt.ranges.analysis import Ranges
@@ -28,6 +38,8 @@ from jitney.opt.ssa.repair import repair_after_cloning
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.ir.module import Function
+    from jitney.ir.values import Block
+    from jitney.opt.loops.assumptions import Test
     from jitney.opt.loops.induction import Counter
     from jitney.opt.loops.shape import SimpleLoop
     from jitney.opt.passes import Context
@@ -76,32 +88,49 @@ def _has_awkward_poll(counter: Counter) -> bool:
     """Whether there is a poll that cannot simply be moved between stretches of the loop."""
     body = counter.loop.instructions()
     polls = [value for value in body if value.op is ops.POLL]
-    simple = counter.predicate in ("slt", "sgt") and not counter.step.terms and counter.is_guarded()
+    simple = can_simply_pause(counter)
     return all(map(is_quick, body)) and any(poll.users or not simple for poll in polls)
+
+
+def _branch_on_test(chunks: Chunks, test: Test, slow_header: Block) -> None:
+    counter, state = chunks.counter, chunks.state
+    build = chunks.builder(chunks.entry)
+    passes = build.icmp("slt" if counter.direction > 0 else "sgt", state[counter.phi], chunks.end)
+    for form in test.at_start:
+        entering = Linear({state.get(term, term): count for term, count in form.terms.items()}, form.offset)
+        passes = build.and_(passes, emit_inequality(build, entering))
+    branch_rarely(chunks.entry, build.not_(passes), slow_header, list(state.values()))
 
 
 def _clone(counter: Counter, guards: Guards, context: Context) -> None:
     loop = counter.loop
     body = loop.instructions()
     polls = [value for value in body if value.op is ops.POLL] if all(map(is_quick, body)) else []
-    stop, tests = guards.assumptions.emit_stop()
+    # With the slow iteration, a stretch is a round number, and the next one is aligned as the first was.
+    length = constant(I64, guards.chunk - 1) if polls or guards.needs_chunks else None
+    first_end = length and stretch_end(builder_before(loop), counter, counter.start, length)
+    test = guards.assumptions.emit_test(first_end)
+    if test.end is test.never:
+        note_reason(context, loop, "no test before the loop could show that it passes")
+        return
 
     slow = Copy(loop.blocks, loop.header)
     for block in slow.blocks.values():
         block.cold = True
-    chunks = Chunks(counter)
-    state = chunks.state
-    build = chunks.builder(chunks.entry)
-    passes = build.icmp("slt" if counter.direction > 0 else "sgt", state[counter.phi], stop)
-    for form in tests:
-        entering = Linear({state.get(term, term): count for term, count in form.terms.items()}, form.offset)
-        passes = build.and_(passes, emit_test(build, entering))
-    branch_rarely(chunks.entry, build.not_(passes), slow.header, list(state.values()))
-    # With the slow iteration, a stretch is a round number, and the next one is aligned as the first was.
-    chunks.end_at(stop, guards.chunk - 1 if polls or guards.needs_chunks else None)
+    chunks = Chunks(counter, test.end)
+    counter.following.flags |= NSW
+    _branch_on_test(chunks, test, slow.header)
     chunks.go_on_at(slow.header)
-    following = [slow.of(loop.following(phi)) for phi in state]
-    redirect(slow.blocks[loop.latch], slow.header, chunks.entry, following)
+    slow_latch = slow.blocks[loop.latch]
+    following = [slow.of(loop.following(phi)) for phi in chunks.state]
+    end = test.end
+    if length:
+        build = chunks.builder(slow_latch)
+        end = stretch_end(build, counter, slow.of(counter.following), length)
+        for stop in test.stops:
+            end = nearer(build, counter, end, stop)
+        end = build.select(build.icmp("eq", chunks.end, test.never), test.never, end)
+    redirect(slow_latch, slow.header, chunks.entry, [*following, end])
     repair_after_cloning(loop.blocks, [slow.maps])
 
     count = len(guards.settled)

@@ -54,6 +54,12 @@ def can_speculate(value: Value) -> bool:
     return value.op.safe
 
 
+def _is_free_at_its_branch(test: Value) -> bool:
+    """A comparison with a constant fuses with its branch. Hoisted, it would take a register of its own."""
+    shared = test.args[1].op is ops.CONST and len(test.args[0].users) > 1
+    return shared and all(user.op is ops.BRANCH for user in test.users)
+
+
 class _Hoister:
     __slots__ = ("loop", "aliases", "context", "writers", "is_reached", "is_first")
 
@@ -105,6 +111,8 @@ class _Hoister:
 
     def _can_move(self, value: Value, always: bool) -> bool:
         op = value.op
+        if op is ops.ICMP and _is_free_at_its_branch(value):
+            return False
         if can_speculate(value):
             return always or op not in _COSTLY
         sure = always and self.is_reached

@@ -93,7 +93,7 @@ class Counter:
 
     def is_guarded(self) -> bool:
         """Whether a branch just before the loop shows that the first value passes the test too."""
-        limit, wanted = self._whole_limit(), None
+        limit, wanted = self.limit, None
         if self.phi.type.is_int and self.predicate != "ne":
             lower = self.start if self.direction > 0 else limit
             if self.predicate[0] == "s" or intervals.estimate(lower)[0] >= 0:
@@ -107,28 +107,17 @@ class Counter:
             [pred] = block.preds
             if pred.values[-1].op is ops.BRANCH:
                 for test, truth in implied_conditions(pred.values[-1].args[0], pred.succs[0] is block):
-                    if test.op is ops.ICMP and self._follows_from(test, truth, limit, wanted):
+                    if test.op is ops.ICMP and self._follows_from(test, truth, wanted):
                         return True
             block = pred
         return False
 
-    def _whole_limit(self) -> Value:
-        """For a stretch that ends at `start + umin(stop - start, length)`, the `stop`."""
-        limit, rises = self.limit, self.direction > 0
-        if limit.op is (ops.ADD if rises else ops.SUB) and self.start in limit.args[: 1 + rises]:
-            room = limit.args[limit.args[0] is self.start]
-            if room.op is ops.UMIN and room.args[0].op is ops.SUB and intervals.estimate(room.args[1])[0] > 0:
-                stop, start = room.args[0].args[:: 1 if rises else -1]
-                if start is self.start and self.predicate in ("slt", "sgt"):
-                    return stop
-        return limit
-
-    def _follows_from(self, test: Value, truth: bool, limit: Value, wanted: Linear | None) -> bool:
+    def _follows_from(self, test: Value, truth: bool, wanted: Linear | None) -> bool:
         predicate = test.aux if truth else ops.ICMP_NEGATED[test.aux]
         left, right = test.args
-        if left is limit:
+        if left is self.limit:
             predicate, left, right = ops.ICMP_SWAPPED[predicate], right, left
-        if left is self.start and right is limit:
+        if left is self.start and right is self.limit:
             from_zero = left.op is ops.CONST and not left.aux and predicate == "ne"
             if self.predicate == ("ult" if from_zero else predicate):
                 return True

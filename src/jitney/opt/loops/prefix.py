@@ -11,7 +11,7 @@ carries the values of the header phis from each stage to the next.
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.ir.edit import link, remove_pred
+from jitney.ir.edit import incoming, link, remove_pred
 from jitney.ir.flags import NSW
 from jitney.ir.types import I64
 from jitney.ir.values import constant
@@ -35,7 +35,18 @@ _RARELY_LEAVES = 0.01
 class Prefix:
     """Code goes at the end of `build.block`, and `state` and `left` are what holds there."""
 
-    __slots__ = ("counter", "loop", "steps", "build", "state", "left", "_finishes", "_ways_in", "_has_loop")
+    __slots__ = (
+        "counter",
+        "loop",
+        "steps",
+        "build",
+        "state",
+        "left",
+        "_finishes",
+        "_ways_in",
+        "_ways_past",
+        "_has_loop",
+    )
 
     def __init__(self, counter: Counter, results: list[Value]) -> None:
         """`results` are the phis whose last values the new loops can supply."""
@@ -48,9 +59,10 @@ class Prefix:
         self.build.where = loop.where
         supplied = {loop.following(phi) for phi in (*self.steps, *results)}
         # If the loop leaves anything else behind, it runs its last iteration itself.
-        self._finishes = all(value in supplied and value.op is not ops.PHI for value in loop.escaping())
+        self._finishes = all(value in supplied or value in self.steps for value in loop.escaping())
         self._has_loop = False
-        self._ways_in: list[tuple[Block, State]] = []
+        self._ways_in: list[tuple[Block, State]] = []  # to the original loop
+        self._ways_past: list[tuple[Block, State]] = []  # to its exit
         loop.preheader.values.pop()
         loop.preheader.succs.clear()
         if not self._finishes:
@@ -140,30 +152,35 @@ class Prefix:
         assert after.preds[0] is skipping
         self.state = {phi: build.phi(first.type, [first, self.state[phi]]) for phi, first in before.items()}
 
+    def finish_if_done(self) -> None:
+        """Skip the rest, and the original loop, if no iterations are left."""
+        if self._finishes:
+            onward, done = self.new_block("wide.on"), self.new_block("wide.finished")
+            self.build.branch(self.build.icmp("ne", self.left, 0), onward, done, 0.5)
+            self._ways_past.append((done, self.state))
+            self.build.at_end(onward)
+
     def finish(self, remainder_repeats: float) -> None:
         """Connect the original loop. `remainder_repeats` is how likely its latch now is to go back."""
         loop, build, exit = self.loop, self.build, self.counter.exit
-        header = loop.header
-        last = self.new_block("wide.out")
-        finished = self.new_block("wide.finished") if self._finishes else None
-        if finished:
-            build.branch(build.icmp("ne", self.left, 0), last, finished, 0.5)
-        else:
-            build.jump(last)
-        following = {loop.following(phi): value for phi, value in self.state.items()}
+        header, latch = loop.header, loop.latch
+        self.finish_if_done()
+        escaping = loop.escaping() if self._ways_past else []
+        feeds = {loop.following(phi): phi for phi in header.phis}
         remove_pred(header, loop.preheader)
-        for block, state in (*self._ways_in, (last, self.state)):
+        for block, state in (*self._ways_in, (build.block, self.state)):
             build.at_end(block).terminate(ops.JUMP, [])
             link(block, header, [state[phi] for phi in header.phis])
-        loop.latch.values[-1].aux = (
-            remainder_repeats if loop.latch.succs[0] is header else 1 - remainder_repeats
-        )
-        if finished:
-            escaping = [
-                value for value in following if value.block in loop.blocks and loop.is_used_outside(value)
-            ]
-            position = exit.preds.index(loop.latch)
-            build.at_end(finished).terminate(ops.JUMP, [])
-            link(finished, exit, [phi.args[position] if phi.args else phi for phi in exit.phis])
-            for value in escaping:
-                repair_uses(value, {finished: following[value]})
+        latch.values[-1].aux = remainder_repeats if latch.succs[0] is header else 1 - remainder_repeats
+        last_values: dict[Value, dict[Block, Value]] = {value: {} for value in escaping}
+        for block, state in self._ways_past:
+            build.at_end(block)
+            for value, found in last_values.items():
+                if value in self.steps:
+                    found[block] = advanced(build, state[value], self.steps[value], constant(I64, -1))
+                else:
+                    found[block] = state[feeds[value]]
+            build.terminate(ops.JUMP, [])
+            link(block, exit, incoming(exit, latch))
+        for value, found in last_values.items():
+            repair_uses(value, found)

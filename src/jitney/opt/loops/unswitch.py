@@ -8,6 +8,7 @@ Each loop is doubled at most once, and only while the function's budget for grow
 from __future__ import annotations
 
 from jitney.ir import ops
+from jitney.ir.builder import Builder
 from jitney.ir.edit import link
 from jitney.ir.flags import VOLATILE
 from jitney.ir.types import I1
@@ -42,8 +43,9 @@ def _invariant_branch(loop: SimpleLoop) -> Value | None:
     for block in loop.blocks:
         branch = block.values[-1]
         if branch.op is ops.BRANCH and rare_successor(block) is None:
-            home = branch.args[0].block
-            if home not in loop.blocks and home is not NOWHERE:
+            condition = branch.args[0]
+            sources = condition.args if condition.op is ops.ICMP else [condition]
+            if condition.block is not NOWHERE and all(source.block not in loop.blocks for source in sources):
                 return branch
     return None
 
@@ -56,6 +58,10 @@ def _is_worth_copying(loop: SimpleLoop) -> bool:
 
 def _unswitch(loop: SimpleLoop, condition: Value) -> None:
     header, preheader = loop.header, loop.preheader
+    if condition.block in loop.blocks:
+        inside, build = condition, Builder(preheader).before_terminator(preheader)
+        condition = build.icmp(inside.aux, *inside.args)
+        inside.replace(condition)
     frozen = builder_before(loop).unary(ops.FREEZE, condition)  # the loop may never have come to use it
     copy = Copy(loop.blocks, header)
     link(preheader, copy.header, map(loop.first, header.phis))

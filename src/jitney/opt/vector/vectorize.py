@@ -77,6 +77,8 @@ class _Writer:
         }
         self._add_loop(plan.parts)
         if plan.parts > 1:
+            if not plan.reductions:
+                prefix.finish_if_done()
             self._add_loop(1)
         if plan.masks_rest:
             prefix.add_rest(_FEWEST_MASKED, self._masked_turn)

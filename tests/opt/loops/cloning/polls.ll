@@ -3,7 +3,7 @@
 ; CHECK-LABEL: @short(
 ; CHECK-NOT: @jitney.poll
 ; CHECK-LABEL: @counted(
-; CHECK: @llvm.umin
+; CHECK: @llvm.smin
 ; CHECK: @jitney.poll
 ; CHECK-LABEL: @endless(
 ; CHECK: @jitney.poll
