@@ -63,6 +63,7 @@ INLINING = (
     DEAD_CODE.again("number-values", "thread-jumps", "constants", level=1),
     FOLD_BRANCHES.again("number-values", "thread-jumps", "constants", level=1),
     Pass("range-tests", "flow.conditions:merge_range_tests", needs=[BRANCH]),
+    DEAD_CODE.again("range-tests"),
     FOLD_BRANCHES.again("range-tests"),
     MAKE_SELECTS,
     FOLD_BRANCHES.again("make-selects"),

@@ -1,8 +1,8 @@
 """Compound conditions: two tests become one where that is cheaper, and branches otherwise.
 
-Two branches that test the ends of a range become one comparison. At the end of the pipeline, a branch on
-`a && b` becomes two branches, which costs less than making both truth values, and a select becomes a branch
-if that spares a division or the like.
+Two branches that test the ends of a range become one comparison, and several that test for nearby values
+become one switch. At the end of the pipeline, a branch on `a && b` becomes two branches, which costs less than
+making both truth values, and a select becomes a branch if that spares a division or the like.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from jitney.ir.types import I1
 from jitney.ir.values import constant
 from jitney.opt.flow.branches import fold_terminator
 from jitney.opt.morph.fold import FoldingBuilder
-from jitney.opt.morph.implications import check_range, common_range
+from jitney.opt.morph.implications import accepted_range, check_range, common_range
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from jitney.ir.values import Block, Value
     from jitney.opt.passes import Context
 
+_LONGEST_CHAIN, _LONGEST_LINK = 16, 6
+_WORD = 64
 _SLOW = frozenset([ops.FDIV, ops.FREM, ops.SQRT, ops.MATH, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM])
 _TESTS = (ICMP, ops.FCMP, AND, OR, SELECT)
 
@@ -31,29 +33,75 @@ _TESTS = (ICMP, ops.FCMP, AND, OR, SELECT)
 def merge_range_tests(function: Function, context: Context) -> bool:
     changed = False
     for block in reverse_postorder(function):
-        if len(block.values) == 2 and len(block.preds) == 1 and not block.phis and not block.label:
-            changed |= _merge_into_predecessor(block, block.preds[0])
+        if block.values[-1].op is BRANCH and block.values[-1].args[0].op is ICMP:
+            for outside in block.succs:
+                if chain := _chain_of_tests(block, outside):
+                    changed |= _merge_into_set(block, chain, outside) or _merge_into_range(
+                        block, chain[0], outside
+                    )
+                    break
     return changed
 
 
-def _merge_into_predecessor(second: Block, first: Block) -> bool:
-    outer, (test, inner) = first.values[-1], second.values
-    if outer.op is not BRANCH or inner.op is not BRANCH or inner.args[0] is not test or len(test.users) > 1:
-        return False
-    outer_holds = first.succs[0] is second
-    outside = first.succs[outer_holds]
-    if outside not in second.succs or incoming(outside, first) != incoming(outside, second):
-        return False
-    inner_holds = second.succs[1] is outside
-    both = common_range(outer.args[0], test, outer_holds, inner_holds)
+def _chain_of_tests(head: Block, outside: Block) -> list[Block]:
+    """The blocks after a branch that do nothing but test its value again, with the same way out."""
+    chain: list[Block] = []
+    tested = accepted_range(head.values[-1].args[0])
+    block = head
+    while tested and len(chain) < _LONGEST_CHAIN:
+        block = block.succs[block.succs[0] is outside]
+        last = block.values[-1]
+        if last.op is not BRANCH or len(block.preds) > 1 or outside not in block.succs or block is outside:
+            break
+        also_tested = accepted_range(last.args[0])
+        if (
+            not also_tested
+            or also_tested[0] is not tested[0]
+            or incoming(outside, block) != incoming(outside, head)
+        ):
+            break
+        if len(block.values) > _LONGEST_LINK or not all(value.op.pure for value in block.values[:-1]):
+            break
+        chain.append(block)
+    return chain
+
+
+def _merge_into_range(head: Block, second: Block, outside: Block) -> bool:
+    outer, inner = head.values[-1], second.values[-1]
+    stays = head.succs[1] is outside, second.succs[1] is outside
+    both = common_range(outer.args[0], inner.args[0], *stays)
     if both is None:
         return False
-    build = FoldingBuilder(first).before_terminator(first)
+    x, first, count = both
+    is_mostly_true = count > x.type.mask >> 1
+    if is_mostly_true:
+        first, count = first + count, x.type.mask + 1 - count
+    build = FoldingBuilder(head).before_terminator(head)
     build.where = outer.where
-    outer.become(BRANCH, [check_range(build, *both)])
-    first.succs = [second, outside]
-    keep_only(second, second.succs[not inner_holds])
-    test.erase()
+    outer.become(BRANCH, [check_range(build, x, first, count)])
+    head.succs = [outside, second] if is_mostly_true else [second, outside]
+    keep_only(second, second.succs[not stays[1]])
+    return True
+
+
+def _merge_into_set(head: Block, chain: list[Block], outside: Block) -> bool:
+    """Make a switch of tests for a few nearby values, which the code generator does with one bit test."""
+    cases: set[int] = set()
+    for block in (head, *chain):
+        accepted = accepted_range(block.values[-1].args[0])
+        assert accepted
+        x, first, count = accepted
+        if block.succs[1] is outside:
+            first, count = first + count, x.type.mask + 1 - count
+        if count > _WORD:
+            return False
+        cases.update([case & x.type.mask for case in range(first, first + count)])
+    if len(chain) < 2 or not cases or max(cases) - min(cases) >= _WORD:
+        return False
+    head.values[-1].become(ops.SWITCH, [x], dict.fromkeys(sorted(cases), 1))
+    head.succs = [chain[0], outside]
+    for block in chain:
+        keep_only(block, block.succs[block.succs[0] is outside])
     return True
 
 

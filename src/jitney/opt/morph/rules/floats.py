@@ -149,8 +149,10 @@ def raise_to_simple_power(build: Builder, value: Value, x: Value, c: Value) -> V
     if value.aux not in ("pow", "powi"):
         return None
     exponent = number_in(c) if value.aux == "pow" else signed_constant(c)
-    if exponent in (1, 2):
-        return x if exponent == 1 else build.fmul(x, x, value.flags)
+    if exponent == 1:
+        return x
+    if exponent == 2 and (value.aux == "powi" or _has(value, APPROXIMATE)):  # `pow` may round the other way
+        return build.fmul(x, x, value.flags)
     if exponent == 0.5 and _has(value, APPROXIMATE | NO_INFINITIES | NO_SIGNED_ZEROS):
         return build.unary(SQRT, x, value.flags)
     if exponent in range(3, 17) and _has(value, REASSOCIATE):

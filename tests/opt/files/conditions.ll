@@ -1,0 +1,61 @@
+; PASSES: range-tests, dead-code, fold-branches, split-conditions, weigh, sink
+; RUN: [c for c in range(-128, 128) if is_lower(c)] == list(range(97, 123))
+; RUN: [c for c in range(-128, 128) if is_space(c)] == [9, 10, 32]
+; RUN: both(1, 1) == 1 and both(1, 0) == 0 and both(0, 1) == 0
+; RUN: seldom(True, 1.0, 4.0) == 0.25 and seldom(False, 1.0, 4.0) == 1.0
+
+; CHECK-LABEL: @is_lower(
+; CHECK: icmp ult i8 {{.*}}, 26
+; CHECK-NOT: icmp
+define i32 @is_lower(i8 %c) {
+  %low = icmp sgt i8 %c, 96
+  br i1 %low, label %second, label %no
+second:
+  %high = icmp sgt i8 %c, 122
+  br i1 %high, label %no, label %yes
+yes:
+  ret i32 1
+no:
+  ret i32 0
+}
+
+; CHECK-LABEL: @is_space(
+; CHECK-NOT: icmp
+; CHECK: switch i8 %c
+define i32 @is_space(i8 %c) {
+  %blank = icmp eq i8 %c, 32
+  br i1 %blank, label %yes, label %second
+second:
+  %other = icmp ne i8 %c, 10
+  br i1 %other, label %third, label %yes
+third:
+  %tab = icmp eq i8 %c, 9
+  br i1 %tab, label %yes, label %no
+yes:
+  ret i32 1
+no:
+  ret i32 0
+}
+
+; CHECK-LABEL: @both(
+; CHECK: br i1 %x
+; CHECK: br i1 %y
+define i32 @both(i32 %a, i32 %b) {
+  %x = icmp ne i32 %a, 0
+  %y = icmp ne i32 %b, 0
+  %c = and i1 %x, %y
+  br i1 %c, label %yes, label %no
+yes:
+  ret i32 1
+no:
+  ret i32 0
+}
+
+; CHECK-LABEL: @seldom(
+; CHECK: br i1 %c
+; CHECK: fdiv
+define double @seldom(i1 %c, double %a, double %b) {
+  %q = fdiv double %a, %b
+  %r = select i1 %c, double %q, double %a
+  ret double %r
+}
