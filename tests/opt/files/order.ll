@@ -14,20 +14,15 @@ define i32 @trees(i32 %a, i32 %b, i32 %c, i32 %d) {
   ret i32 %r
 }
 
-; The load stays before the store; the step of the pointer moves after it.
-; CHECK-LABEL: @walks(
+; The load waits for its user, but not past a store.
+; CHECK-LABEL: @stays(
 ; CHECK: load
 ; CHECK-NEXT: store
-; CHECK-NEXT: %next = getelementptr
-define void @walks(ptr %start) {
-entry:
-  br label %loop
-loop:
-  %p = phi ptr [ %start, %entry ], [ %next, %loop ]
-  %next = getelementptr i8, ptr %p, i64 1
-  %more = load i1, ptr %p
-  store i8 0, ptr %p
-  br i1 %more, label %loop, label %done
-done:
-  ret void
+define i32 @stays(ptr %p, i32 %a) {
+  %old = load i32, ptr %p
+  store i32 0, ptr %p
+  %x = add i32 %a, 1
+  %y = mul i32 %x, %a
+  %r = sub i32 %y, %old
+  ret i32 %r
 }
