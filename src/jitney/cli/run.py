@@ -94,7 +94,7 @@ def run(options: argparse.Namespace) -> int:
         libc.quick["__cxa_atexit"](at_exit, None, None)
     program.become_program()
     try:
-        session.initialize()
+        session.lifetimes.initialize()
         program.run_main(_main_at(session, address), arguments, status_mask)
     except Error as error:  # Python must not shut down, as the program's exit handlers would run after that
         die(error)
@@ -157,10 +157,10 @@ def _entry_point(session: Session, name: str, file: str) -> tuple[int, int]:
     if isinstance(symbol, Global):
         status_mask &= _check_entry_type(follow_aliases(symbol)[0], binding.chosen.unit.name)
     session.finalize(list(session.units))
-    address = session.locate(binding)
+    address = session.locator.locate(binding)
     assert isinstance(address, int)
     if binding.entry:
-        session.resolve(binding.entry)
+        session.locator.resolve(binding.entry)
     session.hazards.settle()
     session.memory.finalize()
     return address, status_mask
@@ -188,7 +188,7 @@ def _run_remotely(
     assert isinstance(session.memory, RemoteMemory)
     try:
         session.memory.ask("become_program")
-        session.initialize()
+        session.lifetimes.initialize()
         session.memory.ask("run_main", address, arguments, status_mask)
     except ChildEnded as ended:
         if ended.status < 0:

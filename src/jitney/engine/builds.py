@@ -12,7 +12,7 @@ from jitney.ir.module import Function
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Sequence
+    from collections.abc import Callable, Sequence
 
     from jitney.engine.session import Session
     from jitney.ir.module import Global, Module
@@ -65,13 +65,13 @@ class Builds:
 
         return self._cached("assembly", assemble)
 
-    def make_opaque(self, functions: Iterable[Function]) -> bool:
-        """Keep the optimizer from looking into these from now on. Returns whether any is new."""
-        new = set(functions) - self._opaque
-        if new:
-            self._opaque |= new
-            self._optimizers.clear()
-        return bool(new)
+    def make_opaque(self, function: Function) -> bool:
+        """Keep the optimizer from looking into a function from now on. Returns whether that is news."""
+        if function in self._opaque:
+            return False
+        self._opaque.add(function)
+        self._optimizers.clear()
+        return True
 
     def _cached(self, description: str, build: Callable[[], ObjectFile]) -> ObjectFile:
         cache, monitor = self.session.cache, self.session.monitor
@@ -107,8 +107,7 @@ class Builds:
         machine, monitor = self.session.machine, self.session.monitor
         if level not in self._optimizers:
             self._optimizers[level] = Optimizer(self.module, machine, level)
-            for function in self._opaque:
-                self._optimizers[level].opaque.add(function)
+            self._optimizers[level].opaque.update(self._opaque)
         waiting = sum(isinstance(symbol, Function) for symbol in definitions)
 
         def watch(function: Function) -> None:

@@ -9,7 +9,6 @@ from jitney.engine.handle import ModuleHandle
 from jitney.engine.host import Host
 from jitney.engine.modules import ModuleUnit, follow_aliases
 from jitney.engine.session import HOT_CALLS, Session
-from jitney.engine.symbols import same_type
 from jitney.engine.units import REMOVED
 from jitney.errors import Error, LinkError
 from jitney.ir.module import Function, Global, Module, Variable
@@ -62,7 +61,6 @@ class Engine:
         hot_calls = HOT_CALLS if tiered is True else tiered
         self._session: Session | None = Session(host, machine, kind, opt, cache=store, hot_calls=hot_calls)
         self._lock = host.lock
-        self._callables: dict[Binding, tuple[Callable[..., Any], Definition]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -76,12 +74,11 @@ class Engine:
         if session is None:
             return
         try:
-            session.finish(reversed(list(session.units)))
+            session.lifetimes.finish(reversed(list(session.units)))
         finally:
             with self._lock, LOCK:
                 if self._session:
                     self._session = None
-                    self._revoke(list(self._callables), "its engine is closed")
                     session.close()
 
     # Adding and removing
@@ -99,9 +96,8 @@ class Engine:
             session = self._open()
             unit = ModuleUnit(session, module)
             session.add(unit, replace)
-            self._revoke_stale(unit.definitions)
         if replace:
-            session.initialize()
+            session.lifetimes.initialize()
         return ModuleHandle(unit)
 
     def add_object(self, source: FilePath | bytes) -> ModuleHandle:
@@ -131,19 +127,17 @@ class Engine:
             if unit not in session.units:
                 raise Error("the module is not in this engine", file=unit.name)
             session.check_removable(unit)
-        session.finish([unit])
+        session.lifetimes.finish([unit])
         with self._lock, LOCK:
             if unit.state != REMOVED:
-                bindings = [binding for binding in map(unit.binding, unit.definitions) if binding]
                 session.remove(unit)
-                self._revoke([b for b in bindings if self._is_stale(b)], "its module was removed or replaced")
 
     def finalize(self) -> None:
         """Finalize every module, and so run all constructors."""
         with self._lock, LOCK:
             session = self._open()
             session.finalize(list(session.units))
-        session.initialize()
+        session.lifetimes.initialize()
 
     # Functions
 
@@ -152,12 +146,12 @@ class Engine:
         with self._lock, LOCK:
             session = self._open()
             binding, definition = self._find(name)
-            if binding not in self._callables:
-                function = self._declaration(name, definition, Function)
-                session.finalize([definition.unit])
-                self._callables[binding] = session.make_callable(function, binding), definition
-            found = self._callables[binding][0]
-        session.initialize()
+            found = session.callables.get(binding)
+            if found is None:
+                found = session.callables.make(
+                    binding, definition, self._declaration(name, definition, Function)
+                )
+        session.lifetimes.initialize()
         return found
 
     def run_function(self, name: str, arguments: Iterable[object] = ()) -> Any:
@@ -168,8 +162,8 @@ class Engine:
         """The address of a variable or function. A function keeps it through replacements."""
         with self._lock, LOCK:
             session = self._open()
-            address = session.ready_address(self._find(name)[0])
-        session.initialize()
+            address = session.locator.ready_address(self._find(name)[0])
+        session.lifetimes.initialize()
         return address
 
     def recompile(self, name: str, opt: int) -> None:
@@ -177,13 +171,13 @@ class Engine:
         _check_level(opt)
         with self._lock, LOCK:
             session = self._open()
-            session.recompile(self._find(name)[0], opt)
-        session.initialize()
+            session.locator.recompile(self._find(name)[0], opt)
+        session.lifetimes.initialize()
 
     def free_function(self, name: str) -> None:
         """Free a function's code, which must not be running. Its next call compiles it again."""
         with self._lock, LOCK:
-            self._open().free_code(self._find(name)[0])
+            self._open().locator.free_code(self._find(name)[0])
 
     # Data
 
@@ -235,28 +229,6 @@ class Engine:
         if offset or not isinstance(symbol, wanted):
             raise LinkError(f"@{name} is not a {wanted.__name__.lower()}", file=definition.unit.name)
         return symbol
-
-    def _revoke_stale(self, names: Iterable[str]) -> None:
-        bindings = [self._open().bindings.get(name) for name in names] if self._callables else []
-        self._revoke(
-            [b for b in bindings if b and self._is_stale(b)], "it was replaced by one of another type"
-        )
-
-    def _is_stale(self, binding: Binding) -> bool:
-        if binding not in self._callables:
-            return False
-        return binding.chosen is None or not same_type(binding.chosen, self._callables[binding][1])
-
-    def _revoke(self, bindings: list[Binding], reason: str) -> None:
-        for binding in bindings:
-            function: Any = self._callables.pop(binding)[0]
-            message = f"{binding.name}() cannot be called: {reason}"
-            if hasattr(function, "revoked"):
-                function.revoked = message
-            else:
-                from jitney.engine.calls.native import revoke
-
-                revoke(function, message)
 
 
 def _check_level(opt: int) -> None:

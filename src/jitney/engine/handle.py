@@ -44,7 +44,7 @@ class ModuleHandle:
         unit = self._live_unit()
         with unit.session.host.lock, LOCK:
             unit.session.finalize([unit])
-        unit.session.initialize()
+        unit.session.lifetimes.initialize()
 
     def sections(self) -> dict[str, tuple[int, int]]:
         """The address and size of each section, once the module is loaded."""

@@ -68,7 +68,7 @@ class Hazards:
         seen = set(waiting)
         for entry in waiting:
             try:
-                session.resolve(entry, final=True)
+                session.locator.resolve(entry, final=True)
             except Error:
                 if not tolerant:
                     raise

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any, Self
 
+    from jitney.engine.cache import Store
     from jitney.engine.session import Session
     from jitney.ir.module import Function
     from jitney.link.memory import MemoryManager
@@ -105,7 +106,7 @@ class Host:
 
     def runner(self, address: int) -> Callable[[int], object]:
         """A callable for a function of one integer, which raises the errors of lazy code and callbacks."""
-        return guarded_runner(address)
+        return guarded_runner(address, self.session.cache)
 
     def pointers(self) -> Pointers:
         return Pointers()
@@ -119,11 +120,11 @@ class Host:
 
     # Calls to and from Python
 
-    def make_callable(self, function: Function, address: int) -> Callable[..., Any]:
+    def make_callable(self, function: Function, address: int, keep_gil: bool) -> Callable[..., Any]:
         if self._has_fast_path(function):
             from jitney.engine.calls.native import make_callable
 
-            return make_callable(function, address)
+            return make_callable(function, address, keep_gil, store=self.session.cache)
         from jitney.engine.frames import FrameCaller
 
         return FrameCaller(self, function, address)
@@ -133,7 +134,7 @@ class Host:
         if self._has_fast_path(function):
             from jitney.engine.calls.callbacks import make_callback
 
-            callback = make_callback(function, action)
+            callback = make_callback(function, action, store=self.session.cache)
             return callback.address, callback
         from jitney.engine.frames import make_frame_callback
 
@@ -150,10 +151,10 @@ class Host:
         return self._linker.link(obj).address("thunk")
 
 
-def guarded_runner(address: int) -> Callable[[int], object]:
+def guarded_runner(address: int, store: Store | None = None) -> Callable[[int], object]:
     from jitney.engine.calls.native import make_callable
 
-    return make_callable(Module().add_function("run", VOID, [I64]), address)
+    return make_callable(Module().add_function("run", VOID, [I64]), address, store=store)
 
 
 def _find_code(entry: int) -> int:
@@ -161,14 +162,14 @@ def _find_code(entry: int) -> int:
         owners = [s for s in _sessions if entry in s.entries.by_address and not s.host.is_remote]
     if not owners:
         raise LinkError("a function was called through a pointer after its module was removed")
-    return owners[0].on_entry(entry)
+    return owners[0].locator.on_entry(entry)
 
 
 @atexit.register
 def _finish_all() -> None:
     """Run destructors while Python can still compile them. The code stays, as threads may be running it."""
     for session in reversed(list(_sessions)):
-        session.finish(reversed(list(session.units)))
+        session.lifetimes.finish(reversed(list(session.units)))
         if session.hazards.immortal and session.host.is_alive():
             with session.host.lock, LOCK:
                 session.hazards.complete_all()

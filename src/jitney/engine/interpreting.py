@@ -42,9 +42,9 @@ class Interpreting:
     def address(self, symbol: Global, user: Function) -> int:
         unit = self._units[user.module]
         with LOCK:
-            address = self.session.plain_address(unit.address_of(symbol, user.name), unit)
+            address = self.session.locator.plain_address(unit.address_of(symbol, user.name), unit)
             self.session.memory.finalize()
-        self.session.initialize_if_needed()
+        self.session.lifetimes.initialize_if_needed()
         return address
 
     def function_at(self, address: int) -> Function | Callable[..., Any] | None:
@@ -54,7 +54,7 @@ class Interpreting:
         if entry.binding in self.session.outside.actions:
             declaration, action = self.session.outside.actions[entry.binding]
             return lambda *arguments: act_on_bits(declaration, action, arguments)
-        definition = self.session.ready_definition(entry.binding)
+        definition = self.session.locator.ready_definition(entry.binding)
         return definition.symbol if isinstance(definition.symbol, Function) else None
 
     def make_callable(self, function: Function, address: int) -> Callable[..., Any]:

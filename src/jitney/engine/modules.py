@@ -12,7 +12,7 @@ from jitney.engine.builds import Builds
 from jitney.engine.symbols import COMMON, PRIVATE, STRONG, WEAK, Definition
 from jitney.engine.units import Unit
 from jitney.errors import CompileError
-from jitney.ir.module import LOCAL_LINKAGES, Alias, Function, Label, Variable
+from jitney.ir.module import LOCAL_LINKAGES, REPLACEABLE_LINKAGES, Alias, Function, Label, Variable
 from jitney.link.image import ThreadLocal
 from jitney.link.linker import missing_symbol
 from jitney.object import model
@@ -144,7 +144,8 @@ class ModuleUnit(Unit):
         if definition.image is None and isinstance(function, Function):
             if self.session.interpreter:
                 return self.session.interpreter.machine.native_entry(function)
-            in_haste = bool(self.session.hot_calls) and not function.labels and not _has_loop(function)
+            # A running loop cannot move to better code, so such a function gets the best at once.
+            in_haste = bool(self.session.hot_calls) and not function.labels and not has_loop(function)
             self.compile(definition, _HASTY_LEVEL if in_haste else self.session.level)
         return super().code_of(definition)
 
@@ -174,9 +175,9 @@ class ModuleUnit(Unit):
         for image in self._versions.pop(definition, ()):
             self.linker.unload(image)
 
-    def distrust(self, functions: Iterable[Function]) -> list[Definition]:
-        """Stop inlining these functions. Drops, and returns, all code that may rely on their bodies."""
-        if not self.builds.make_opaque(functions):
+    def distrust(self, function: Function) -> list[Definition]:
+        """Stop inlining a function. Drops, and returns, all code that may rely on its body."""
+        if function.linkage in REPLACEABLE_LINKAGES or not self.builds.make_opaque(function):
             return []
         stale = [d for d in self.definitions.values() if d.image is not None and self.can_recompile(d)]
         for definition in stale:
@@ -215,8 +216,7 @@ def _without_label_distances(variable: Variable) -> Variable:
     return plain
 
 
-def _has_loop(function: Function) -> bool:
-    """A running loop cannot move to better code, so such a function gets the best at once."""
+def has_loop(function: Function) -> bool:
     from jitney.ir.dominators import reverse_postorder
 
     order = {block: number for number, block in enumerate(reverse_postorder(function.load()))}

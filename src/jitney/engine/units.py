@@ -99,7 +99,7 @@ class Unit:
             binding = self.binding(name)
         if binding is None:
             return self.session.outside.find(name, self)
-        location = self.session.locate(binding)
+        location = self.session.locator.locate(binding)
         binding.users[self] = self.uses[binding] = None
         return location
 

@@ -244,6 +244,8 @@ class RemoteHost(Host):
         return int(self.remote.ask("dispatcher"))
 
     def _serve(self, name: str, number: int, frame: bytes = b"") -> object:
-        result = self.session.on_entry(number) if name == "resolve" else self.frame_handlers[number](frame)
+        result = (
+            self.session.locator.on_entry(number) if name == "resolve" else self.frame_handlers[number](frame)
+        )
         self.remote.finalize()
         return result

@@ -1,0 +1,86 @@
+"""The callables that an engine has handed out, kept true to their names.
+
+A callable jumps to its function's entry, so it follows replacements by itself. It is revoked when its name goes
+away or gets another type.
+"""
+
+from __future__ import annotations
+
+from jitney.engine.modules import has_loop
+from jitney.engine.symbols import same_type
+from jitney.ir import ops
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+    from typing import Any
+
+    from jitney.engine.session import Session
+    from jitney.engine.symbols import Binding, Definition
+    from jitney.ir.module import Function
+
+_LARGEST_BRIEF_FUNCTION = 200  # instructions
+_CALLS = (ops.CALL, ops.INVOKE, ops.ASM)
+
+
+class Callables:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._made: dict[Binding, tuple[Any, Definition]] = {}
+
+    def get(self, binding: Binding) -> Callable[..., Any] | None:
+        return self._made[binding][0] if binding in self._made else None
+
+    def make(self, binding: Binding, definition: Definition, function: Function) -> Callable[..., Any]:
+        session = self.session
+        session.finalize([definition.unit])
+        address = session.locator.locate(binding)
+        assert isinstance(address, int)
+        session.memory.finalize()
+        if session.interpreter:
+            made = session.interpreter.make_callable(function, address)
+        else:
+            keep_gil = function is definition.symbol and _is_brief(function)
+            made = session.host.make_callable(function, address, keep_gil)
+        self._made[binding] = made, definition
+        return made
+
+    def update(self, bindings: Iterable[Binding | None]) -> None:
+        """Note that these names may have other definitions now."""
+        for binding in bindings if self._made else ():
+            if binding is None or binding not in self._made:
+                continue
+            (made, original), definition = self._made[binding], binding.chosen
+            if definition is None:
+                self._revoke(binding, "its module was removed")
+            elif not same_type(definition, original):
+                self._revoke(binding, "it was replaced by a function of another type")
+            elif definition is not original and not _is_generic(made):
+                from jitney.engine.calls.native import release_gil
+
+                release_gil(made)
+
+    def close(self) -> None:
+        for binding in list(self._made):
+            self._revoke(binding, "its engine is closed")
+
+    def _revoke(self, binding: Binding, reason: str) -> None:
+        made, message = self._made.pop(binding)[0], f"{binding.name}() cannot be called: {reason}"
+        if _is_generic(made):
+            made.revoked = message
+        else:
+            from jitney.engine.calls.native import revoke
+
+            revoke(made, message)
+
+
+def _is_generic(made: object) -> bool:
+    """Whether it is a `GenericCaller`, without importing that for the many engines that need none."""
+    return hasattr(made, "revoked")
+
+
+def _is_brief(function: Function) -> bool:
+    """Whether a function surely returns at once, so that releasing the GIL would be most of a call's cost."""
+    if function.size_hint > _LARGEST_BRIEF_FUNCTION or has_loop(function):
+        return False
+    return not any(value.op in _CALLS for block in function.blocks for value in block.values)

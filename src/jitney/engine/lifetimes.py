@@ -1,0 +1,60 @@
+"""Constructors and destructors.
+
+Destructors are handed to the C library's `__cxa_atexit`, under their unit's own handle. It then keeps them in
+the right order with the program's `atexit` handlers, whether the process exits or one unit is removed.
+
+These methods run users' code, which may wait for a thread that needs the compiler. Call them without LOCK.
+"""
+
+from __future__ import annotations
+
+from jitney.ir.attributes import Signature
+from jitney.ir.types import I64, VOID
+from jitney.link.memory import LOCK
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from jitney.engine.session import Session
+    from jitney.engine.units import Unit
+
+
+class Lifetimes:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.host = session.host
+        self.memory = session.memory
+        self.waiting: list[Unit] = []  # finalized, but their constructors have not run
+
+    def initialize(self) -> None:
+        """Run the constructors of the units that were finalized since the last time."""
+        with self.host.initializing:
+            while self.waiting:
+                with LOCK:
+                    units, self.waiting = self.waiting, []
+                    # Destructors are registered first, and so run after whatever the program registers.
+                    endings = [(d, unit.linker.tables.origin()) for unit in units for d in unit.destructors()]
+                    constructors = [address for unit in units for address in unit.constructors()]
+                    self.memory.finalize()
+                for destructor, handle in endings:
+                    self.memory.call(self.host.c_function("__cxa_atexit"), destructor, 0, handle)
+                for constructor in constructors:
+                    self._run(constructor)
+
+    def initialize_if_needed(self) -> None:
+        """For use from running code, which must not wait for a constructor that may be waiting for it."""
+        if self.waiting:
+            self.initialize()
+
+    def finish(self, units: Iterable[Unit]) -> None:
+        """Run these units' destructors and `atexit` handlers."""
+        for unit in units:
+            if unit.linker.tables.has_origin and self.host.is_alive():
+                self._run(self.host.c_function("__cxa_finalize"), unit.linker.tables.origin())
+
+    def _run(self, address: int, argument: int = 0) -> None:
+        if self.session.interpreter:
+            self.session.interpreter.call(address, Signature(VOID, [I64]), [argument])
+        else:
+            self.host.runner(address)(argument)
