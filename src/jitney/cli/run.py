@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import argparse
 import ctypes
-import gc
 import os
 import sys
 
@@ -79,10 +78,8 @@ def run(options: argparse.Namespace) -> int:
     program.restore_environment()
     if options.perf:
         tools.ask_for_perf_map()
-    gc.disable()  # what is read now lives to the end
+    program.put_off_collecting()
     session = _load(options)
-    gc.freeze()
-    gc.enable()
     with session.host.lock, LOCK:
         address, status_mask = _entry_point(session, options.entry_function, options.file)
     arguments = [os.fsencode(word) for word in (options.file, *options.arguments)]

@@ -2,6 +2,7 @@
 
 A signal handler may have interrupted `malloc`, or the compiler itself. A forked child may have lost the
 thread that held Python's lock. The destructor of a thread-local object may run after the engine has closed.
+A thread that the program started has no Python caller to take an error.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 _SIGNAL_SETTERS = frozenset(["signal", "sigaction", "sigset", "bsd_signal", "sysv_signal", "__sysv_signal"])
 _HANDLER_PARAMETERS = ((I32,), (I32, PTR, PTR))
+_THREAD_STARTERS = ("pthread_create", "thrd_create", "_ZNSt6thread15_M_start_thread")
 _THREAD_DESTRUCTOR_SETTERS = ("__cxa_thread_atexit", "__cxa_thread_atexit_impl")
 
 
@@ -37,6 +39,12 @@ class Hazards:
 
     def added(self, unit: Unit) -> None:
         self._sets_handlers = self._sets_handlers or not _SIGNAL_SETTERS.isdisjoint(unit.required_names())
+
+    def needs_all_code(self, unit: Unit) -> bool:
+        """Whether a symbol might be found missing on a thread of the unit's own, with no caller to tell."""
+        if not self.session.host.has_caller or self.session.interpreter:
+            return False
+        return any(name.startswith(_THREAD_STARTERS) for name in unit.required_names()) and unit.lacks_symbols()
 
     def substitute(self, name: str, unit: Unit) -> int | None:
         """The address to use for one of the process's functions, if it is not to be the real one."""

@@ -64,6 +64,7 @@ class Pointers:
 
 class Host:
     is_remote = False
+    has_caller = True  # whether Python code is waiting for results and errors
 
     def __init__(self, memory: MemoryManager) -> None:
         self.memory = memory

@@ -95,12 +95,13 @@ class ModuleUnit(Unit):
         return location or 0
 
     def load(self) -> None:
+        is_whole = self.session.compiles_whole_modules or self.session.hazards.needs_all_code(self)
         wanted: list[Global] = []
         for definition in self.definitions.values():
             symbol = definition.symbol
             if isinstance(symbol, Variable):
                 wanted.append(_without_label_distances(symbol))
-            elif isinstance(symbol, Function) and self._is_due(definition):
+            elif is_whole and isinstance(symbol, Function) and self._has_won(definition):
                 wanted.append(symbol)
         if wanted:
             self._adopt(self.linker.load(self.builds.compile(wanted, self.session.level)))
@@ -123,10 +124,7 @@ class ModuleUnit(Unit):
         distance = target + reference.addend - self.label_address(origin)
         self.session.memory.write(place + reference.offset, word(distance)[: reference.size])
 
-    def _is_due(self, function: Definition) -> bool:
-        """Whether a function is compiled with its module."""
-        if not self.session.compiles_whole_modules:
-            return False
+    def _has_won(self, function: Definition) -> bool:
         return function.strength == PRIVATE or self.session.bindings[function.symbol.name].chosen is function
 
     def locate(self, definition: Definition) -> Location:

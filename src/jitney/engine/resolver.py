@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import NoReturn
 
+_WORD, _LAST_TRY = 8, 1
+
 
 class Resolver:
     """Code at `address` that asks `find` for the code of the entry that called it."""
@@ -40,6 +42,8 @@ class Resolver:
 
     def _answer(self, return_address: int, answer: int) -> None:
         try:
+            if c_size_t.from_address(answer + _WORD).value == _LAST_TRY:
+                raise KeyboardInterrupt  # it struck as the first try began, where it could only be printed
             code = self._find(return_address - self._return_offset)
         except BaseException as error:
             code = escape_or_die(error)

@@ -116,7 +116,7 @@ def entry(cell_distance: int) -> bytes:
 
 
 def resolver(callback: int, errno_location: int, features: frozenset[str]) -> bytes:
-    """`callback` is given the entry's address plus RETURN_OFFSET, and a word for where to go."""
+    """`callback` gets the entry's address plus RETURN_OFFSET, and two words: where to go, and tries left."""
     listing = _RESOLVER
     if "xsave" not in features:
         for modern, old in _WITHOUT_XSAVE.items():
