@@ -44,7 +44,9 @@ class Hazards:
         """Whether a symbol might be found missing on a thread of the unit's own, with no caller to tell."""
         if not self.session.host.has_caller or self.session.interpreter:
             return False
-        return any(name.startswith(_THREAD_STARTERS) for name in unit.required_names()) and unit.lacks_symbols()
+        return (
+            any(name.startswith(_THREAD_STARTERS) for name in unit.required_names()) and unit.lacks_symbols()
+        )
 
     def substitute(self, name: str, unit: Unit) -> int | None:
         """The address to use for one of the process's functions, if it is not to be the real one."""

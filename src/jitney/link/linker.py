@@ -27,7 +27,9 @@ if TYPE_CHECKING:
     from jitney.object.model import ObjectFile, Relocation, Section, Symbol
     from jitney.targets.linking import Rule
 
-# Compilers expect a static linker to copy these pointers close to the code. They hardly ever change.
+# Compilers expect a static linker to move the C library's variables close to the code, but Python's executable
+# may have had these moved close to its own. The environment changes; the streams hardly ever do.
+_ENVIRONMENT = ("environ", "__environ")
 _COPYABLE_POINTERS = ("stdin", "stdout", "stderr")
 _OWN_THREAD_BLOCK = "_TLS_MODULE_BASE_"
 
@@ -248,6 +250,8 @@ class _Relocator:
             bias = self.target.load_instead(content, offset, rule)
             if bias is not None:
                 near = self.tables.slot(word(location + addend - bias)) + bias
+            elif symbol.name in _ENVIRONMENT and self.target.divert_load(content, offset, place, location, self.tables.code):
+                return
             elif location and symbol.name in _COPYABLE_POINTERS:
                 near = self.tables.slot(self.linker.memory.read(location, 8)) + addend
         if near is None or not rule.patch(content, offset, near, place):

@@ -5,6 +5,7 @@ A target's `relocations` module has:
     RULES            the `Rule` for each ELF relocation type
     DYNAMIC_TYPES    the types with which the system's loader fills in thread-local words
     load_instead     turns an instruction that computes an address into one that loads it, if it can
+    divert_load      makes an instruction that loads a pointer reach any address, if it can
 
 The linker works out a rule's operand, adds the addend, and hands the sum to the rule's `patch`.
 """

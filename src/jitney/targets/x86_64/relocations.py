@@ -19,7 +19,13 @@ from jitney.targets.linking import (
     Rule,
     integer_field,
     no_field,
+    word,
 )
+from jitney.targets.x86_64.stubs import far_jump
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 _word = integer_field(8)
 _signed32 = integer_field(4)
@@ -64,6 +70,7 @@ RULES = {
 DYNAMIC_TYPES = {MODULE: 16, BLOCK_OFFSET: 17, THREAD_OFFSET: 18, DESCRIPTOR: 36}
 
 _LEA, _MOV = 0x8D, 0x8B
+_REX_W, _REX_R = 0x48, 0x04
 _MODRM_ADDRESSING, _RIP_RELATIVE = 0b11_000_111, 0b00_000_101
 _FIELD_SIZE = 4
 
@@ -76,3 +83,19 @@ def load_instead(content: bytearray, offset: int, rule: Rule) -> int | None:
         return None
     content[offset - 2] = _MOV
     return -_FIELD_SIZE
+
+
+def divert_load(
+    content: bytearray, offset: int, place: int, source: int, publish: Callable[[bytes], int]
+) -> bool:
+    """Turn `mov reg64, [rip + field]` into a jump to code that loads from `source` and jumps back."""
+    if offset < 3:
+        return False
+    prefix, opcode, modrm = content[offset - 3 : offset]
+    if prefix not in (_REX_W, _REX_W | _REX_R) or opcode != _MOV or modrm & _MODRM_ADDRESSING != _RIP_RELATIVE:
+        return False
+    is_high, register = bool(prefix & _REX_R), modrm >> 3 & 7
+    code = bytes([_REX_W | is_high, 0xB8 | register]) + word(source)  # movabs reg, source
+    code += bytes([prefix | is_high, _MOV, 0x44 | register << 3, 0x20 | register, 0])  # mov reg, [reg + 0]
+    content[offset - 3 : offset] = b"\x66\x90\xe9"  # nop; jmp
+    return _relative32(content, offset, publish(code + far_jump(place + _FIELD_SIZE)) - _FIELD_SIZE, place)
