@@ -6,6 +6,7 @@ A subcommand is a module beside this one. Its docstring is its help and ends wit
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -22,12 +23,16 @@ COMMANDS = {
     "cache": "show or clear the cache of compiled code",
 }
 
+_UNCOLLECTED_OBJECTS, _YOUNG_OBJECTS = 1_000_000, 10_000  # a million take about 130 MB
+
 FAILURE, BAD_USAGE = 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 
 def main(arguments: list[str] | None = None) -> int:
     try:
+        if arguments is None:  # the process is ours
+            _put_off_collecting()
         status = _dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
         return status
@@ -50,6 +55,18 @@ def report(problem: Error | str) -> None:
     colour = sys.stderr.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     label = "\x1b[1;31merror:\x1b[0m" if colour else "error:"
     print(f"jitney: {label} {problem}", file=sys.stderr, flush=True)
+
+
+def _put_off_collecting() -> None:
+    """Trade a bounded amount of memory for time: most commands end before any garbage is collected."""
+
+    def start_collecting(phase: str, details: object) -> None:
+        gc.freeze()
+        gc.set_threshold(_YOUNG_OBJECTS, 500)  # what survives is mostly the module, so seldom look again
+        gc.callbacks.remove(start_collecting)
+
+    gc.callbacks.append(start_collecting)
+    gc.set_threshold(_UNCOLLECTED_OBJECTS)
 
 
 def _dispatch(words: list[str]) -> int:

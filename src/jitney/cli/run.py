@@ -78,7 +78,6 @@ def run(options: argparse.Namespace) -> int:
     program.restore_environment()
     if options.perf:
         tools.ask_for_perf_map()
-    program.put_off_collecting()
     session = _load(options)
     with session.host.lock, LOCK:
         address, status_mask = _entry_point(session, options.entry_function, options.file)

@@ -17,6 +17,18 @@ if TYPE_CHECKING:
     from jitney.object.model import ObjectFile
 
 
+class PausedCollector:
+    """The IR is full of cycles, which the garbage collector would scan again and again as it grows."""
+
+    def __enter__(self) -> None:
+        self.was_enabled = gc.isenabled()
+        gc.disable()
+
+    def __exit__(self, *error: object) -> None:
+        if self.was_enabled:
+            gc.enable()
+
+
 def compile_definitions(
     module: Module,
     definitions: Iterable[Global],
@@ -41,11 +53,5 @@ def compile_definitions(
             watch(symbol)
         return optimizer.optimized(symbol, machine_for(symbol, machine))
 
-    # The IR is full of cycles, and the collector would scan it again and again as it grows.
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with PausedCollector():
         return compile_object(module, map(optimized, definitions), machine, level, shared_names=shared_names)
-    finally:
-        if was_collecting:
-            gc.enable()

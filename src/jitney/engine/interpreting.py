@@ -51,7 +51,7 @@ class Interpreting:
         entry = self.session.entries.by_address.get(address)
         if entry is None:
             return None
-        if entry.binding in self.session.outside.actions:
+        if not entry.binding.definitions and entry.binding in self.session.outside.actions:
             declaration, action = self.session.outside.actions[entry.binding]
             return lambda *arguments: act_on_bits(declaration, action, arguments)
         definition = self.session.locator.ready_definition(entry.binding)

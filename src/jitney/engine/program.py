@@ -5,7 +5,6 @@ from __future__ import annotations
 import _locale
 import _signal  # type: ignore[import-not-found]  # `signal` would import `enum`
 import ctypes
-import gc
 import os
 from ctypes import c_int, c_size_t
 
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import NoReturn
 
-_UNCOLLECTED_OBJECTS = 1_000_000  # about 130 MB
-
 
 class ProgramHost(Host):
     """The process belongs to the program, so an error need not find its way back to a Python caller."""
@@ -28,19 +25,6 @@ class ProgramHost(Host):
 
     def runner(self, address: int) -> Callable[[int], object]:
         return lambda argument: process.call(address, argument)
-
-
-def put_off_collecting() -> None:
-    """Trade a bounded amount of memory for time: most programs are compiled before any garbage is collected."""
-
-    def start_collecting(phase: str, details: object) -> None:
-        gc.freeze()
-        gc.set_threshold(usual, 500)  # what outlives one compile is mostly the module, so seldom look again
-        gc.callbacks.remove(start_collecting)
-
-    usual = gc.get_threshold()[0]
-    gc.callbacks.append(start_collecting)
-    gc.set_threshold(_UNCOLLECTED_OBJECTS)
 
 
 def restore_environment() -> None:

@@ -56,6 +56,8 @@ class Binding:
 
     @property
     def chosen(self) -> Definition | None:
+        if len(self.definitions) == 1:
+            return self.definitions[0]
         best = None
         for definition in self.definitions:
             if best is None or definition.beats(best):
