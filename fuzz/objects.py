@@ -26,7 +26,10 @@ class QuietMemory(MemoryManager):
 
 
 def samples():
-    objects = [compile_c(PORTABLE, flag) for flag in ("-fPIC", "-mcmodel=large", MACHO, COFF)]
+    objects = [
+        compile_c(PORTABLE, flag)
+        for flag in ("-fPIC", "-mcmodel=large", MACHO, COFF, "--target=arm64-apple-macos11")
+    ]
     objects += [compile_c(THREAD_LOCAL, flag) for flag in ("-fPIC", MACHO)]
     members = {"a_member_with_a_long_name.o": objects[-2], "b.o": objects[-1]}
     return objects + [make_archive(members, f"--format={style}") for style in ("gnu", "bsd")]

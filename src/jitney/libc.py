@@ -43,8 +43,8 @@ def check(result: int) -> int:
     return result
 
 
-def map_pages(size: int, protection: int, flags: int = MAP_PRIVATE | MAP_ANONYMOUS) -> int:
-    return check(_mmap(0, size, protection, flags, -1, 0))
+def map_pages(size: int, protection: int, flags: int = MAP_PRIVATE | MAP_ANONYMOUS, wish: int = 0) -> int:
+    return check(_mmap(wish, size, protection, flags, -1, 0))
 
 
 def protect_pages(address: int, size: int, protection: int) -> None:

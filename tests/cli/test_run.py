@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.objects import COFF, compile_c, make_archive
+from tests.support.objects import COFF, EMULATOR, compile_c, make_archive
 from tests.support.oracles import need, run_jitney, run_tool
 
 HEADERS = "".join(
@@ -67,6 +67,7 @@ def build(tmp_path):
     return build
 
 
+@pytest.mark.skipif(bool(EMULATOR), reason="the emulator changes the environment")
 @pytest.mark.parametrize("flags", ["", "--remote"])
 def test_the_program_sees_what_a_native_one_sees(build, flags):
     environment = {"PYTHONPATH": os.environ["PYTHONPATH"], "ODD": "\udcff"}

@@ -10,10 +10,10 @@ from jitney.link.linker import Linker
 from jitney.link.memory import MemoryManager
 from jitney.object.packing import pack_object, unpack_object
 from jitney.object.reader import read_object
-from tests.support.objects import COFF, MACHO, MINGW, PORTABLE, compile_c
+from tests.support.objects import COFF, IS_X86, MACHO, MINGW, PORTABLE, compile_c
 from tests.support.oracles import run_tool
 
-pytestmark = pytest.mark.x86_host
+x86 = pytest.mark.x86_host
 
 
 @pytest.fixture
@@ -42,23 +42,31 @@ def in_thread(function):
 @pytest.mark.parametrize("compiler", ["clang-19", "gcc"])
 @pytest.mark.parametrize(
     "flags",
-    ["-fPIE -g", "-fPIC -fno-plt", "-fPIC -mcmodel=large", "-fno-pic -mcmodel=large", "-O0 -fdata-sections"],
+    [
+        "-fPIE -g",
+        "-fPIC -fno-plt",
+        pytest.param("-fPIC -mcmodel=large", marks=x86),
+        "-fno-pic -mcmodel=large",
+        "-O0 -fdata-sections",
+    ],
 )
 def test_elf(linker, compiler, flags):
     assert call(link(linker, PORTABLE, *flags.split(), compiler=compiler), "check") == 0
 
 
-@pytest.mark.parametrize("target", [MACHO, COFF, MINGW])
+@pytest.mark.parametrize("target", [MACHO, pytest.param(COFF, marks=x86), pytest.param(MINGW, marks=x86)])
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_other_systems(linker, target, level):
     assert call(link(linker, PORTABLE, target, level, "-g"), "check") == 0
 
 
+@x86
 def test_windows_code_cannot_call_an_unknown_function(linker):
     with pytest.raises(LinkError, match="another calling convention"):
         link(linker, "double ldexp(double, int); double f(double x, int n) { return ldexp(x, n); }", COFF)
 
 
+@x86
 def test_position_dependent_code_needs_low_addresses(linker):
     with pytest.raises(LinkError, match=r"(?s)out of reach.*-fPIC"):
         link(linker, PORTABLE, "-fno-pic")
@@ -85,7 +93,14 @@ int bump(void) {
 
 
 @pytest.mark.parametrize(
-    "flags", ["-fPIE", "-fPIC", "-fPIC -ftls-model=initial-exec", "-fPIC -mtls-dialect=gnu2", MACHO]
+    "flags",
+    [
+        "-fPIE",
+        "-fPIC",
+        "-fPIC -ftls-model=initial-exec",
+        pytest.param("-fPIC -mtls-dialect=gnu2", marks=x86),
+        MACHO,
+    ],
 )
 def test_each_thread_has_its_own_variables(linker, flags):
     image = link(linker, THREAD_LOCALS, *flags.split())
@@ -109,6 +124,31 @@ def test_too_much_static_thread_storage_is_refused(linker):
         link(linker, "_Thread_local char big[1 << 20]; int f(void) { return big[5]; }", "-fPIE")
 
 
+@pytest.mark.parametrize("type", ["char", "short", "int", "long"])
+def test_atomics(linker, type):
+    """On AArch64 these are calls to routines that only a static library has."""
+    source = f"""
+    struct {{ {type} value, guard; }} cell = {{12, 77}};
+    #define DO(name, operand) __atomic_##name(&cell.value, operand, __ATOMIC_SEQ_CST)
+    int f(void) {{
+        if (DO(fetch_add, 2) != 12 || DO(fetch_and, 7) != 14 || DO(fetch_or, 3) != 6) return 1;
+        if (DO(fetch_xor, 5) != 7 || DO(exchange_n, -1) != 2) return 2;
+        if (__sync_bool_compare_and_swap(&cell.value, 5, 9)) return 3;
+        return __sync_bool_compare_and_swap(&cell.value, -1, 23) ? cell.value + cell.guard : 4;
+    }}"""
+    assert call(link(linker, source, compiler="gcc"), "f") == 100
+
+
+def test_far_calls_and_addresses():
+    source = "extern char far[]; int abs(int); long f(int n) { return abs(n) + (long)(far + 2); }"
+    linker = Linker({"far": 1 << 33}.get, MemoryManager(low_addresses=True))
+    image = link(linker, source, "-fno-builtin", compiler="gcc")
+    assert process.call(image.address("f"), -7) == (1 << 33) + 9
+    source = "extern void *stderr; int fileno(void *); int f() { return fileno(stderr); }"
+    assert call(link(linker, source, compiler="gcc"), "f") == 2
+    linker.free()
+
+
 def test_exceptions_unwind(linker):
     source = """
     struct Guard { int &count; ~Guard() { count += 10; } };
@@ -118,14 +158,14 @@ def test_exceptions_unwind(linker):
     assert call(link(linker, source, language="c++"), "f") == 15
 
 
-def test_far_functions_and_data_are_reached():
-    source = "extern char far[]; int abs(int); long f(int n) { return abs(n) + (long)(far + 2); }"
-    linker = Linker({"far": 1 << 33}.get, MemoryManager(low_addresses=True))
-    image = link(linker, source, "-fno-builtin", compiler="gcc")
-    assert process.call(image.address("f"), -7) == (1 << 33) + 9
-    image = link(
-        linker, "extern void *stderr; int fileno(void *); int f() { return fileno(stderr); }", compiler="gcc"
-    )
+@pytest.mark.parametrize("register", ["rax", "rbp", "r12", "r13"])
+@x86
+def test_a_far_environment_is_read_afresh(register):
+    pointer = ctypes.c_long(1)
+    linker = Linker({"environ": ctypes.addressof(pointer)}.get, MemoryManager(low_addresses=True))
+    code = f"f: push %rbp; push %r12; push %r13; mov environ(%rip), %{register}; mov %{register}, %rax\n"
+    image = link(linker, code + "pop %r13; pop %r12; pop %rbp; ret", language="assembler")
+    pointer.value = 2
     assert call(image, "f") == 2
     linker.free()
 
@@ -139,8 +179,9 @@ def test_missing_symbol_names_its_user(linker):
 
 
 def test_object_for_another_machine(linker):
-    with pytest.raises(LinkError, match="for aarch64, but this machine is x86_64"):
-        link(linker, "int x;", "--target=aarch64-linux-gnu")
+    other = "aarch64" if IS_X86 else "x86_64"
+    with pytest.raises(LinkError, match=f"for {other}, but this machine is"):
+        link(linker, "int x;", f"--target={other}-linux-gnu")
 
 
 def test_no_page_is_writable_and_executable(linker):

@@ -8,7 +8,7 @@ from jitney.object.archive import read_archive
 from jitney.object.elf_writer import write_elf
 from jitney.object.model import ALLOC, GLOBAL, PROGBITS, ObjectFile, Relocation, Section, Symbol
 from jitney.object.reader import read_object
-from tests.support.objects import COFF, PORTABLE, compile_c, make_archive
+from tests.support.objects import COFF, EMULATOR, PORTABLE, compile_c, make_archive
 from tests.support.oracles import need_module, run_tool
 
 
@@ -25,7 +25,7 @@ def test_rewritten_object_links_with_the_system_linker(tmp_path):
         original = compile_c(source + extra, f"-DNAME={name}", "-O0", "-g", language="c++")
         (tmp_path / f"{name}.o").write_bytes(write_elf(read_object(original)))
     run_tool("gcc", tmp_path / "other.o", tmp_path / "start.o", "-o", tmp_path / "program")
-    run_tool(str(tmp_path / "program"))
+    run_tool(*EMULATOR, str(tmp_path / "program"))
 
 
 def test_reader_agrees_with_elftools():
@@ -83,6 +83,5 @@ def test_windows_thread_locals_are_refused():
         read_object(compile_c("_Thread_local int x; int f(void) { return x; }", COFF))
 
 
-@pytest.mark.x86_host
 def test_damaged_objects():
     assert list(findings(1000, seed=0)) == []

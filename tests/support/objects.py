@@ -1,16 +1,18 @@
 """Object files from real compilers, for the tests of the readers, the linker and the engine."""
 
 import functools
+import os
+import platform
 import tempfile
 from pathlib import Path
 
 from tests.support.oracles import run_tool
 
-MACHO, COFF, MINGW = (
-    "--target=x86_64-apple-macos11",
-    "--target=x86_64-pc-windows-msvc",
-    "--target=x86_64-w64-windows-gnu",
-)
+IS_X86 = platform.machine() == "x86_64"
+MACHO = f"--target={'x86_64' if IS_X86 else 'arm64'}-apple-macos11"
+COFF, MINGW = "--target=x86_64-pc-windows-msvc", "--target=x86_64-w64-windows-gnu"
+# What runs a program that the compilers built, when this Python is itself emulated
+EMULATOR = os.environ.get("EMULATOR", "").split()
 
 # Needs no headers, so it compiles for any system. `check` returns 0, or the number of the step that failed.
 PORTABLE = r"""
@@ -47,6 +49,9 @@ NATIVE int check(void) {
     if (strlen(words[1]) != 5) return 2;
     if (pick(three) != 9 || pick(three - 1) != 4 || pick(three - 3) != 5 || counter != 6) return 3;
     if (half * 2.75 != 1.375 || pow(half, three) != 0.125) return 4;
+    typedef int four __attribute__((vector_size(16)));
+    static volatile four lanes = {1, 2, 3, 4};
+    if ((lanes + (four){5, 6, 7, 8})[3] != 12) return 8;
     char text[40];
     if (snprintf(text, 40, "%d %.1f %s", three, half, words[0]) != 9 || text[4] != '5') return 7;
     if (deep(three) != 3 || second.cells[2999] != 9) return 5;

@@ -58,6 +58,7 @@ class EntryTable:
         entry = Entry(*self._unused.pop(), binding)
         self.by_address[entry.address] = entry
         self.memory.write(entry.cell + _TARGET, word(entry.address + self.stubs.RESOLVING_OFFSET))
+        self.memory.write(entry.cell + _GUARDED_CODE, word(0))
         return entry
 
     def release(self, entry: Entry) -> None:
@@ -107,12 +108,11 @@ class EntryTable:
             self.memory.free(*self._blocks.pop())
 
     def _add_block(self, count: int) -> None:
-        """Cells lie as far apart as entries do, so all entries of a block are the same bytes."""
         stride = self.stubs.ENTRY_SIZE
         size = count * stride
         code = self.memory.allocate_code(size, stride, ".plt")
         cells = self.memory.allocate_data(size, stride, ".got.plt", False)
         self._blocks += [(code, size), (cells, size)]
-        self.memory.write(code, self.stubs.entry(cells - code) * count)
+        self.memory.write(code, self.stubs.entries(code, cells, count))
         self.memory.write(cells, (bytes(3 * 8) + word(self._resolver())).ljust(stride, b"\0") * count)
         self._unused += [(code + offset, cells + offset) for offset in reversed(range(0, size, stride))]

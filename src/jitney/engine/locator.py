@@ -53,7 +53,7 @@ class Locator:
         """For a thread-local variable, the address of this thread's copy."""
         if isinstance(location, int):
             return location
-        index = unit.linker.tables.thread_value(INDEX_SLOT, location, 0)
+        index = unit.linker.tables.thread_value(INDEX_SLOT, location)
         self.memory.finalize()
         return self.memory.call(self.session.host.c_function("__tls_get_addr"), index)
 

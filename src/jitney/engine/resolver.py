@@ -30,7 +30,7 @@ class Resolver:
         machine = targets.machine()
         stubs = targets.part(machine.arch, "stubs")
         self._find = find
-        self._return_offset = stubs.RETURN_OFFSET
+        self._reported_offset = stubs.REPORTED_OFFSET
         self._callback = ctypes.CFUNCTYPE(None, c_size_t, c_size_t)(self._answer)
         memory = MemoryManager()
         code = stubs.resolver(
@@ -40,11 +40,11 @@ class Resolver:
         memory.write(self.address, code)
         memory.finalize()
 
-    def _answer(self, return_address: int, answer: int) -> None:
+    def _answer(self, reported: int, answer: int) -> None:
         try:
             if c_size_t.from_address(answer + _WORD).value == _LAST_TRY:
                 raise KeyboardInterrupt  # it struck as the first try began, where it could only be printed
-            code = self._find(return_address - self._return_offset)
+            code = self._find(reported - self._reported_offset)
         except BaseException as error:
             code = escape_or_die(error)
         c_size_t.from_address(answer).value = code

@@ -23,7 +23,8 @@ from jitney.object.model import align_up
 _MEGABYTE = 1 << 20
 _GRAIN = 16  # every block is a multiple of this
 _GROWTH = 256 << 10  # a zone is made accessible this much at a time
-_MAP_POPULATE, _MAP_32BIT = 0x8000, 0x40
+_LOW_ADDRESS = 0x5000_0000  # above the heap of a Python that is not position-independent
+_MAP_POPULATE = 0x8000
 _MOVE_TO_FIXED = 0x3
 _MADV_DONTNEED = 4
 
@@ -172,11 +173,11 @@ class Arena:
 
 def _reserve(low: bool) -> tuple[int, int]:
     """The start of the range, and the size of one share of it: less where address space is limited."""
-    flags = libc.MAP_PRIVATE | libc.MAP_ANONYMOUS | libc.MAP_NORESERVE | (_MAP_32BIT if low else 0)
+    flags = libc.MAP_PRIVATE | libc.MAP_ANONYMOUS | libc.MAP_NORESERVE
     shares = sum(share for _, share, _ in _ZONES)
-    for unit in (_MEGABYTE, _MEGABYTE >> 2, _MEGABYTE >> 4):
+    for unit in (_MEGABYTE, _MEGABYTE >> 2, _MEGABYTE >> 4)[low:]:
         try:
-            return libc.map_pages(shares * unit, libc.PROT_NONE, flags), unit
+            return libc.map_pages(shares * unit, libc.PROT_NONE, flags, _LOW_ADDRESS if low else 0), unit
         except OSError:
             continue
     raise LinkError("there is no address space left for compiled code", hint="raise the limit: ulimit -v")

@@ -17,7 +17,17 @@ from jitney.link.image import FRAMES, FRAMES_TERMINATOR, CallSite, Image, Thread
 from jitney.link.memory import LOCK, MemoryManager
 from jitney.link.tables import Tables
 from jitney.object.model import ALLOC, LOCAL, NOBITS, WEAK
-from jitney.targets.linking import ADDRESS, ADDRESS_SLOT, CALL, NOTHING, TABLE, WINDOWS_SUFFIX, word
+from jitney.targets.linking import (
+    ADDRESS,
+    ADDRESS_SLOT,
+    CALL,
+    DARWIN_SUFFIX,
+    NOTHING,
+    TABLE,
+    WINDOWS_SUFFIX,
+    Shortfall,
+    word,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,10 +37,6 @@ if TYPE_CHECKING:
     from jitney.object.model import ObjectFile, Relocation, Section, Symbol
     from jitney.targets.linking import Rule
 
-# Compilers expect a static linker to move the C library's variables close to the code, but Python's executable
-# may have had these moved close to its own. The environment changes; the streams hardly ever do.
-_ENVIRONMENT = ("environ", "__environ")
-_COPYABLE_POINTERS = ("stdin", "stdout", "stderr")
 _OWN_THREAD_BLOCK = "_TLS_MODULE_BASE_"
 
 
@@ -205,11 +211,12 @@ class _Relocator:
             location = self.locations[symbol] = location or 0
         if is_thread_local == isinstance(location, int):
             raise self.image.error(f"{symbol.name!r} is thread-local in one place and not in another")
+        inside, outside = (relocation.addend, 0) if rule.addend_inside else (0, relocation.addend)
         if not isinstance(location, int):
-            return self.tables.thread_value(operand, location, relocation.addend)
-        if operand == ADDRESS_SLOT:
-            location = self.tables.slot(word(location))
-        return location + relocation.addend - (self.tables.origin() if rule.from_table else 0)
+            variable = ThreadLocal(location.base, location.offset + inside)
+            return self.tables.thread_value(operand, variable) + outside
+        value = self.tables.slot(word(location + inside)) if operand == ADDRESS_SLOT else location + inside
+        return value + outside - (self.tables.origin() if rule.from_table else 0)
 
     def _resolve(self, symbol: Symbol, is_thread_local: bool) -> Location | None:
         if symbol.binding == LOCAL and is_defined(symbol):
@@ -227,6 +234,8 @@ class _Relocator:
 
     def _find_outside(self, name: str) -> int | None:
         address = self.linker.find_outside(name)
+        if self.image.obj.format == "macho":
+            return self.linker.find_outside(name + DARWIN_SUFFIX) or address
         if self.image.obj.format != "coff":
             return address
         adapter = self.linker.find_outside(name + WINDOWS_SUFFIX)
@@ -241,20 +250,16 @@ class _Relocator:
         self, rule: Rule, section: Section, relocation: Relocation, content: bytearray, place: int
     ) -> None:
         """Patch a field whose symbol is too far away, by way of something near."""
-        symbol, offset, addend = relocation.symbol, relocation.offset, relocation.addend
-        location = self.locations.get(symbol)
-        near = None
-        if isinstance(location, int) and rule.operand == CALL:
-            near = self.tables.far_jump(location) + addend
-        elif isinstance(location, int) and rule.operand == ADDRESS:
-            bias = self.target.load_instead(content, offset, rule)
-            if bias is not None:
-                near = self.tables.slot(word(location + addend - bias)) + bias
-            elif symbol.name in _ENVIRONMENT and self.target.divert_load(content, offset, place, location, self.tables.code):
-                return
-            elif location and symbol.name in _COPYABLE_POINTERS:
-                near = self.tables.slot(self.linker.memory.read(location, 8)) + addend
-        if near is None or not rule.patch(content, offset, near, place):
+        symbol, offset, tables = relocation.symbol, relocation.offset, self.tables
+        address, is_reached = self.locations.get(symbol), False
+        if isinstance(address, int) and rule.operand == CALL:
+            inside = relocation.addend if rule.addend_inside else 0
+            stub = tables.far_jump(address + inside)
+            is_reached = rule.patch(content, offset, stub + relocation.addend - inside, place)
+        elif isinstance(address, int):
+            means = tables.slot, tables.code, tables.memory.read
+            is_reached = self.target.reach_data(Shortfall(content, relocation, place, address, *means))
+        if not is_reached:
             user = self._user(section, offset)
             raise self.image.error(
                 f"{symbol.name!r} is out of reach of the {rule.name} relocation in {user!r}",

@@ -6,6 +6,7 @@ import ctypes
 import os
 from _thread import RLock
 
+from jitney import libc, targets
 from jitney.errors import LinkError
 from jitney.link import process
 from jitney.link.arena import Arena, Zone
@@ -30,6 +31,7 @@ class MemoryManager:
 
     def __init__(self, *, low_addresses: bool = False) -> None:
         """`low_addresses` keeps everything in the first 2 GB, which objects built with `-fno-pic` need."""
+        self._cpu = targets.part(targets.host_architecture(), "cpu")
         with LOCK:
             if low_addresses not in _arenas:
                 _arenas[low_addresses] = Arena(low_addresses)
@@ -80,6 +82,8 @@ class MemoryManager:
                     zone.rewrite(changes)
                 except OSError as error:
                     raise _refusal(zone, error) from None
+                if zone.protection & libc.PROT_EXEC:
+                    self._cpu.code_changed()
 
     def can_patch(self, address: int) -> bool:
         """Whether `write` and `finalize` can change finalized code at this address while it runs."""

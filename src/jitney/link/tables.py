@@ -38,7 +38,7 @@ class Tables:
     def slot(self, content: bytes) -> int:
         """The address of a constant."""
         if content not in self._slots:
-            self._slots[content] = self.memory.allocate_data(len(content), 8, ".got", True)
+            self._slots[content] = self.memory.allocate_data(len(content), 16, ".got", True)
             self.memory.write(self._slots[content], content)
         return self._slots[content]
 
@@ -79,7 +79,7 @@ class Tables:
 
         self._thread_blocks[name] = define_block(self.memory, self.arch, name, content, size, alignment)
 
-    def thread_value(self, operand: str, variable: ThreadLocal, addend: int) -> int:
+    def thread_value(self, operand: str, variable: ThreadLocal) -> int:
         """The value for a relocation against a thread-local variable."""
         base, offset = variable.base, variable.offset
         if operand == INDEX_SLOT:
@@ -90,11 +90,13 @@ class Tables:
             content = word(self._number(base, THREAD_OFFSET) + offset)
         elif operand == DESCRIPTOR_SLOT:
             content = self._ask(base, DESCRIPTOR, offset)
+        elif operand == DESCRIPTOR:
+            return int.from_bytes(self._ask(base, DESCRIPTOR, offset), "little")
         elif operand == MODULE:
             return self._number(base, MODULE)
         else:
-            return self._number(base, operand) + offset + addend
-        return self.slot(content) + addend
+            return self._number(base, operand) + offset
+        return self.slot(content)
 
     def free(self) -> None:
         for table in (self._slots, self._code):

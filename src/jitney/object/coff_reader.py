@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from struct import Struct
 
-from jitney.object import x86_64
+from jitney.object import translation
 from jitney.object.model import (
     ALLOC,
     DATA,
@@ -142,13 +142,13 @@ class _Reader:
         size = 8 if kind == _ADDR64 else 4
         addend = self.source.field(section, offset, size)
         if kind in (_ADDR64, _ADDR32) and symbol not in self.imports:
-            translated = x86_64.ABSOLUTE[size]
+            translated = translation.ABSOLUTE["x86_64"][size]
         elif _REL32 <= kind <= _REL32_5:
             addend -= size + kind - _REL32
             is_branch = section.flags & EXECUTE and section.data[offset - 1] in _BRANCH_OPCODES
-            translated = x86_64.CALL if is_branch else x86_64.RELATIVE_32
+            translated = translation.X86_64_PLT32 if is_branch else translation.X86_64_PC32
             if symbol in self.imports:
-                translated = x86_64.SLOT_RELATIVE
+                translated = translation.X86_64_GOTPCREL
         else:
             raise self.source.unsupported(f"COFF relocations of type {kind}, as in {section.name}")
         section.relocations.append(Relocation(offset, translated, symbol, addend))

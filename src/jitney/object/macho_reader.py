@@ -1,4 +1,4 @@
-"""Read x86-64 Mach-O objects (Apple's <mach-o/loader.h>, <mach-o/nlist.h> and <mach-o/x86_64/reloc.h>).
+"""Read x86-64 and arm64 Mach-O objects (Apple's <mach-o/loader.h>, <mach-o/nlist.h> and each reloc.h).
 
 Mach-O keeps addends in the fields, and lays all sections out at addresses of their own, so a field that
 refers to a section holds a value computed from those addresses. Both are undone here, and each relocation
@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from struct import Struct
 
-from jitney.object import x86_64
+from jitney.object import translation
 from jitney.object.model import (
     ALLOC,
     DATA,
@@ -40,7 +40,7 @@ MAGIC = b"\xcf\xfa\xed\xfe"
 _HEADER, _COMMAND = Struct("<8I"), Struct("<2I")
 _SEGMENT, _SECTION = Struct("<2I16s4Q4I"), Struct("<16s16s2Q8I")
 _SYMBOL_TABLE, _SYMBOL, _RELOCATION = Struct("<6I"), Struct("<IBBHQ"), Struct("<2I")
-_X86_64, _OBJECT = 0x0100_0007, 1
+_ARCHITECTURES, _OBJECT = {0x0100_0007: "x86_64", 0x0100_000C: "aarch64"}, 1
 _SEGMENT_COMMAND, _SYMBOL_TABLE_COMMAND = 0x19, 0x2
 
 # The low byte of a section's flags
@@ -53,12 +53,24 @@ _STAB, _TYPE_MASK, _EXTERNAL = 0xE0, 0x0E, 0x01
 _UNDEFINED, _ABSOLUTE, _IN_SECTION = 0x0, 0x2, 0xE
 _WEAK = 0x40 | 0x80  # a reference or a definition
 
-_UNSIGNED, _SIGNED, _BRANCH, _GOT_LOAD, _GOT, _SUBTRACTOR, _SIGNED_1, _SIGNED_2, _SIGNED_4, _TLV = range(10)
-_RELATIVE_KINDS = {
-    **dict.fromkeys((_SIGNED, _SIGNED_1, _SIGNED_2, _SIGNED_4), x86_64.RELATIVE_32),
-    **dict.fromkeys((_GOT_LOAD, _GOT, _TLV), x86_64.SLOT_RELATIVE),
-    _BRANCH: x86_64.CALL,
+_UNSIGNED = 0
+_SUBTRACTOR = {"x86_64": 5, "aarch64": 1}
+_ARM64_PAGEOFF12, _ARM64_ADDEND = 4, 10
+# The types for the fields of instructions
+_X86_64_KINDS = {
+    **dict.fromkeys((1, 6, 7, 8), translation.X86_64_PC32),  # SIGNED, and SIGNED_1, _2 and _4
+    2: translation.X86_64_PLT32,  # BRANCH
+    **dict.fromkeys((3, 4, 9), translation.X86_64_GOTPCREL),  # GOT_LOAD, GOT, TLV
 }
+_ARM64_KINDS = {
+    2: translation.AARCH64_CALL26,  # BRANCH26
+    3: translation.AARCH64_PAGE,  # PAGE21
+    _ARM64_PAGEOFF12: translation.AARCH64_ADD_LOW,
+    **dict.fromkeys((5, 8), translation.AARCH64_GOT_PAGE),  # GOT_LOAD_PAGE21, TLVP_LOAD_PAGE21
+    **dict.fromkeys((6, 9), translation.AARCH64_GOT_LOW),  # GOT_LOAD_PAGEOFF12, TLVP_LOAD_PAGEOFF12
+    7: translation.AARCH64_GOTPCREL32,  # POINTER_TO_GOT
+}
+_ARM64_ACCESS_MASK, _ARM64_ACCESS, _ARM64_WHOLE_VECTOR = 0x3B00_0000, 0x3900_0000, 0x0480_0000
 
 
 def read_macho(source: Source) -> ObjectFile:
@@ -69,10 +81,18 @@ def _name(field: bytes) -> str:
     return field.rstrip(b"\0").decode("utf-8", "surrogateescape")
 
 
+def _arm64_kind(kind: int, instruction: int) -> int:
+    """Mach-O leaves it to the linker to see how a page offset is scaled; ELF has a type for each way."""
+    if kind != _ARM64_PAGEOFF12 or instruction & _ARM64_ACCESS_MASK != _ARM64_ACCESS:
+        return _ARM64_KINDS[kind]
+    is_whole_vector = instruction & _ARM64_WHOLE_VECTOR == _ARM64_WHOLE_VECTOR
+    return translation.AARCH64_ACCESS_LOW[16 if is_whole_vector else 1 << (instruction >> 30 & 3)]
+
+
 class _Reader:
     def __init__(self, source: Source) -> None:
         self.source = source
-        self.obj = ObjectFile("x86_64", source.name)
+        self.obj = ObjectFile("", source.name)
         self.obj.format = "macho"
         self.addresses: dict[Section, int] = {}
         self.starts: list[Symbol] = []  # one for each section
@@ -82,8 +102,9 @@ class _Reader:
     def read(self) -> ObjectFile:
         source = self.source
         _, machine, _, file_type, count, *_ = source.record(_HEADER, 0, "the header")
-        if machine != _X86_64 or file_type != _OBJECT:
-            raise source.unsupported("Mach-O files other than x86-64 objects")
+        if machine not in _ARCHITECTURES or file_type != _OBJECT:
+            raise source.unsupported("Mach-O files other than x86-64 and arm64 objects")
+        self.obj.arch = _ARCHITECTURES[machine]
         position, symbol_table = _HEADER.size, None
         for _ in range(count):
             command, size = source.record(_COMMAND, position, "a load command")
@@ -144,32 +165,59 @@ class _Reader:
     def _read_relocations(self, section: Section, section_type: int, position: int, count: int) -> None:
         if not section.flags & ALLOC:
             return
-        source, relocations = self.source, section.relocations
-        subtracted = None
+        source, arch = self.source, self.obj.arch
+        subtracted, next_addend = (
+            None,
+            0,
+        )  # each of these is a record of its own, before the one it belongs to
         for offset, info in source.records(_RELOCATION, position, count, "a relocation"):
-            kind, size, is_external = info >> 28, 1 << (info >> 25 & 3), info >> 27 & 1
-            symbol, bias = self._target(info & 0xFF_FFFF, is_external)
-            if kind == _SUBTRACTOR:  # the next relocation names the other half of a difference
+            kind, size, number, is_external = (
+                info >> 28,
+                1 << (info >> 25 & 3),
+                info & 0xFF_FFFF,
+                info >> 27 & 1,
+            )
+            if arch == "aarch64" and kind == _ARM64_ADDEND:
+                next_addend = (number ^ 0x80_0000) - 0x80_0000
+                continue
+            symbol, bias = self._target(number, is_external)
+            if kind == _SUBTRACTOR[arch]:
                 subtracted = symbol, bias
                 continue
-            addend = source.field(section, offset, size) - bias
-            if kind in _RELATIVE_KINDS and size == 4:
-                addend += -size if is_external else self.addresses[section] + offset
-                relocations.append(Relocation(offset, _RELATIVE_KINDS[kind], symbol, addend))
-            elif kind != _UNSIGNED or size < 4:
-                raise source.unsupported(f"{size}-byte Mach-O relocations of type {kind}")
-            elif subtracted:
-                if subtracted[0].section is not section:
-                    raise source.unsupported("a difference between two other sections")
-                addend += offset - subtracted[0].value + subtracted[1]
-                relocations.append(Relocation(offset, x86_64.RELATIVE[size], symbol, addend))
-            elif section_type == _THREAD_DESCRIPTORS and symbol.section:
-                # A descriptor is (getter, key, offset), and the last two can be what ELF's getter takes.
-                relocations.append(Relocation(offset - size, x86_64.THREAD_MODULE, symbol))
-                relocations.append(Relocation(offset, x86_64.THREAD_BLOCK_OFFSET, symbol, addend))
+            relocation = Relocation(offset, 0, symbol, source.field(section, offset, size) - bias)
+            if kind == _UNSIGNED and size >= 4:
+                self._translate_word(relocation, size, section, section_type, subtracted)
+            elif arch == "x86_64" and kind in _X86_64_KINDS and size == 4:
+                relocation.kind = _X86_64_KINDS[kind]
+                relocation.addend += -size if is_external else self.addresses[section] + offset
+            elif arch == "aarch64" and kind in _ARM64_KINDS and size == 4 and is_external:
+                relocation.kind, relocation.addend = _arm64_kind(kind, relocation.addend), next_addend
             else:
-                relocations.append(Relocation(offset, x86_64.ABSOLUTE[size], symbol, addend))
-            subtracted = None
+                raise source.unsupported(f"{size}-byte Mach-O relocations of type {kind}")
+            section.relocations.append(relocation)
+            subtracted, next_addend = None, 0
+
+    def _translate_word(
+        self,
+        relocation: Relocation,
+        size: int,
+        section: Section,
+        section_type: int,
+        subtracted: tuple[Symbol, int] | None,
+    ) -> None:
+        arch = self.obj.arch
+        if subtracted:
+            origin, bias = subtracted
+            if origin.section is not section:
+                raise self.source.unsupported("a difference between two other sections")
+            relocation.kind = translation.RELATIVE[arch][size]
+            relocation.addend += relocation.offset - origin.value + bias
+        elif section_type == _THREAD_DESCRIPTORS and relocation.symbol.section:
+            # Mach-O's descriptor is (getter, key, offset). ELF's takes the place of the last two words.
+            relocation.kind = translation.THREAD_DESCRIPTOR[arch]
+            relocation.offset -= size
+        else:
+            relocation.kind = translation.ABSOLUTE[arch][size]
 
     def _target(self, number: int, is_external: int) -> tuple[Symbol, int]:
         """What a relocation refers to, and the address that the assembler added to the field for it."""

@@ -48,5 +48,5 @@ def read_object(data: bytes, name: str = "") -> ObjectFile:
     raise LinkError(
         "this is not an object file" if data else "the file is empty",
         file=name,
-        hint="jitney reads ELF, and x86-64 Mach-O and COFF",
+        hint="jitney reads ELF, Mach-O and x86-64 COFF",
     )

@@ -15,6 +15,7 @@ import os
 import sys
 
 from jitney.errors import CompileError
+from jitney.targets.features import changed, features_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,6 +36,7 @@ _ARCHITECTURES = {
 _SHARED_PACKAGES = {"cpu0el": "cpu0"}
 
 _machines: dict[tuple[str | None, str | None], Machine] = {}
+_variants: dict[tuple[Machine, str], Machine] = {}
 
 
 def part(arch: str, name: str) -> Any:
@@ -88,11 +90,16 @@ def machine(triple: str | None = None, cpu: str | None = None) -> Machine:
         name = cpu or ("generic" if triple else "native")
         if name == "native" and arch != _supported_host():
             raise CompileError(f"there is no native {arch} processor here", hint="name one with --mcpu")
-        found = _machines[triple, cpu] = part(arch, "cpu").machine(name)
+        table = part(arch, "cpu")
+        features = table.host_features() if name == "native" else features_of(name, table.PROCESSORS, arch)
+        found = _machines[triple, cpu] = table.describe(name, features)
     return found
 
 
 def with_features(base: Machine, changes: str) -> Machine:
     """`base` with features switched as in LLVM's "target-features": `+avx2,-bmi`."""
-    changed: Machine = part(base.arch, "cpu").with_features(base, changes)
-    return changed
+    if (base, changes) not in _variants:
+        table = part(base.arch, "cpu")
+        features = changed(base.features, changes, table.NEEDS)
+        _variants[base, changes] = base if features == base.features else table.describe(base.cpu, features)
+    return _variants[base, changes]

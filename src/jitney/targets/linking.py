@@ -4,8 +4,7 @@ A target's `relocations` module has:
 
     RULES            the `Rule` for each ELF relocation type
     DYNAMIC_TYPES    the types with which the system's loader fills in thread-local words
-    load_instead     turns an instruction that computes an address into one that loads it, if it can
-    divert_load      makes an instruction that loads a pointer reach any address, if it can
+    reach_data       makes an instruction reach an address that its field cannot, if there is a way
 
 The linker works out a rule's operand, adds the addend, and hands the sum to the rule's `patch`.
 """
@@ -15,6 +14,8 @@ from __future__ import annotations
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+
+    from jitney.object.model import Relocation
 
     # (section content, offset of the field, value, address of the field) -> whether the value fits
     Patch = Callable[[bytearray, int, int, int], bool]
@@ -34,19 +35,51 @@ DESCRIPTOR = "descriptor"  # a function and its argument, which give the thread 
 DESCRIPTOR_SLOT = "descriptor slot"
 NOTHING = "nothing"
 
-# Added to a name, asks for that C function in Microsoft's calling convention.
-WINDOWS_SUFFIX = "@win64"
+# Added to a name, these ask for that C function in another system's calling convention.
+WINDOWS_SUFFIX, DARWIN_SUFFIX = "@win64", "@darwin"
 
 
 class Rule:
-    __slots__ = ("name", "size", "operand", "patch", "from_table")
+    __slots__ = ("name", "size", "operand", "patch", "from_table", "addend_inside")
 
-    def __init__(self, name: str, size: int, operand: str, patch: Patch, *, from_table: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        size: int,
+        operand: str,
+        patch: Patch,
+        *,
+        from_table: bool = False,
+        addend_inside: bool = False,
+    ) -> None:
         self.name = name
         self.size = size  # of the field, in bytes
         self.operand = operand
         self.patch = patch
         self.from_table = from_table  # whether the value is a distance from the table's origin
+        self.addend_inside = addend_inside  # whether the addend moves the symbol, rather than its slot
+
+
+class Shortfall:
+    """A field that cannot reach its symbol, and the means to put a constant or some code near it."""
+
+    def __init__(
+        self,
+        content: bytearray,
+        relocation: Relocation,
+        place: int,
+        address: int,
+        add_slot: Callable[[bytes], int],
+        add_code: Callable[[bytes], int],
+        read: Callable[[int, int], bytes],
+    ) -> None:
+        self.content = content
+        self.relocation = relocation
+        self.place = place  # of the field
+        self.address = address  # of the symbol
+        self.add_slot = add_slot
+        self.add_code = add_code
+        self.read = read
 
 
 def integer_field(size: int, *, relative: bool = False, signed: bool | None = True) -> Patch:

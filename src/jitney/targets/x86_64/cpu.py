@@ -6,11 +6,11 @@ says that the operating system saves their registers (Intel SDM volume 1, sectio
 
 from __future__ import annotations
 
-from jitney.errors import CompileError
 from jitney.machine import Machine
+from jitney.targets.features import changed
 
 # A processor is another processor, then more features.
-_PROCESSORS = {
+PROCESSORS = {
     "x86-64": "cmov cx8 fxsr mmx sse sse2 x87",
     "generic": "x86-64",
     "core2": "x86-64 cx16 sahf sse3 ssse3",
@@ -41,7 +41,7 @@ _PROCESSORS = {
 }
 
 # The features that a feature cannot do without.
-_NEEDS = {
+NEEDS = {
     "sse2": "sse", "sse3": "sse2", "ssse3": "sse3", "sse4.1": "ssse3", "sse4.2": "sse4.1", "sse4a": "sse3",
     "avx": "sse4.2", "avx2": "avx", "fma": "avx", "f16c": "avx", "avxvnni": "avx2", "vaes": "avx2 aes",
     "vpclmulqdq": "avx pclmul", "avx512f": "avx2 fma f16c", "avx512bw": "avx512f", "avx512cd": "avx512f",
@@ -81,43 +81,8 @@ _CPUID_CODE = bytes.fromhex(  # void cpuid(leaf, subleaf, uint32_t out[4])
 )
 _XGETBV_CODE = bytes.fromhex("31c9 0f01d0 c3")  # xor ecx, ecx; xgetbv; ret
 
-_variants: dict[tuple[str, frozenset[str], str], Machine] = {}
 
-
-def machine(cpu: str) -> Machine:
-    if cpu == "native":
-        return _describe(cpu, _host_features())
-    if cpu not in _PROCESSORS:
-        raise CompileError(
-            f"there is no x86-64 processor named {cpu!r}",
-            hint=f"choose from native, {', '.join(_PROCESSORS)}",
-        )
-    return _describe(cpu, _expand(cpu, _PROCESSORS) - _PROCESSORS.keys())
-
-
-def with_features(base: Machine, changes: str) -> Machine:
-    key = (base.cpu, base.features, changes)
-    if key not in _variants:
-        features = set(base.features)
-        for change in changes.split(","):
-            if change.startswith("+"):
-                features |= _expand(change[1:], _NEEDS)
-            elif change.startswith("-"):
-                features = _without(features, change[1:])
-        _variants[key] = base if features == base.features else _describe(base.cpu, features)
-    return _variants[key]
-
-
-def _expand(name: str, table: dict[str, str]) -> set[str]:
-    """`name` and all that the table leads to from it."""
-    return {name}.union(*(_expand(other, table) for other in table.get(name, "").split()))
-
-
-def _without(features: set[str], name: str) -> set[str]:
-    return {feature for feature in features if name not in _expand(feature, _NEEDS)}
-
-
-def _describe(cpu: str, features: set[str]) -> Machine:
+def describe(cpu: str, features: set[str]) -> Machine:
     avx512 = {"avx512f", "avx512bw", "avx512dq", "avx512vl"} <= features
     return Machine(
         "x86_64",
@@ -130,19 +95,23 @@ def _describe(cpu: str, features: set[str]) -> Machine:
     )
 
 
-def _host_features() -> set[str]:
+def host_features() -> set[str]:
     answers, saved_state = _ask_host()
-    features = set(_PROCESSORS["x86-64"].split())
+    features = set(PROCESSORS["x86-64"].split())
     for (leaf, subleaf, register), names in _CPUID_BITS.items():
         bits = answers[leaf, subleaf][register]
         features.update(name for bit, name in names.items() if bits >> bit & 1)
     if "sse4.2" in features:
         features.add("crc32")
     if saved_state & _YMM_STATE != _YMM_STATE:
-        return _without(features, "avx")
+        return changed(features, "-avx", NEEDS)
     if saved_state & _ZMM_STATE != _ZMM_STATE:
-        return _without(features, "avx512f")
+        return changed(features, "-avx512f", NEEDS)
     return features
+
+
+def code_changed() -> None:
+    """Nothing: x86-64 keeps its instruction fetch coherent by itself."""
 
 
 def _ask_host() -> tuple[dict[tuple[int, int], list[int]], int]:

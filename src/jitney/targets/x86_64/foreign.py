@@ -13,24 +13,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-# Mach-O code calls this with rdi at (this function, module, offset), and expects registers to be kept.
+# Mach-O code calls this with rdi at (this function, a descriptor), and expects registers to be kept.
 _THREAD_VARIABLE_GETTER = """
-    51                push rcx
-    52                push rdx
-    56                push rsi
-    4150              push r8
-    4151              push r9
-    4152              push r10
-    4153              push r11
-    4883c708          add rdi, 8
-    ff150c000000      call qword ptr [rip + 12]
-    415b              pop r11
-    415a              pop r10
-    4159              pop r9
-    4158              pop r8
-    5e                pop rsi
-    5a                pop rdx
-    59                pop rcx
+    488d4708          lea rax, [rdi + 8]
+    50                push rax
+    ff10              call qword ptr [rax]
+    5f                pop rdi
+    644803042500000000  add rax, fs:[0]
     c3                ret
 """
 
@@ -94,7 +83,7 @@ _ADAPTABLE = """
 def helper(name: str, find: Callable[[str], int | None]) -> bytes | None:
     plain_name = name.removesuffix(WINDOWS_SUFFIX)
     if name == "_tlv_bootstrap":
-        return listed_code(_THREAD_VARIABLE_GETTER) + word(find("__tls_get_addr") or 0)
+        return listed_code(_THREAD_VARIABLE_GETTER)
     if plain_name in ("__chkstk", "___chkstk_ms", "___chkstk_darwin"):
         return listed_code(_STACK_PROBE)
     if name == plain_name:

@@ -25,7 +25,7 @@ from jitney.targets.x86_64.stubs import far_jump
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from jitney.targets.linking import Shortfall
 
 _word = integer_field(8)
 _signed32 = integer_field(4)
@@ -63,39 +63,44 @@ RULES = {
     31: Rule("R_X86_64_PLTOFF64", 8, ADDRESS, _word, from_table=True),
     34: Rule("R_X86_64_GOTPC32_TLSDESC", 4, DESCRIPTOR_SLOT, _relative32),
     35: Rule("R_X86_64_TLSDESC_CALL", 0, NOTHING, no_field),
+    36: Rule("R_X86_64_TLSDESC", 16, DESCRIPTOR, integer_field(16), addend_inside=True),
     41: Rule("R_X86_64_GOTPCRELX", 4, ADDRESS_SLOT, _relative32),
     42: Rule("R_X86_64_REX_GOTPCRELX", 4, ADDRESS_SLOT, _relative32),
 }
 
 DYNAMIC_TYPES = {MODULE: 16, BLOCK_OFFSET: 17, THREAD_OFFSET: 18, DESCRIPTOR: 36}
 
+_PC32, _FIELD_SIZE = 2, 4
 _LEA, _MOV = 0x8D, 0x8B
 _REX_W, _REX_R = 0x48, 0x04
 _MODRM_ADDRESSING, _RIP_RELATIVE = 0b11_000_111, 0b00_000_101
-_FIELD_SIZE = 4
+# Compilers expect a static linker to move the C library's variables close to the code, but Python's executable
+# may have had these moved close to its own. The environment changes; the streams hardly ever do.
+_ENVIRONMENT, _STREAMS = ("environ", "__environ"), ("stdin", "stdout", "stderr")
 
 
-def load_instead(content: bytearray, offset: int, rule: Rule) -> int | None:
-    """Turn `lea reg, [rip + field]` into `mov`. Returns the part of the addend that is not an offset."""
-    if rule.patch is not _relative32 or offset < 2:
-        return None
-    if content[offset - 2] != _LEA or content[offset - 1] & _MODRM_ADDRESSING != _RIP_RELATIVE:
-        return None
-    content[offset - 2] = _MOV
-    return -_FIELD_SIZE
-
-
-def divert_load(
-    content: bytearray, offset: int, place: int, source: int, publish: Callable[[bytes], int]
-) -> bool:
-    """Turn `mov reg64, [rip + field]` into a jump to code that loads from `source` and jumps back."""
-    if offset < 3:
+def reach_data(shortfall: Shortfall) -> bool:
+    content, relocation = shortfall.content, shortfall.relocation
+    offset, name = relocation.offset, relocation.symbol.name
+    if relocation.kind != _PC32 or offset < 3 or content[offset - 1] & _MODRM_ADDRESSING != _RIP_RELATIVE:
         return False
-    prefix, opcode, modrm = content[offset - 3 : offset]
-    if prefix not in (_REX_W, _REX_W | _REX_R) or opcode != _MOV or modrm & _MODRM_ADDRESSING != _RIP_RELATIVE:
+    prefix, opcode = content[offset - 3 : offset - 1]
+    if opcode == _LEA:
+        content[offset - 2] = _MOV
+        near = shortfall.add_slot(word(shortfall.address + relocation.addend + _FIELD_SIZE)) - _FIELD_SIZE
+    elif name in _ENVIRONMENT and opcode == _MOV and prefix & ~_REX_R == _REX_W:
+        near = shortfall.add_code(_far_load(prefix, content[offset - 1] >> 3, shortfall)) - _FIELD_SIZE
+        content[offset - 3 : offset] = b"\x66\x90\xe9"  # nop; jmp
+    elif name in _STREAMS and shortfall.address:
+        near = shortfall.add_slot(shortfall.read(shortfall.address, 8)) + relocation.addend
+    else:
         return False
-    is_high, register = bool(prefix & _REX_R), modrm >> 3 & 7
-    code = bytes([_REX_W | is_high, 0xB8 | register]) + word(source)  # movabs reg, source
-    code += bytes([prefix | is_high, _MOV, 0x44 | register << 3, 0x20 | register, 0])  # mov reg, [reg + 0]
-    content[offset - 3 : offset] = b"\x66\x90\xe9"  # nop; jmp
-    return _relative32(content, offset, publish(code + far_jump(place + _FIELD_SIZE)) - _FIELD_SIZE, place)
+    return _relative32(content, offset, near, shortfall.place)
+
+
+def _far_load(prefix: int, register: int, shortfall: Shortfall) -> bytes:
+    """Code that stands in for `mov register, [symbol]`, and jumps back."""
+    is_high = bool(prefix & _REX_R)
+    movabs = bytes([_REX_W | is_high, 0xB8 | register]) + word(shortfall.address)
+    load = bytes([prefix | is_high, _MOV, 0x44 | register << 3, 0x20 | register, 0])  # from [register + 0]
+    return movabs + load + far_jump(shortfall.place + _FIELD_SIZE)

@@ -23,7 +23,7 @@ _FAR_JUMP = """
 # A function's permanent address. Its cell is a fixed distance away and holds four words:
 # where to jump, a countdown, the code that the countdown guards, and the resolver.
 ENTRY_SIZE = 32
-COUNTING_OFFSET, RESOLVING_OFFSET, RETURN_OFFSET = 6, 22, 28
+COUNTING_OFFSET, RESOLVING_OFFSET, REPORTED_OFFSET = 6, 22, 28
 _ENTRY = """
     ff2500000000      jmp qword ptr [rip]
     48832d0000000001  sub qword ptr [rip], 1
@@ -108,15 +108,16 @@ def far_jump(target: int) -> bytes:
     return listed_code(_FAR_JUMP) + word(target)
 
 
-def entry(cell_distance: int) -> bytes:
+def entries(address: int, cells: int, count: int) -> bytes:
+    """Entries that follow one another from `address`, with cells as far apart as they are."""
     code = bytearray(listed_code(_ENTRY))
     for index, (field, rip) in enumerate(_ENTRY_FIELDS):
-        code[field : field + 4] = (cell_distance + 8 * index - rip).to_bytes(4, "little", signed=True)
-    return bytes(code)
+        code[field : field + 4] = (cells - address + 8 * index - rip).to_bytes(4, "little", signed=True)
+    return bytes(code) * count
 
 
 def resolver(callback: int, errno_location: int, features: frozenset[str]) -> bytes:
-    """`callback` gets the entry's address plus RETURN_OFFSET, and two words: where to go, and tries left."""
+    """`callback` gets the entry's address plus REPORTED_OFFSET, and two words: where to go, and tries left."""
     listing = _RESOLVER
     if "xsave" not in features:
         for modern, old in _WITHOUT_XSAVE.items():

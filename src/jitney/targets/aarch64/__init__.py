@@ -1,0 +1,1 @@
+"""AArch64 under the AAPCS64 ABI."""

@@ -1,0 +1,67 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+import jitney
+from jitney.cli.flags import Parser
+from jitney.cli.main import COMMANDS, main
+from jitney.engine.cache import FolderCache, make_key
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_has_an_example(command, capsys):
+    assert main([command, "--help"]) == 0
+    assert f"jitney {command}" in capsys.readouterr().out.lower().partition("example")[2]
+
+
+def test_version(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"jitney {jitney.__version__}\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        ([], 2, "usage: jitney COMMAND"),
+        (["rnu"], 2, "did you mean `jitney run`"),
+        (["run"], 2, "FILE"),
+        (["run", "--fast", "x.ll"], 2, "--fast"),
+        (["run", "-O9", "x.ll"], 2, "-O"),
+        (["opt", "no such.ll"], 1, "jitney: error: no such.ll: cannot read the file"),
+    ],
+)
+def test_mistakes(words, status, message, capsys):
+    assert main(words) == status
+    output = capsys.readouterr()
+    assert message in output.err and "\x1b" not in output.err and not output.out
+
+
+@pytest.mark.parametrize("flags", ["-mcpu=a -O1", "--mcpu a --O1", "-mcpu a -O=1"])
+def test_one_dash_or_two(flags):
+    parser = Parser("test", "")
+    parser.add_cpu()
+    parser.add_level()
+    parser.add_input("a file")
+    parser.add_argument("arguments", nargs="...")
+    options = parser.parse([*flags.split(), "-", "--", "-mcpu=b", "--help"])
+    assert vars(options) == {"mcpu": "a", "level": 1, "file": "-", "arguments": ["--", "-mcpu=b", "--help"]}
+
+
+def test_a_closed_pipe_ends_quietly():
+    reading, writing = os.pipe()
+    os.close(reading)
+    result = subprocess.run(
+        [sys.executable, "-m", "jitney", "--help"], stdout=writing, stderr=subprocess.PIPE
+    )
+    os.close(writing)
+    assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_cache_command(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv("JITNEY_CACHE_DIR", str(tmp_path))
+    FolderCache(tmp_path).put(make_key("a"), bytes(3000))
+    assert [main(["cache"]), main(["cache", "clear"]), main(["cache"])] == [0, 0, 0]
+    expected = ["1 entry, 3 kB", "removed 1 entry, 3 kB", "0 entries, 0 kB"]
+    assert capsys.readouterr().out.splitlines() == [f"{tmp_path}: {line}" for line in expected]
