@@ -27,8 +27,8 @@ class QuietMemory(MemoryManager):
 
 def samples():
     objects = [
-        compile_c(PORTABLE, flag)
-        for flag in ("-fPIC", "-mcmodel=large", MACHO, COFF, "--target=arm64-apple-macos11")
+        compile_c(PORTABLE, *flags.split())
+        for flags in ("-fPIC", "-fno-pic -mcmodel=large", MACHO, COFF, "--target=arm64-apple-macos11")
     ]
     objects += [compile_c(THREAD_LOCAL, flag) for flag in ("-fPIC", MACHO)]
     members = {"a_member_with_a_long_name.o": objects[-2], "b.o": objects[-1]}

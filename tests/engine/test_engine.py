@@ -288,6 +288,12 @@ def test_objects_and_archives(engine):
     assert engine.run_function("f") == engine.run_function("from_object") == 1111
 
 
+def test_names_of_one_function_in_an_object_share_its_address(engine):
+    engine.add_object(compile_c('int f(void) { return 1; } int g(void) __attribute__((weak, alias("f")));'))
+    engine.add_module(caller("h", "g"))
+    assert engine.address("f") == engine.address("g") and engine.run_function("h") == 1
+
+
 def test_module_for_another_machine(engine):
     with pytest.raises(jitney.CompileError, match="cpu0"):
         engine.add_module(parse('target triple = "cpu0-unknown-linux"'))

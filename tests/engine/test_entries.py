@@ -41,7 +41,9 @@ class Rig:
     def __init__(self):
         self.linker = Linker(lambda name: self.entry.address if name == "entry" else None)
         self.resolver = Resolver(self.resolve)
-        self.table = EntryTable(self.linker.memory, targets.host_architecture(), lambda: self.resolver.address)
+        self.table = EntryTable(
+            self.linker.memory, targets.host_architecture(), lambda: self.resolver.address
+        )
         self.entry = [self.table.make(Binding("entry")) for _ in range(200)][-1]
         self.image = self.linker.link(read_object(compile_c(SOURCE, "-fPIC")))
         self.table.adopt_calls(self.image)

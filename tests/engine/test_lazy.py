@@ -192,6 +192,17 @@ def test_replacing_while_threads_call(kind):
     assert results == [30, 30]
 
 
+def test_a_brief_function_gives_up_the_gil_once_replaced(engine):
+    engine.add_module(parse("define i32 @f() { ret i32 7 }"))
+    function = engine.function("f")
+    assert {function() for _ in range(2000)} == {7}
+    text = (
+        "declare i32 @PyGILState_Check()  define i32 @f() { %r = call i32 @PyGILState_Check()  ret i32 %r }"
+    )
+    engine.add_module(parse(text), replace=True)
+    assert function() == 0
+
+
 def mapping_count():
     with open("/proc/self/maps") as maps:
         return len(maps.readlines())

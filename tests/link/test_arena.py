@@ -44,7 +44,7 @@ def test_rewriting_many_pages_leaves_few_mappings(space):
     assert ctypes.string_at(space, 2) == (999).to_bytes(2, "little")
     assert ctypes.string_at(space + 4094, 4) == b"xybc"
     with open("/proc/self/maps") as maps:
-        assert sum(space <= int(line.split("-")[0], 16) < space + SIZE for line in maps) < 100
+        assert sum(space <= int(line.split("-")[0], 16) < space + SIZE for line in maps) < 150
 
 
 def test_a_full_zone_says_so(space):

@@ -40,25 +40,36 @@ class Callables:
         if session.interpreter:
             made = session.interpreter.make_callable(function, address)
         else:
-            keep_gil = function is definition.symbol and _is_brief(function)
+            keep_gil = function is definition.symbol and self._compile_if_brief(binding, definition, function)
             made = session.host.make_callable(function, address, keep_gil)
         self._made[binding] = made, definition
         return made
+
+    def _compile_if_brief(self, binding: Binding, definition: Definition, function: Function) -> bool:
+        """A call may keep the GIL only if it can never come to the resolver, so the code must be there."""
+        if self.session.hot_calls or binding.entry is None or not _is_brief(function):
+            return False
+        self.session.locator.resolve(binding.entry)
+        image = definition.image
+        return image is not None and (image in definition.unit.images or not image.calls)
+
+    def unresolved(self, binding: Binding) -> None:
+        """Note that a name's next call may lead to the resolver, and from there to any code."""
+        if binding in self._made and not _is_generic(self._made[binding][0]):
+            from jitney.engine.calls.native import release_gil
+
+            release_gil(self._made[binding][0])
 
     def update(self, bindings: Iterable[Binding | None]) -> None:
         """Note that these names may have other definitions now."""
         for binding in bindings if self._made else ():
             if binding is None or binding not in self._made:
                 continue
-            (made, original), definition = self._made[binding], binding.chosen
+            original, definition = self._made[binding][1], binding.chosen
             if definition is None:
                 self._revoke(binding, "its module was removed")
             elif not same_type(definition, original):
                 self._revoke(binding, "it was replaced by a function of another type")
-            elif definition is not original and not _is_generic(made):
-                from jitney.engine.calls.native import release_gil
-
-                release_gil(made)
 
     def close(self) -> None:
         for binding in list(self._made):

@@ -127,6 +127,7 @@ class Locator:
                 definition.unit.private if definition.strength == PRIVATE else self.session.bindings
             ).get(name)
             if binding and binding.entry:
+                self.session.callables.unresolved(binding)
                 self.entries.point(binding.entry, 0)
         self.memory.finalize()
 

@@ -36,19 +36,22 @@ class Unit:
         self.callbacks: dict[str, Binding] = {}  # names that are bound to Python callables
         self.images: list[Image] = []  # those made by `load`
         self._object = obj
+        self._aliases: dict[str, str] = {}  # a function's further names share the entry of its first
         self._lacking: list[str] | None = None
         if obj:
             self.linker.check(obj)
             self._define_symbols(obj, with_private=False)
 
     def _define_symbols(self, obj: ObjectFile, with_private: bool) -> None:
-        for symbol in obj.symbols:
+        first_names: dict[tuple[object, int], str] = {}
+        for symbol in sorted(obj.symbols, key=lambda symbol: symbol.binding != model.GLOBAL):
             is_wanted = with_private or symbol.binding != model.LOCAL
-            if is_wanted and is_defined(symbol) and symbol.kind not in (model.SECTION, model.FILE):
-                is_function = symbol.kind == model.FUNCTION
-                self.definitions[symbol.name] = Definition(
-                    self, symbol, _strength(symbol), symbol.size, is_function
-                )
+            if not is_wanted or not is_defined(symbol) or symbol.kind in (model.SECTION, model.FILE):
+                continue
+            name, is_function = symbol.name, symbol.kind == model.FUNCTION
+            if is_function and first_names.setdefault((symbol.section, symbol.value), name) != name:
+                self._aliases[name], is_function = first_names[symbol.section, symbol.value], False
+            self.definitions[name] = Definition(self, symbol, _strength(symbol), symbol.size, is_function)
 
     def mentioned_names(self) -> Iterable[str]:
         """Every name that another unit might supply."""
@@ -118,6 +121,8 @@ class Unit:
 
     def locate(self, definition: Definition) -> Location:
         """The place of a variable, or of a function's code once it has some."""
+        if definition.symbol.name in self._aliases:
+            return self.find(self._aliases[definition.symbol.name]) or 0
         image = definition.image
         assert image is not None
         return image.locate(image.symbols[definition.symbol.name])

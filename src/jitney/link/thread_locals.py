@@ -52,7 +52,9 @@ def define_block(
 def ask_loader(memory: MemoryManager, arch: str, name: str, operand: str, addend: int) -> bytes:
     """The words that stand for `operand` of the thread-local variable `name`."""
     if addend.bit_length() > 32:
-        raise LinkError("the object file is damaged: it refers to a place far outside a thread-local variable")
+        raise LinkError(
+            "the object file is damaged: it refers to a place far outside a thread-local variable"
+        )
     section = Section(".data", PROGBITS, ALLOC | WRITE, 8)
     section.data = bytes(16 if operand == DESCRIPTOR else 8)
     answer, variable = Symbol(unique_name(), section, 0, GLOBAL, DATA), Symbol(name, None, 0, GLOBAL, TLS)
