@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from jitney.ir.types import Type
 
 _HEX_PREFIXES = {"0xH": HALF, "0xK": X86_FP80, "0xL": FP128}
-_CHARACTERS_AT_ONCE = 1 << 20
+_CHARACTERS_AT_ONCE = 1 << 16
+_STRUCT_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 
 def literal_bits(token: str, type: Type) -> int | None:
@@ -58,7 +59,6 @@ def _float_bits(token: str, type: Type) -> int | None:
 def array_bytes(token: str, type: Type) -> bytes:
     """The data of a token such as `[i32 1, i32 2]`, which may be many megabytes long."""
     element = type.element
-    size, mask = element.size, element.mask
     data = bytearray()
     start = 1
     while start < len(token):
@@ -68,14 +68,24 @@ def array_bytes(token: str, type: Type) -> bytes:
         literals = parts[1::3]
         if len(parts) % 3 != 2 or set(parts[::3]) != {element.name} or not set(parts[2::3]) <= {","}:
             raise ParseError(f"expected a list of values of the type {element}")
-        encoded = {}
-        for literal in set(literals):
-            bits = 0 if literal in ("undef", "poison", "zeroinitializer") else literal_bits(literal, element)
-            if bits is None:
-                raise ParseError(f"expected a value of the type {element}, found {literal[:60]!r}")
-            encoded[literal] = (bits & mask).to_bytes(size, "little")
-        data += b"".join(map(encoded.__getitem__, literals))
+        data += _packed(literals, element)
         start = end + 1
     if len(data) != type.size:
-        raise VerifyError(f"a constant with {len(data) // size} members cannot have the type {type}")
+        raise VerifyError(f"a constant with {len(data) // element.size} members cannot have the type {type}")
     return bytes(data)
+
+
+def _packed(literals: list[str], type: Type) -> bytes:
+    size, mask = type.size, type.mask
+    if type.is_int and size in _STRUCT_CODES:
+        try:
+            return struct.pack(f"<{len(literals)}{_STRUCT_CODES[size]}", *[int(text) & mask for text in literals])
+        except ValueError:
+            pass  # not all are plain decimals
+    encoded = {}
+    for literal in dict.fromkeys(literals):
+        bits = 0 if literal in ("undef", "poison", "zeroinitializer") else literal_bits(literal, type)
+        if bits is None:
+            raise ParseError(f"expected a value of the type {type}, found {literal[:60]!r}")
+        encoded[literal] = (bits & mask).to_bytes(size, "little")
+    return b"".join(map(encoded.__getitem__, literals))
