@@ -291,6 +291,15 @@ def test_generators(values, limit):
     return total, start
 
 
+@agrees((4,))
+def test_a_generator_expression_reads_variables_late(n):
+    total, factor = 0, 1
+    for item in (factor * i for i in range(n)):  # noqa: B023
+        total += item
+        factor = 0.5
+    return total
+
+
 @agrees((GRID,))
 def test_comprehensions(grid):
     x = 7

@@ -85,3 +85,14 @@ def test_a_generator_at_the_top():  # here
 @refused("a formatted string cannot be returned", 1)
 def test_a_string_made_at_run_time(x):
     return 0, f"{x}"  # here
+
+
+@refused("this loop changes factor")
+def test_a_loop_that_changes_what_its_items_depend_on():
+    def scaled():
+        for i in range(3):
+            yield i * factor
+
+    factor = 1
+    for item in scaled():  # here
+        factor += item

@@ -126,6 +126,17 @@ def check_kept(cx: Context, value: Typed) -> None:
                     raise cx.refuse(message, f"call it by its own name, or pass {name} as an argument")
 
 
+def check_iterated(cx: Context, iterable: Typed, loop: ast.For) -> None:
+    """A closure that a loop calls for its items must not have captured what the loop changes."""
+    pending = [iterable.type]
+    for type in pending:
+        pending += getattr(type, "members", ())
+        if isinstance(type, Closure):
+            for name in set(type.captured).intersection(cx.frame.source.scope.assigned(loop)):
+                message = f"this loop changes {name}, which the function that gives its items has captured"
+                raise cx.refuse(message, "make a list of the items first, or call the function in the loop")
+
+
 def _definition(type: Closure) -> Definition:
     inner = type.members[0]
     assert isinstance(inner, Inner)

@@ -193,6 +193,8 @@ class Scope:
         head = self._live(node.body, NO_NAMES, _Targets(to.always, after), False)
         if isinstance(node, ast.For):
             head = (head - self._surely_bound(node.target)) | self.names(node.target)[0]
+            if _is_lazy(node.iter):
+                head |= self.names(node.iter)[0]
         else:
             head |= self.names(node.test)[0]
         head |= self._live(node.orelse, after, to, record)
@@ -200,6 +202,13 @@ class Scope:
             self.dead_at[node] = self.locals - head - to.always
             self._live(node.body, head, _Targets(to.always, after, head), True)
         return head | self.names(node.iter)[0] if isinstance(node, ast.For) else head
+
+
+def _is_lazy(iterable: ast.expr) -> bool:
+    """Whether it may go on reading variables while its loop runs."""
+    if isinstance(iterable, ast.Call):
+        return any(map(_is_lazy, [*iterable.args, *[keyword.value for keyword in iterable.keywords]]))
+    return isinstance(iterable, ast.GeneratorExp)
 
 
 class _Targets:

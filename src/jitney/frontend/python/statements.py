@@ -18,7 +18,17 @@ from jitney.frontend.python.expressions import (
 from jitney.frontend.python.flow import PathEnds, Setting
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast
-from jitney.frontend.python.types import ERROR, Compound, Constant, Number, Reference, Slice, Tuple, Union
+from jitney.frontend.python.types import (
+    ERROR,
+    Array,
+    Compound,
+    Constant,
+    Number,
+    Reference,
+    Slice,
+    Tuple,
+    Union,
+)
 from jitney.frontend.python.values import NO_VALUE, NOT_BOUND, Typed, literal, members, owners
 
 TYPE_CHECKING = False
@@ -152,8 +162,8 @@ def _augmented(cx: Context, node: ast.AugAssign) -> None:
 def _is_view(container: Typed, item: Typed) -> bool:
     """After `a[i:j] += x` has changed the view in place, storing it back would copy it onto itself."""
     return (
-        not isinstance(item.type, (Number, Union))
-        and bool(owners(item))
+        isinstance(container.type, Array)
+        and isinstance(item.type, Array)
         and owners(item) == owners(container)
     )
 
@@ -231,6 +241,10 @@ def _for(cx: Context, node: ast.For) -> None:
         run_loop_body(cx, node, breaks)
 
     cx.at(node.iter)
+    if cx.frame.source.scope.has_inner:
+        from jitney.frontend.python.closures import check_iterated
+
+        check_iterated(cx, iterable, node)
     with cx.setting(pinned=cx.pinned | cx.held.intersection(owners(iterable))):
         done = cx.reach(iteration.each, cx, iterable, step, cx.frame.assigned(node), dead_at(cx, node), node)
     _finish_loop(cx, node, done, breaks)
