@@ -1,0 +1,116 @@
+"""The public names, for editors and type checkers. `__init__.py` fetches each on first use."""
+
+from jitney import ir as ir
+from jitney import typed as typed
+from jitney.assembly import asm_function, assemble, assemble_object, disassemble
+from jitney.dispatch import spellings
+from jitney.dispatch.cfunc import carray, cfunc, farray
+from jitney.dispatch.decorator import jit, njit, prange
+from jitney.dispatch.spellings import (
+    b1,
+    bool_,
+    boolean,
+    c8,
+    c16,
+    complex64,
+    complex128,
+    double,
+    f4,
+    f8,
+    float32,
+    float64,
+    i1,
+    i2,
+    i4,
+    i8,
+    int8,
+    int16,
+    int32,
+    int64,
+    int_,
+    intc,
+    intp,
+    optional,
+    u1,
+    u2,
+    u4,
+    u8,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    uintc,
+    uintp,
+    void,
+)
+from jitney.dispatch.ufuncs import guvectorize, vectorize
+from jitney.engine.engine import Engine
+from jitney.errors import CompileError, Error, LinkError, ParseError, VerifyError
+from jitney.frontend.llvm.reader import load, parse
+from jitney.frontend.python.runtime.threads import get_num_threads, set_num_threads
+from jitney.link.memory import MemoryManager
+
+__version__: str
+types = spellings
+
+__all__ = [
+    "CompileError",
+    "Engine",
+    "Error",
+    "LinkError",
+    "MemoryManager",
+    "ParseError",
+    "VerifyError",
+    "asm_function",
+    "assemble",
+    "assemble_object",
+    "b1",
+    "bool_",
+    "boolean",
+    "c8",
+    "c16",
+    "carray",
+    "cfunc",
+    "complex64",
+    "complex128",
+    "disassemble",
+    "double",
+    "f4",
+    "f8",
+    "farray",
+    "float32",
+    "float64",
+    "get_num_threads",
+    "guvectorize",
+    "i1",
+    "i2",
+    "i4",
+    "i8",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "int_",
+    "intc",
+    "intp",
+    "jit",
+    "load",
+    "njit",
+    "optional",
+    "parse",
+    "prange",
+    "set_num_threads",
+    "types",
+    "u1",
+    "u2",
+    "u4",
+    "u8",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "uintc",
+    "uintp",
+    "vectorize",
+    "void",
+]  # fmt: skip
