@@ -75,15 +75,15 @@ def to_bytes(type, bits):
 class Case:
     """One function under construction, and the recipe for its input buffer."""
 
-    def __init__(self, module, shape, type, rng):
+    def __init__(self, module, name, shape, type, rng):
         self.rng = rng
-        self.function = module.add_function("case", VOID, [PTR])
+        self.function = module.add_function(name, VOID, [PTR])
         self.build = Builder(self.function.add_block())
         self.fillers = []
         result = shape(self, type)
         self.type = self.function.signature.result = result.type
         self.build.ret(result)
-        runner = module.add_function("case.run", VOID, [PTR, PTR])
+        runner = module.add_function(f"{name}_run", VOID, [PTR, PTR])
         build = Builder(runner.add_block())
         build.store(runner.params[1], build.call(self.function, runner.params[:1]), UNALIGNED)
         build.ret()
@@ -125,7 +125,9 @@ class Case:
             pair = struct([I8, type])
             fillers = [I64] * rng.randrange(7) + [DOUBLE] * rng.choice((0, 8))
             module = self.function.module
-            callee = module.add_function(f"pass{len(module.globals)}", pair, [*fillers, type])
+            callee = module.add_function(
+                f"{self.function.name}_pass{len(module.globals)}", pair, [*fillers, type]
+            )
             inner = Builder(callee.add_block())
             inner.ret(
                 inner.insert_value(inner.insert_value(undef(pair), constant(I8, 1), 0), callee.params[-1], 1)

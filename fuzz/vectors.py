@@ -9,9 +9,14 @@ are skipped. Operands come in each guise that rules look for: loaded, constant, 
 
 import argparse
 import ctypes
+import io
 import itertools
 import random
+import subprocess
 import sys
+import tempfile
+from pathlib import Path
+from struct import pack
 
 import jitney
 from fuzz.vector_cases import (
@@ -26,15 +31,21 @@ from jitney.ir.module import Module
 from jitney.ir.types import (
     I1,
 )  # fmt: skip
+from jitney.object.elf_writer import write_elf
+from jitney.targets.compile import compile_object
 from tests.support.interpret import Sandbox
 
 CPUS = ("x86-64", "core2", "x86-64-v2", "sandybridge", "x86-64-v3", "x86-64-v4", "icelake-client")
+AARCH64, CROSS_COMPILER, EMULATOR = "aarch64", "aarch64-linux-gnu-gcc", "qemu-aarch64"
+BATCH = 500  # cases in one emulated program
 INPUTS = 4  # for each case; scalars get five times as many
 
 
 def runnable_cpus():
-    host = targets.machine().features
-    return [cpu for cpu in CPUS if targets.machine(cpu=cpu).features <= host]
+    host = targets.machine()
+    if host.arch != "x86_64":
+        return ["native"]
+    return [cpu for cpu in CPUS if targets.machine(cpu=cpu).features <= host.features]
 
 
 def _lanes(type, data):
@@ -47,38 +58,98 @@ def _lanes(type, data):
     ]
 
 
-def check(shape, type, cpu, seed):
-    """Run one case. Returns a report if native code and the interpreter differ."""
-    module, rng = Module(), random.Random(f"{shape} {type} {seed}")
-    case = Case(module, SHAPES[shape][0], type, rng)
-    sandbox = Sandbox(module, fused=targets.machine(cpu=cpu).has_fma)
-    inputs = [case.input() for _ in range(INPUTS if type.is_vector else 5 * INPUTS)]
-    size = case.type.store_size
-    with jitney.Engine(kind="module", opt=0, cpu=cpu) as engine:
-        engine.add_module(module)
-        native = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(engine.address("case.run"))
-        for data in inputs:
-            theirs, ours, output = (
-                sandbox.buffer(data),
-                sandbox.buffer(data),
-                sandbox.buffer(b"\xa5" * (size + 64)),
-            )
+class Trial:
+    """One case, with its inputs and what the interpreter makes of them."""
+
+    def __init__(self, shape, type, cpu, seed, name="case"):
+        self.title, self.name, self.module = f"{shape} on {type}, for {cpu}, with seed {seed}", name, Module()
+        case = Case(self.module, name, SHAPES[shape][0], type, random.Random(f"{shape} {type} {seed}"))
+        self.type = case.type
+        self.blank = b"\xa5" * (
+            case.type.store_size + 64
+        )  # the output buffer, with room to catch a stray write
+        self.expected = {}
+        sandbox = Sandbox(self.module, fused=cpu == AARCH64 or targets.machine(cpu=cpu).has_fma)
+        for _ in range(INPUTS if type.is_vector else 5 * INPUTS):
+            data = case.input()
+            address = sandbox.buffer(data)
             try:
-                wanted = _lanes(case.type, to_bytes(case.type, sandbox.call("case", theirs)))
+                result = to_bytes(case.type, sandbox.call(name, address))
             except jitney.Error:
                 continue  # undefined
-            native(ours, output)
-            found = _lanes(case.type, ctypes.string_at(output, size))
-            if found != wanted:
-                problem = f"got    {' '.join(found)}\nwanted {' '.join(wanted)}"
-            elif ctypes.string_at(output + size, 64) != b"\xa5" * 64:
-                problem = "it wrote past the result"
-            elif ctypes.string_at(ours, len(data)) != ctypes.string_at(theirs, len(data)):
-                problem = "it left different memory"
-            else:
-                continue
-            return f"{shape} on {type}, for {cpu}, with seed {seed}:\n{problem}\n{module}"
+            self.expected[data] = ctypes.string_at(address, len(data)), _lanes(case.type, result)
+
+    def judge(self, data, memory, output):
+        """A report, if a run on this input left the wrong bytes in the two buffers."""
+        (wanted_memory, wanted), size = self.expected[data], self.type.store_size
+        found = _lanes(self.type, output[:size])
+        if found != wanted:
+            problem = f"got    {' '.join(found)}\nwanted {' '.join(wanted)}"
+        elif output[size:] != self.blank[size:]:
+            problem = "it wrote past the result"
+        elif memory != wanted_memory:
+            problem = "it left different memory"
+        else:
+            return None
+        return f"{self.title}:\n{problem}\n{self.module}"
+
+
+def check(shape, type, cpu, seed):
+    """Run one case in this process. Returns a report if native code and the interpreter differ."""
+    trial, buffers = Trial(shape, type, cpu, seed), Sandbox(Module())
+    with jitney.Engine(kind="module", opt=0, cpu=cpu) as engine:
+        engine.add_module(trial.module)
+        native = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(engine.address("case_run"))
+        for data in trial.expected:
+            memory, output = buffers.buffer(data), buffers.buffer(trial.blank)
+            native(memory, output)
+            after = ctypes.string_at(memory, len(data)), ctypes.string_at(output, len(trial.blank))
+            if report := trial.judge(data, *after):
+                return report
     return None
+
+
+_DRIVER = """
+#include <stdio.h>
+typedef void Run(void *, void *);
+Run %s;
+static Run *const runs[] = {%s};
+static char memory[1 << 16] __attribute__((aligned(64))), output[1 << 12] __attribute__((aligned(64)));
+int main(void) {
+    for (unsigned job[3]; fread(job, sizeof job, 1, stdin);) {
+        fread(memory, 1, job[1], stdin), fread(output, 1, job[2], stdin);
+        runs[job[0]](memory, output);
+        fwrite(memory, 1, job[1], stdout), fwrite(output, 1, job[2], stdout);
+    }
+}
+"""
+
+
+def check_emulated(chosen):
+    """Run cases for AArch64, all in one program under qemu. Returns the reports."""
+    trials = [Trial(*arguments, name=f"case{number}") for number, arguments in enumerate(chosen)]
+    trials = [trial for trial in trials if "x86_fp80" not in str(trial.module)]
+    jobs = [(number, trial, data) for number, trial in enumerate(trials) for data in trial.expected]
+    request = b"".join(
+        pack("<3I", n, len(data), len(trial.blank)) + data + trial.blank for n, trial, data in jobs
+    )
+    with tempfile.TemporaryDirectory() as name:
+        folder, runs = Path(name), ", ".join(f"{trial.name}_run" for trial in trials)
+        (folder / "driver.c").write_text(_DRIVER % (runs, runs))
+        for trial in trials:
+            code = compile_object(
+                trial.module, trial.module.functions(), targets.machine(AARCH64), 0, whole=True
+            )
+            (folder / f"{trial.name}.o").write_bytes(write_elf(code))
+        subprocess.run(
+            [CROSS_COMPILER, "-w", "-static", *folder.iterdir(), "-lm", "-o", folder / "run"], check=True
+        )
+        answer = io.BytesIO(subprocess.check_output([EMULATOR, folder / "run"], input=request))
+    reports = {}
+    for _, trial, data in jobs:
+        if report := trial.judge(data, answer.read(len(data)), answer.read(len(trial.blank))):
+            reports.setdefault(trial, report)
+    return list(reports.values())
 
 
 def cases(shapes, cpus, seed, count=None):
@@ -97,16 +168,15 @@ def main():
     parser.add_argument("--count", type=int, help="how many cases; all of the matrix if left out")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", action="append", choices=SHAPES, metavar="SHAPE")
-    parser.add_argument("--cpu", action="append", choices=CPUS)
+    parser.add_argument("--cpu", action="append", choices=(*CPUS, AARCH64), help="aarch64 runs under qemu")
     options = parser.parse_args()
     chosen = cases(options.only or SHAPES, options.cpu or runnable_cpus(), options.seed, options.count)
-    findings = 0
-    for arguments in chosen:
-        if report := check(*arguments):
-            findings += 1
-            print(report)
-    print(f"{len(chosen)} cases, {findings} findings")
-    return 1 if findings else 0
+    reports = [report for case in chosen if case[2] != AARCH64 and (report := check(*case))]
+    emulated = [case for case in chosen if case[2] == AARCH64]
+    for start in range(0, len(emulated), BATCH):
+        reports += check_emulated(emulated[start : start + BATCH])
+    print(*reports, f"{len(chosen)} cases, {len(reports)} findings", sep="\n")
+    return 1 if reports else 0
 
 
 if __name__ == "__main__":

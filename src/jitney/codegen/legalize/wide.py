@@ -9,7 +9,7 @@ from jitney.codegen.legalize.memory import load_at, store_at
 from jitney.codegen.legalize.scalars import expand_or_refuse
 from jitney.ir import ops
 from jitney.ir.types import I1, I32, I64, I128, VOID
-from jitney.ir.values import constant, zero
+from jitney.ir.values import constant, undef, zero
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -48,20 +48,21 @@ def _resize(build: Legalizer, value: Value) -> Value:
     return build.join(value.type, (words + [fill] * count)[:count])
 
 
-def _refuse_atomic(build: Legalizer, value: Value) -> None:
-    if value.aux.ordering:
-        raise build.refuse(value, "this processor has no atomic access of that size")
-
-
 def _load(build: Legalizer, value: Value) -> Value:
-    _refuse_atomic(build, value)
+    if value.aux.ordering:  # an exchange that changes nothing
+        nothing = zero(value.type)
+        return build.emit(
+            ops.COMPARE_EXCHANGE, value.type, [value.args[0], nothing, nothing], value.aux.ordering
+        )
     return build.join(
         value.type, [load_at(build, value, I64, at) for at in range(0, value.type.store_size, 8)]
     )
 
 
 def _store(build: Legalizer, value: Value) -> Value:
-    _refuse_atomic(build, value)
+    if value.aux.ordering:
+        build.emit(ops.ATOMIC_UPDATE, value.args[1].type, list(value.args), ("xchg", value.aux.ordering))
+        return undef(VOID)
     return [store_at(build, value, word, 8 * n) for n, word in enumerate(build.parts(value.args[1]))][-1]
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from jitney.codegen.legalize.legality import FLOATS, WORDS, Legality
 from jitney.ir import ops
-from jitney.ir.flags import NON_NEGATIVE, VOLATILE
-from jitney.ir.types import I128, X86_FP80
+from jitney.ir.flags import NON_NEGATIVE
+from jitney.ir.types import X86_FP80
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,8 +44,6 @@ class X86Legality(Legality):
         if name is None:
             if value.type is X86_FP80 or (value.args and value.args[0].type is X86_FP80):
                 name = "x87"
-            elif value.flags & VOLATILE and I128 in (value.type, value.args[-1].type):
-                name = "wide_atomics"
             elif value.type.is_vector and value.op in _ENDS_IDIOM:
                 name = "vectors.idioms"
             elif value.op in _UNSIGNED_CONVERSIONS and self.has_masks and not value.flags & NON_NEGATIVE:

@@ -7,7 +7,7 @@ scratch slot, computes, and pops the result. A subexpression with no other user 
 
 from __future__ import annotations
 
-from jitney.codegen.code import Address
+from jitney.codegen.code import VECTOR, Address
 from jitney.codegen.legalize.floats import power_of_two
 from jitney.codegen.legalize.legality import FLOATS, carrier
 from jitney.codegen.legalize.registers import constant_bits
@@ -126,7 +126,11 @@ def select_push(s: X86Selector, value: Value) -> None:
 def select_pop(s: X86Selector, value: Value) -> None:
     type = value.type
     s.effect("fisttp" if type is I64 else "fstp", 0, _scratch(s, _x87_size(type)))
-    s.define(_move_name(s, type), type.size, s.reg(value), _scratch(s, type.size))
+    if type is _CARRIER:  # in the two pieces in which it was written, or the load would stall
+        digits = s.define(s.v + "movq", 16, s.temp(VECTOR, 16), _scratch(s, 8))
+        s.sse("pinsrw", 16, s.reg(value), digits, _scratch(s, 16).part(8, 2), 4)
+    else:
+        s.define(_move_name(s, type), type.size, s.reg(value), _scratch(s, type.size))
 
 
 def select_program(s: X86Selector, value: Value) -> None:

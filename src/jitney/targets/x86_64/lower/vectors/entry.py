@@ -9,8 +9,8 @@ from __future__ import annotations
 from jitney.codegen.code import GENERAL, MASK, VECTOR
 from jitney.codegen.legalize.known import is_all_ones, is_zero
 from jitney.codegen.legalize.registers import constant_bits
+from jitney.codegen.uses import dies_here, is_private
 from jitney.ir import ops
-from jitney.ir.values import NOWHERE
 from jitney.targets.x86_64.isa.registers import K
 from jitney.targets.x86_64.lower.vectors.instructions import (
     BLEND,
@@ -97,16 +97,14 @@ def select(s: X86Selector, value: Value) -> None:
         raise s.refuse(f"jitney cannot compile {value.aux if op is ops.INTRINSIC else op.name} for x86-64")
 
 
-def _is_private(s: X86Selector, value: Value) -> bool:
-    """Whether one instruction of this block is the only one to use the value, and uses it once."""
-    if value.block is not s.block or len(value.users) != 1 or value in s.virtuals:
-        return False
-    return next(iter(value.users)).args.count(value) == 1
-
-
 def _foldable_load(s: X86Selector, value: Value, size: int) -> Value | None:
     """The load that gives at least the low `size` bytes of an operand, if it can be folded."""
-    if mnemonic(value) in ("movd", "movq") and value.type.is_vector and _is_private(s, value):
+    if (
+        mnemonic(value) in ("movd", "movq")
+        and value.type.is_vector
+        and size <= value.aux[1][1]
+        and is_private(s, value)
+    ):
         value = value.args[0]
     if value.op is not ops.LOAD or value.type.size < size or not s.can_fold_load(value):
         return None
@@ -116,11 +114,6 @@ def _foldable_load(s: X86Selector, value: Value, size: int) -> Value | None:
 def _operand(s: X86Selector, value: Value, size: int) -> Virtual | Address:
     load = _foldable_load(s, value, size)
     return s.address(load.args[0], size) if load else s.reg(value)
-
-
-def _dies_here(s: X86Selector, value: Value) -> bool:
-    """A guess, for choosing the operand to overwrite."""
-    return value.block is not NOWHERE and len(value.users) == 1 and s.is_local(value)
 
 
 def _can_write_memory(value: Value) -> bool:
@@ -133,7 +126,7 @@ def _can_write_memory(value: Value) -> bool:
 
 def _select_store(s: X86Selector, pointer: Value, data: Value) -> None:
     size = data.type.size
-    if _can_write_memory(data) and _is_private(s, data):
+    if _can_write_memory(data) and is_private(s, data):
         name, (_, source_size), immediates = data.aux
         s.effect(name, source_size, s.address(pointer, size), s.reg(data.args[0]), *immediates)
     else:
@@ -196,11 +189,11 @@ def _register_size(operand: Any, size: int) -> int:
 def _order_fused(s: X86Selector, name: str, args: list[Value], size: int) -> tuple[str, list[Value]]:
     """The form of a multiply-add that overwrites a dying operand, and has a load last."""
     left, right, addend = args
-    if _foldable_load(s, left, size) or (_dies_here(s, right) and not _foldable_load(s, right, size)):
+    if _foldable_load(s, left, size) or (dies_here(s, right) and not _foldable_load(s, right, size)):
         left, right = right, left
-    if _foldable_load(s, right, size) and _dies_here(s, left) and not _dies_here(s, addend):
+    if _foldable_load(s, right, size) and dies_here(s, left) and not dies_here(s, addend):
         order, args = "132", [left, addend, right]
-    elif _dies_here(s, left) and (_foldable_load(s, addend, size) or not _dies_here(s, addend)):
+    elif dies_here(s, left) and (_foldable_load(s, addend, size) or not dies_here(s, addend)):
         order, args = "213", [left, right, addend]
     else:
         order, args = "231", [addend, left, right]
@@ -209,7 +202,7 @@ def _order_fused(s: X86Selector, name: str, args: list[Value], size: int) -> tup
 
 def _takes_mask(s: X86Selector, value: Value, type: Type) -> bool:
     """Whether an instruction can be redone here under a mask with one bit for each lane of the type."""
-    if value.op is not INSTRUCTION or value.type is not type or not _is_private(s, value):
+    if value.op is not INSTRUCTION or value.type is not type or not is_private(s, value):
         return False
     return bool(traits(value.aux[0]) & MASKABLE) and (is_mask(type) or value.aux[0].endswith(suffix(type)))
 
@@ -236,12 +229,12 @@ def _select_ternary_logic(s: X86Selector, root: Value) -> bool:
     for node in absorbed:
         for arg in node.args:
             is_logic = mnemonic(arg)[:-1] in _LOGIC and arg.type.size == size
-            if is_logic and _is_private(s, arg) and len(_inputs([*absorbed, arg])) <= 3 and len(absorbed) < 8:
+            if is_logic and is_private(s, arg) and len(_inputs([*absorbed, arg])) <= 3 and len(absorbed) < 8:
                 absorbed.append(arg)
                 inputs = _inputs(absorbed)
     if len(absorbed) == 1 or not inputs:
         return False
-    inputs.sort(key=lambda value: 2 if _foldable_load(s, value, size) else not _dies_here(s, value))
+    inputs.sort(key=lambda value: 2 if _foldable_load(s, value, size) else not dies_here(s, value))
     tables = dict(zip(inputs, _TERNARY_INPUTS))
     for node in reversed(absorbed):
         first, second = (tables.get(arg, 0xFF) for arg in node.args)

@@ -317,7 +317,8 @@ class _Shuffle:
         stays_in_chunks = all(
             pick < 0 or (pick % count ^ n) * self.width < 128 for n, pick in enumerate(picks)
         )
-        if self.width < 32 and self.x.level >= SSSE3 and stays_in_chunks:
+        both_move = not any(matches(side, range(count)) for side in sides)
+        if self.width < 32 and self.x.level >= SSSE3 and stays_in_chunks and both_move:
             # pshufb clears the lanes that the other operand fills, so `or` can merge them.
             cleared = [[count + n if pick < 0 else pick for n, pick in enumerate(side)] for side in sides]
             first, second = (build.shuffle(self._operand(n), zero(self.type), cleared[n]) for n in (0, 1))
