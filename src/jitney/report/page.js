@@ -41,12 +41,22 @@ function codeRow([where, pieces], numbered = false) {
   return row;
 }
 
-function remarkRows(where) {
-  return (current.remarksAt.get(where) ?? []).map(([, kind, text]) => {
-    const row = element("div", /^not |kept/.test(kind) ? "remark missed" : "remark");
-    row.append(element("b", "", kind), text);
-    return row;
-  });
+/** With `briefly`, all that went well shares one row, so that the source stays readable. */
+function remarkRows(where, briefly = false) {
+  const rows = [];
+  const successes = new Map();
+  for (const [, kind, text] of current.remarksAt.get(where) ?? []) {
+    const isMissed = /^not |kept/.test(kind);
+    if (briefly && !isMissed) {
+      successes.set(kind, [...(successes.get(kind) ?? []), text]);
+    } else {
+      rows.push(element("div", isMissed ? "remark missed" : "remark"));
+      rows.at(-1).append(element("b", "", kind), text);
+    }
+  }
+  if (successes.size) rows.unshift(element("div", "remark"));
+  for (const [kind, texts] of successes) rows[0].appendChild(element("b", "", kind)).title = texts.join("\n");
+  return rows;
 }
 
 function reveal(row, pane) {
@@ -86,7 +96,7 @@ function buildCode() {
       const row = codeRow(entry, side === 0);
       if (where && !rowsAt.has(where)) rowsAt.set(where, [[], [], []]);
       rowsAt.get(where)?.[side].push(row);
-      rows.push(row, ...(side === 0 ? remarkRows(where) : []));
+      rows.push(row, ...(side === 0 ? remarkRows(where, true) : []));
     }
     fill(pane, rows);
   });
