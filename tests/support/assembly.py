@@ -27,7 +27,7 @@ def summary(data):
     found["symbols"] = sorted(
         (s.name, s.section.name if s.section else "", s.value, s.size, s.binding, s.kind, s.visibility)
         for s in obj.symbols
-        if s.kind != model.SECTION
+        if s.kind != model.SECTION and not s.name.startswith(("$x", "$d"))  # Arm's marks for code and data
     )
     return found
 
@@ -41,8 +41,15 @@ def jitney_object(text, triple="x86_64", syntax=""):
 
 
 def llvm_object(text, triple="x86_64"):
+    features = ["--mattr=+all"] * (triple == "aarch64")
     return run_tool(
-        "llvm-mc-19", f"--triple={triple}-linux-gnu", "--filetype=obj", "-o", "-", stdin=text.encode()
+        "llvm-mc-19",
+        f"--triple={triple}-linux-gnu",
+        *features,
+        "--filetype=obj",
+        "-o",
+        "-",
+        stdin=text.encode(),
     )
 
 

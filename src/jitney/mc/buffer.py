@@ -13,14 +13,13 @@ from __future__ import annotations
 
 from jitney.mc.expressions import evaluate, leb128
 from jitney.mc.operands import Expression, Label, displaced
-from jitney.mc.target import EncodingError
+from jitney.mc.target import EncodingError, Field
 from jitney.object.model import INDIRECT_FUNCTION, NOBITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection
 
-    from jitney.mc.target import Field
     from jitney.object.model import Section
 
 _PATIENCE = 24
@@ -109,6 +108,10 @@ class Gap:
     def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
         raise NotImplementedError
 
+    def smallest(self) -> tuple[bytes, int, Field, Expression]:
+        """For a listing of a branch: its short form, and the position, field and value of that form's fixup."""
+        raise NotImplementedError
+
 
 class Branch(Gap):
     """An opcode and a distance from the instruction's end: one byte of it if that is enough, else `field`."""
@@ -128,6 +131,14 @@ class Branch(Gap):
         else:
             self.label = None if target.modifier or target.minus else target.label
             self.addend = target.addend
+
+    def smallest(self) -> tuple[bytes, int, Field, Expression]:
+        return (
+            self.opcode + bytes(1),
+            len(self.opcode),
+            Field("FK_PCRel_1", 1, {}),
+            displaced(self.target, -1),
+        )
 
     def distance(self, buffer: SectionBuffer) -> int | None:
         label = self.label

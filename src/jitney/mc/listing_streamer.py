@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.mc.buffer import Branch, SectionBuffer
-from jitney.mc.operands import displaced
+from jitney.mc.buffer import SectionBuffer
 from jitney.mc.printer import beside
 from jitney.mc.text_streamer import TextStreamer
 
@@ -37,7 +36,7 @@ class ListingStreamer(TextStreamer):
         comments = self._encoding(buffer, start) if self.show_encoding else []
         if self.show_encoding and not (buffer.fixups or buffer.gaps):
             decoded = self.isa.decoder()(bytes(buffer.data[start:]), 0, 0)
-            comments.append(self.printer.remark(decoded) if decoded.valid else "")
+            comments.append(self.printer.remark(decoded, in_listing=False) if decoded.valid else "")
         self._write_instruction(self.printer.instruction(mnemonic, operands), comments, mnemonic, operands)
 
     def emit_decoded(self, instruction: Instruction) -> None:
@@ -45,7 +44,7 @@ class ListingStreamer(TextStreamer):
         buffer.data += instruction.data
         comments = [
             *(self._encoding(buffer, 0) if self.show_encoding else ()),
-            self.printer.remark(instruction),
+            self.printer.remark(instruction, in_listing=False),
         ]
         text = self.printer.decoded(instruction, in_listing=False)
         self._write_instruction(text, comments, instruction.mnemonic, instruction.operands)
@@ -60,20 +59,26 @@ class ListingStreamer(TextStreamer):
 
     def _encoding(self, buffer: SectionBuffer, start: int) -> list[str]:
         """The bytes, with a letter for each that a fixup will change, and then a line for each fixup."""
-        shown = [f"{byte:#04x}" for byte in buffer.data[start:]]
-        fixups = [(at - start, field.name, value) for at, _, field, value in buffer.fixups]
+        data = bytes(buffer.data[start:])
+        fixups = [(at - start, field, value) for at, _, field, value in buffer.fixups]
         for gap in buffer.gaps:
-            if isinstance(gap, Branch):
-                shown += [*(f"{byte:#04x}" for byte in gap.opcode), ""]
-                fixups.append((len(shown) - 1, "FK_PCRel_1", displaced(gap.target, -1)))
-        for letter, (at, _, field, _) in zip("ABCD", buffer.fixups):
+            data, at, field, value = gap.smallest()
+            fixups.append((at, field, value))
+        shown, lines = [f"{byte:#04x}" for byte in data], []
+        for letter, (at, field, value) in zip("ABCD", fixups):
             changed = (((1 << field.bits) - 1) << field.shift).to_bytes(field.size, self.isa.byte_order)
-            for position, bits in enumerate(changed, at - start):
-                shown[position] = letter if bits else shown[position]
-        lines = [f"encoding: [{','.join(byte or 'A' for byte in shown)}]"]
-        for letter, (at, name, value) in zip("ABCD", fixups):
-            lines.append(f"  fixup {letter} - offset: {at}, value: {self.printer.value(value)}, kind: {name}")
-        return lines
+            for position, bits in enumerate(changed, at):
+                if bits == 0xFF:
+                    shown[position] = letter
+                elif bits:
+                    digits = zip(f"{data[position]:08b}", f"{bits:08b}")
+                    shown[position] = "0b" + "".join(
+                        letter if is_open == "1" else bit for bit, is_open in digits
+                    )
+            lines.append(
+                f"  fixup {letter} - offset: {at}, value: {self.printer.value(value)}, kind: {field.name}"
+            )
+        return [f"encoding: [{','.join(shown)}]", *lines]
 
 
 def _kind(operand: object) -> str:

@@ -131,7 +131,7 @@ class Memory(Operand):
 
     def __repr__(self) -> str:
         defaults = Memory(0)
-        fields = [name for name in self.__slots__[1:] if getattr(self, name) != getattr(defaults, name)]
+        fields = [name for name in Memory.__slots__[1:] if getattr(self, name) != getattr(defaults, name)]
         return f"Memory({', '.join([str(self.size), *(f'{name}={getattr(self, name)}' for name in fields)])})"
 
 

@@ -38,7 +38,7 @@ class Printer:
         """The same for a valid decoded instruction. A listing may use hexadecimal and absolute targets."""
         return self.instruction(instruction.mnemonic, instruction.operands)
 
-    def remark(self, instruction: Instruction) -> str:
+    def remark(self, instruction: Instruction, in_listing: bool = True) -> str:
         """What a comment beside the instruction should say, if anything."""
         return ""
 

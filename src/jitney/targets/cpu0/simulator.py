@@ -39,31 +39,28 @@ def _rotate_left(value: int, count: int) -> int:
 
 
 # Instructions that set their first operand to a function of the others, which come as unsigned words.
-_COMPUTATIONS: dict[str, Callable[..., int]] = {
-    name: function
-    for names, function in {
-        "addu addiu addiu32": operator.add,
-        "subu": operator.sub,
-        "mul": operator.mul,
-        "and andi": operator.and_,
-        "or ori": operator.or_,
-        "xor xori": operator.xor,
-        "nor": lambda a, b: ~(a | b),
-        "move mfc0 mtc0 c0mov": lambda a: a,
-        "lui": lambda a: a << 16,
-        "clz": lambda a: 32 - a.bit_length(),
-        "clo": lambda a: 32 - (a ^ _WORD).bit_length(),
-        "shl shlv": lambda a, b: a << min(b, 32),
-        "shr shrv": operator.rshift,
-        "sra srav": lambda a, b: _signed(a) >> b,
-        "rol rolv": _rotate_left,
-        "ror rorv": lambda a, b: _rotate_left(a, -b),
-        "slt slti": lambda a, b: _signed(a) < _signed(b),
-        "sltu sltiu": operator.lt,
-        "gcd": lambda a, b: gcd(_signed(a), _signed(b)),
-    }.items()
-    for name in names.split()
+_FUNCTIONS: dict[str, Callable[..., int]] = {
+    "addu addiu addiu32": operator.add,
+    "subu": operator.sub,
+    "mul": operator.mul,
+    "and andi": operator.and_,
+    "or ori": operator.or_,
+    "xor xori": operator.xor,
+    "nor": lambda a, b: ~(a | b),
+    "move mfc0 mtc0 c0mov": lambda a: a,
+    "lui": lambda a: a << 16,
+    "clz": lambda a: 32 - a.bit_length(),
+    "clo": lambda a: 32 - (a ^ _WORD).bit_length(),
+    "shl shlv": lambda a, b: a << min(b, 32),
+    "shr shrv": operator.rshift,
+    "sra srav": lambda a, b: _signed(a) >> b,
+    "rol rolv": _rotate_left,
+    "ror rorv": lambda a, b: _rotate_left(a, -b),
+    "slt slti": lambda a, b: _signed(a) < _signed(b),
+    "sltu sltiu": operator.lt,
+    "gcd": lambda a, b: gcd(_signed(a), _signed(b)),
 }
+_COMPUTATIONS = {name: function for names, function in _FUNCTIONS.items() for name in names.split()}
 _LOADS = {
     "ld": (4, False),
     "ll": (4, False),

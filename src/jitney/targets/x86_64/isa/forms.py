@@ -1,13 +1,10 @@
 """Turn rows of the instruction table into forms, one mnemonic at a time.
 
-The table is text, so importing it costs nothing, and a mnemonic is found by searching for it. A family
-is a paragraph. Its lines that start with a colon list the members with their arguments; its other lines
-are rows, which hold for every member:
+The table is made of families, as `mc/families.py` describes. A row such as
 
-    : add=00,0 or=08,1
-      *:v  rv/m sb      | 83 /$2
+    *:v  rv/m sb  | 83 /$2
 
-`$1`, `$2` are the member's arguments and `*` is its name, so `v*` is the name with a v in front.
+starts with `*`, or with `v*` for the member's name with a v in front.
 After the name, `>other` gives a different AT&T name and `:q` its suffix (`v` follows the row's size;
 `V` and `Z` its length; `?` means only with memory). Operands are in Intel's order: see `slots.py`.
 The words after the bar are:
@@ -28,6 +25,7 @@ preference: the encoder takes the first that fits, and the decoder the first wit
 
 from __future__ import annotations
 
+from jitney.mc.families import every_row, rows_of
 from jitney.targets.x86_64.isa import slots
 from jitney.targets.x86_64.isa.slots import Slot
 
@@ -195,17 +193,6 @@ def _tables(mnemonic: str = "") -> Iterator[str]:
         yield AVX512
 
 
-def _rows(table: str, start: int, mnemonic: str, pattern: str) -> Iterator[Row]:
-    """The rows, named by `pattern`, of the member whose arguments begin at `start`."""
-    end = table.find("\n\n", start)
-    first, *lines = table[start : end if end > 0 else -1].split("\n")
-    text = "\n".join(line for line in lines if line.startswith(pattern, 2))
-    for number, argument in enumerate(first.partition(" ")[0].split(","), 1):
-        text = text.replace(f"${number}", argument)
-    for line in text.splitlines():
-        yield Row(mnemonic, line)
-
-
 _forms: dict[str, list[Form]] = {}
 
 
@@ -213,50 +200,28 @@ def forms_of(mnemonic: str) -> list[Form]:
     """The forms of a mnemonic, the preferred first."""
     if mnemonic in _forms:
         return _forms[mnemonic]
-    spellings = [(f" {mnemonic}=", "*")]
-    if mnemonic.startswith("v"):
-        spellings.append((f" {mnemonic[1:]}=", "v*"))
     found: list[Form] = []
     for table in _tables(mnemonic):
-        for member, pattern in spellings:
-            at = table.find(member)
-            while at >= 0:
-                for row in _rows(table, at + len(member), mnemonic, pattern):
-                    found += row.forms()
-                at = table.find(member, at + 1)
+        for line in (
+            *rows_of(table, mnemonic),
+            *(rows_of(table, mnemonic[1:], "v*") if mnemonic[:1] == "v" else ()),
+        ):
+            found += Row(mnemonic, line).forms()
     if found:
         found.sort(key=lambda form: EVEX + 1 if "explicit" in form.row.flags else form.scheme)
         _forms[mnemonic] = found
     return found
 
 
-_renamings: dict[str, list[str]] = {}
-
-
 def att_renamings() -> dict[str, list[str]]:
     """For each AT&T name that is not Intel's, without its suffix: the mnemonics that have it."""
-    if not _renamings:
-        table = next(_tables())
-        found: dict[str, list[str]] = {}
-        for family in table.split("\n\n"):
-            for member in _members(family) if "*>" in family else ():
-                for row in _rows(family + "\n", family.index(f" {member}=") + len(member) + 2, member, "*>"):
-                    found.setdefault(row.att_name, []).append(member)
-        _renamings.update(found)
-    return _renamings
-
-
-def _members(family: str) -> list[str]:
-    return [word.partition("=")[0] for word in family.split() if "=" in word]
+    found: dict[str, list[str]] = {}
+    for member, line in every_row(next(_tables()), containing="*>"):
+        found.setdefault(Row(member, line).att_name, []).append(member)
+    return found
 
 
 def mnemonics() -> list[str]:
     """Every mnemonic, in the order of the tables."""
-    names: dict[str, None] = {}
-    for table in _tables():
-        for family in table.strip().split("\n\n"):
-            members = _members(family)
-            names.update(dict.fromkeys(members))
-            if "  v*" in family:
-                names.update(dict.fromkeys("v" + member for member in members))
-    return list(names)
+    rows = (row for table in _tables() for row in every_row(table))
+    return list(dict.fromkeys("v" * line.startswith("  v*") + member for member, line in rows))

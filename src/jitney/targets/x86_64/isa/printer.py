@@ -31,12 +31,16 @@ class _X86Printer(Printer):
 
     def decoded(self, instruction: Instruction, in_listing: bool = True) -> str:
         form = instruction.form
-        prefixes = () if instruction.mnemonic is form.mnemonic else instruction.mnemonic.split()[:-1]
+        prefixes: Sequence[str] = (
+            () if instruction.mnemonic is form.mnemonic else instruction.mnemonic.split()[:-1]
+        )
         if in_listing:
+            if prefixes:
+                prefixes = [prefix for prefix in prefixes if prefix != "notrack"]  # as llvm-objdump does
             return self._text(prefixes, form, instruction.operands, hex, instruction.target)
         return self._text(prefixes, form, instruction.operands, str, None)
 
-    def remark(self, instruction: Instruction) -> str:
+    def remark(self, instruction: Instruction, in_listing: bool = True) -> str:
         if instruction.form.row.map and instruction.mnemonic[0] != "j":
             from jitney.targets.x86_64.isa.remarks import explain
 
@@ -140,7 +144,7 @@ class AttPrinter(_X86Printer):
             names[form] = form.att_name(has_memory)
         return names[form]
 
-    def remark(self, instruction: Instruction) -> str:
+    def remark(self, instruction: Instruction, in_listing: bool = True) -> str:
         for at, slot in instruction.form.trailing:
             value = instruction.operands[at]
             if slot.role == slots.IMMEDIATE and isinstance(value, int) and not -256 <= value < 256:

@@ -44,6 +44,7 @@ _OLD_SPELLINGS = {
     "jmpq": "jmp",
 }
 
+_RENAMINGS = att_renamings()
 _matches: tuple[dict[tuple[object, ...], Form], ...] = ({}, {})  # by shapes, for AT&T and for Intel
 
 
@@ -246,7 +247,7 @@ def _att_forms(name: str, operands: Operands) -> list[Form]:
     loose: list[Form] = []
     for cut in (len(name), len(name) - 1, len(name) - 2):
         stem, suffix = canonical(name[:cut]), name[cut:]
-        for mnemonic in dict.fromkeys((stem, *att_renamings().get(stem, ()))):
+        for mnemonic in dict.fromkeys((stem, *_RENAMINGS.get(stem, ()))):
             for form in forms_of(mnemonic):
                 if stem + suffix in (form.att_name(True), form.att_name(False)):
                     exact.append(form)

@@ -176,7 +176,8 @@ def explain(instruction: Instruction) -> str:
     if pattern:
         is_variable = form.mnemonic.startswith("vperm") and not form.trailing
         is_odd = any(place.size < 16 if isinstance(place, Register) else place.broadcast for place in places)
-        if is_variable or is_odd or names[0] == "mem":
+        is_exchanged = form.mnemonic.startswith("vmov") and form.rm_at == 0
+        if is_variable or is_odd or is_exchanged or names[0] == "mem":
             return ""
         result = _listed(pattern[0](_Shuffle(instruction, *pattern[1:])), [*names, *names][-2:])
     elif any(isinstance(operand, Rounding) for operand in instruction.operands):

@@ -50,10 +50,10 @@ AVX512 = f"""
 : vscalefps=W0 vscalefpd=W1
   *    V V V/b                 | EVEX 660F382C $1 er
 
-: valignd=03,b,W0, valignq=03,b,W1, vpternlogd=25,b,W0, vpternlogq=25,b,W1, vshuff32x4=23,b,W0,yz
+: valignd=03,b,W0 valignq=03,b,W1 vpternlogd=25,b,W0 vpternlogq=25,b,W1 vshuff32x4=23,b,W0,yz
 : vshuff64x2=23,b,W1,yz vshufi32x4=43,b,W0,yz vshufi64x2=43,b,W1,yz vrangeps=50,b,W0,sae vrangepd=50,b,W1,sae
-: vfixupimmps=54,b,W0,sae vfixupimmpd=54,b,W1,sae vdbpsadbw=42,m,W0, vpshldw=70,m,W1, vpshldd=71,b,W0,
-: vpshldq=71,b,W1, vpshrdw=72,m,W1, vpshrdd=73,b,W0, vpshrdq=73,b,W1,
+: vfixupimmps=54,b,W0,sae vfixupimmpd=54,b,W1,sae vdbpsadbw=42,m,W0 vpshldw=70,m,W1 vpshldd=71,b,W0
+: vpshldq=71,b,W1 vpshrdw=72,m,W1 vpshrdd=73,b,W0 vpshrdq=73,b,W1
   *    V V V/$2 ub             | EVEX 660F3A$1 $3 $4
 
 : vpcmpb=3F,m,W0 vpcmpw=3F,m,W1 vpcmpub=3E,m,W0 vpcmpuw=3E,m,W1 vpcmpd=1F,b,W0 vpcmpq=1F,b,W1 vpcmpud=1E,b,W0
@@ -70,9 +70,9 @@ AVX512 = f"""
 : vpsraq=
   *    V V xmm/m               | EVEX 660FE2 W1
 
-: vpabsq=660F381F,W1, vplzcntd=660F3844,W0, vplzcntq=660F3844,W1, vpconflictd=660F38C4,W0,
-: vpconflictq=660F38C4,W1, vpopcntd=660F3855,W0, vpopcntq=660F3855,W1, vrcp14ps=660F384C,W0,
-: vrcp14pd=660F384C,W1, vrsqrt14ps=660F384E,W0, vrsqrt14pd=660F384E,W1, vgetexpps=660F3842,W0,sae
+: vpabsq=660F381F,W1 vplzcntd=660F3844,W0 vplzcntq=660F3844,W1 vpconflictd=660F38C4,W0
+: vpconflictq=660F38C4,W1 vpopcntd=660F3855,W0 vpopcntq=660F3855,W1 vrcp14ps=660F384C,W0
+: vrcp14pd=660F384C,W1 vrsqrt14ps=660F384E,W0 vrsqrt14pd=660F384E,W1 vgetexpps=660F3842,W0,sae
 : vgetexppd=660F3842,W1,sae vcvtudq2ps=F20F7A,W0,er vcvtps2udq=0F79,W0,er vcvttps2udq=0F78,W0,sae
 : vcvtqq2pd=F30FE6,W1,er vcvtuqq2pd=F30F7A,W1,er vcvtpd2qq=660F7B,W1,er vcvttpd2qq=660F7A,W1,sae
 : vcvtpd2uqq=660F79,W1,er vcvttpd2uqq=660F78,W1,sae
@@ -81,11 +81,11 @@ AVX512 = f"""
 : vpopcntb=W0 vpopcntw=W1
   *    V V/m                   | EVEX 660F3854 $1
 
-: vcvtudq2pd=F30F7A, vcvtps2qq=660F7B,er vcvttps2qq=660F7A,sae vcvtps2uqq=660F79,er vcvttps2uqq=660F78,sae
+: vcvtudq2pd=F30F7A vcvtps2qq=660F7B,er vcvttps2qq=660F7A,sae vcvtps2uqq=660F79,er vcvttps2uqq=660F78,sae
   *    V H/b                   | EVEX $1 W0 $2
 
 : vcvtpd2udq=0F79,W1,er vcvttpd2udq=0F78,W1,sae vcvtqq2ps=0F5B,W1,er vcvtuqq2ps=F20F7A,W1,er
-: vcvtneps2bf16=F30F3872,W0,
+: vcvtneps2bf16=F30F3872,W0
   *:?V H V/b                   | EVEX $1 $2 $3
 
 : vcvtne2ps2bf16=F20F3872 vdpbf16ps=F30F3852
@@ -104,8 +104,8 @@ AVX512 = f"""
 : vrangesd=51,64,W1 vfixupimmss=55,32,W0 vfixupimmsd=55,64,W1 vreducess=57,32,W0 vreducesd=57,64,W1
   *    xmm xmm xmm/m$2 ub      | EVEX 660F3A$1 $3 sae
 
-: vscalefss=2D,32,W0,er vscalefsd=2D,64,W1,er vgetexpss=43,32,W0,sae vgetexpsd=43,64,W1,sae vrcp14ss=4D,32,W0,
-: vrcp14sd=4D,64,W1, vrsqrt14ss=4F,32,W0, vrsqrt14sd=4F,64,W1,
+: vscalefss=2D,32,W0,er vscalefsd=2D,64,W1,er vgetexpss=43,32,W0,sae vgetexpsd=43,64,W1,sae vrcp14ss=4D,32,W0
+: vrcp14sd=4D,64,W1 vrsqrt14ss=4F,32,W0 vrsqrt14sd=4F,64,W1
   *    xmm xmm xmm/m$2         | EVEX 660F38$1 $3 $4
 
 : vfpclassps=W0 vfpclasspd=W1
@@ -125,8 +125,8 @@ AVX512 = f"""
 : vpmovb2m=29,W0 vpmovw2m=29,W1 vpmovd2m=39,W0 vpmovq2m=39,W1
   *    k V/                    | EVEX F30F38$1 $2 nomask
 
-: vpbroadcastb=7A,r32/,W0, vpbroadcastw=7B,r32/,W0, vpbroadcastd=7C,r32/,W0, vpbroadcastq=7C,r64/,W1,
-: vbroadcastf32x2=19,xmm/m64,W0,yz vbroadcasti32x2=59,xmm/m64,W0, vbroadcastf32x4=1A,m128,W0,yz
+: vpbroadcastb=7A,r32/,W0 vpbroadcastw=7B,r32/,W0 vpbroadcastd=7C,r32/,W0 vpbroadcastq=7C,r64/,W1
+: vbroadcastf32x2=19,xmm/m64,W0,yz vbroadcasti32x2=59,xmm/m64,W0 vbroadcastf32x4=1A,m128,W0,yz
 : vbroadcastf64x2=1A,m128,W1,yz vbroadcasti32x4=5A,m128,W0,yz vbroadcasti64x2=5A,m128,W1,yz
 : vbroadcastf32x8=1B,m256,W0,z vbroadcastf64x4=1B,m256,W1,z vbroadcasti32x8=5B,m256,W0,z
 : vbroadcasti64x4=5B,m256,W1,z

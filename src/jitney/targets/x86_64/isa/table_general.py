@@ -226,16 +226,16 @@ GENERAL = f"""
 : rdfsbase=0 rdgsbase=1 wrfsbase=2 wrgsbase=3
   *:v  ry/          | F30FAE /$1
 
-: rdsspd=32,1E,1,W0 rdsspq=64,1E,1,W1 incsspd=32,AE,5,W0 incsspq=64,AE,5,W1 rdpid=64,C7,7,
+: rdsspd=32,1E,1,W0 rdsspq=64,1E,1,W1 incsspd=32,AE,5,W0 incsspq=64,AE,5,W1 rdpid=64,C7,7
   *    r$1/         | F30F$2 /$3 $4
 
-: prefetchnta=8,0F18,0, prefetcht0=8,0F18,1, prefetcht1=8,0F18,2, prefetcht2=8,0F18,3, prefetch=8,0F0D,0,
-: prefetchw=8,0F0D,1, clflush=8,0FAE,7, clflushopt=8,660FAE,7, clwb=8,660FAE,6, rstorssp=32,F30F01,5,
-: cmpxchg8b=64,0FC7,1,W0 cmpxchg16b=128,0FC7,1,W1 ldmxcsr=32,0FAE,2, stmxcsr=32,0FAE,3,
+: prefetchnta=8,0F18,0 prefetcht0=8,0F18,1 prefetcht1=8,0F18,2 prefetcht2=8,0F18,3 prefetch=8,0F0D,0
+: prefetchw=8,0F0D,1 clflush=8,0FAE,7 clflushopt=8,660FAE,7 clwb=8,660FAE,6 rstorssp=32,F30F01,5
+: cmpxchg8b=64,0FC7,1,W0 cmpxchg16b=128,0FC7,1,W1 ldmxcsr=32,0FAE,2 stmxcsr=32,0FAE,3
 : fxsave=,0FAE,0,W0 fxrstor=,0FAE,1,W0 xsave=,0FAE,4,W0 xrstor=,0FAE,5,W0 xsaveopt=,0FAE,6,W0
 : fxsave64=,0FAE,0,W1 fxrstor64=,0FAE,1,W1 xsave64=,0FAE,4,W1 xrstor64=,0FAE,5,W1 xsaveopt64=,0FAE,6,W1
-: xsavec64=,0FC7,4,W1 fldenv=,D9,4, fldcw=16,D9,5, fnstenv=,D9,6, fnstcw=16,D9,7, frstor=,DD,4,
-: fnsave=,DD,6, fnstsw=16,DD,7, fbld=80,DF,4, fbstp=80,DF,6, xsavec=,0FC7,4,W0
+: xsavec64=,0FC7,4,W1 fldenv=,D9,4 fldcw=16,D9,5 fnstenv=,D9,6 fnstcw=16,D9,7 frstor=,DD,4
+: fnsave=,DD,6 fnstsw=16,DD,7 fbld=80,DF,4 fbstp=80,DF,6 xsavec=,0FC7,4,W0
   *    m$1          | $2 /$3 $4
 
 : fadd=0,0,fadd fmul=1,1,fmul fsub=4,5,fsubr fsubr=5,4,fsub fdiv=6,7,fdivr fdivr=7,6,fdiv

@@ -39,9 +39,9 @@ FLOATING = f"""
 
 : addps=0F58,w0,er mulps=0F59,w0,er subps=0F5C,w0,er divps=0F5E,w0,er minps=0F5D,w0,sae maxps=0F5F,w0,sae
 : addpd=660F58,w1,er mulpd=660F59,w1,er subpd=660F5C,w1,er divpd=660F5E,w1,er minpd=660F5D,w1,sae
-: maxpd=660F5F,w1,sae andps=0F54,w0, andnps=0F55,w0, orps=0F56,w0, xorps=0F57,w0, andpd=660F54,w1,
-: andnpd=660F55,w1, orpd=660F56,w1, xorpd=660F57,w1, unpcklps=0F14,w0, unpckhps=0F15,w0, unpcklpd=660F14,w1,
-: unpckhpd=660F15,w1,
+: maxpd=660F5F,w1,sae andps=0F54,w0 andnps=0F55,w0 orps=0F56,w0 xorps=0F57,w0 andpd=660F54,w1
+: andnpd=660F55,w1 orpd=660F56,w1 xorpd=660F57,w1 unpcklps=0F14,w0 unpckhps=0F15,w0 unpcklpd=660F14,w1
+: unpckhpd=660F15,w1
   *    xmm xmm/m               | $1
   v*   V V V/b                 | AVX $1 $2 $3
 
@@ -86,7 +86,7 @@ FLOATING = f"""
   *    ry xmm/m$2              | $1
   v*   ry xmm/m$2              | AVX $1 $3 nomask
 
-: cvtps2pd=0F5A,sae cvtdq2pd=F30FE6,
+: cvtps2pd=0F5A,sae cvtdq2pd=F30FE6
   *    xmm xmm/m64             | $1
   v*   V H/b                   | AVX $1 w0 $2
 
@@ -141,7 +141,7 @@ FLOATING = f"""
   *    xmm xmm/m$2 ub          | 660F3A$1
   v*   xmm xmm xmm/m$2 ub      | VEX 660F3A$1
 
-: blendps=0C, blendpd=0D, pblendw=0E, dpps=40, dppd=41,x mpsadbw=42,
+: blendps=0C blendpd=0D pblendw=0E dpps=40 dppd=41,x mpsadbw=42
   *    xmm xmm/m ub            | 660F3A$1
   v*   V V V/m ub              | VEX 660F3A$1 $2
 
@@ -161,8 +161,8 @@ FLOATING = f"""
 : vtestps=0E vtestpd=0F
   *    V V/m                   | VEX 660F38$1 W0
 
-: vbroadcastss=18,32,W0, vbroadcastsd=19,64,W0w1,yz vpbroadcastb=78,8,W0, vpbroadcastw=79,16,W0,
-: vpbroadcastd=58,32,W0, vpbroadcastq=59,64,W0w1,
+: vbroadcastss=18,32,W0 vbroadcastsd=19,64,W0w1,yz vpbroadcastb=78,8,W0 vpbroadcastw=79,16,W0
+: vpbroadcastd=58,32,W0 vpbroadcastq=59,64,W0w1
   *    V xmm/m$2               | AVX 660F38$1 $3 $4
 
 : vbroadcastf128=1A vbroadcasti128=5A
@@ -174,7 +174,7 @@ FLOATING = f"""
 : vextractf128=19 vextracti128=39
   *    xmm/m ymm ub            | VEX 660F3A$1 W0 y
 
-: vperm2f128=06,y vperm2i128=46,y vpblendd=02,
+: vperm2f128=06,y vperm2i128=46,y vpblendd=02
   *    V V V/m ub              | VEX 660F3A$1 W0 $2
 
 : vpermps=16 vpermd=36
@@ -261,23 +261,23 @@ INTEGER = """
   *    xmm xmm/                | 660FF7
   v*   xmm xmm/                | VEX 660FF7 x
 
-: paddb=FC,m, paddw=FD,m, paddd=FE,b,w0 paddq=D4,b,w1 psubb=F8,m, psubw=F9,m, psubd=FA,b,w0 psubq=FB,b,w1
-: paddsb=EC,m, paddsw=ED,m, paddusb=DC,m, paddusw=DD,m, psubsb=E8,m, psubsw=E9,m, psubusb=D8,m, psubusw=D9,m,
-: pmullw=D5,m, pmulhw=E5,m, pmulhuw=E4,m, pmuludq=F4,b,w1 pmaddwd=F5,m, pavgb=E0,m, pavgw=E3,m,
-: pminub=DA,m, pmaxub=DE,m, pminsw=EA,m, pmaxsw=EE,m, psadbw=F6,m,nomask packsswb=63,m, packuswb=67,m,
-: packssdw=6B,b,w0 punpckhbw=68,m, punpckhwd=69,m, punpckhdq=6A,b,w0 pshufb=3800,m, pmaddubsw=3804,m,
-: pmulhrsw=380B,m,
+: paddb=FC,m paddw=FD,m paddd=FE,b,w0 paddq=D4,b,w1 psubb=F8,m psubw=F9,m psubd=FA,b,w0 psubq=FB,b,w1
+: paddsb=EC,m paddsw=ED,m paddusb=DC,m paddusw=DD,m psubsb=E8,m psubsw=E9,m psubusb=D8,m psubusw=D9,m
+: pmullw=D5,m pmulhw=E5,m pmulhuw=E4,m pmuludq=F4,b,w1 pmaddwd=F5,m pavgb=E0,m pavgw=E3,m
+: pminub=DA,m pmaxub=DE,m pminsw=EA,m pmaxsw=EE,m psadbw=F6,m,nomask packsswb=63,m packuswb=67,m
+: packssdw=6B,b,w0 punpckhbw=68,m punpckhwd=69,m punpckhdq=6A,b,w0 pshufb=3800,m pmaddubsw=3804,m
+: pmulhrsw=380B,m
   *    xmm xmm/m               | 660F$1
   *    mm mm/m                 | 0F$1
   v*   V V V/$2                | AVX 660F$1 $3
 
-: punpcklbw=60,m, punpcklwd=61,m, punpckldq=62,b,w0
+: punpcklbw=60,m punpcklwd=61,m punpckldq=62,b,w0
   *    xmm xmm/m               | 660F$1
   *    mm mm/m32               | 0F$1
   v*   V V V/$2                | AVX 660F$1 $3
 
-: punpcklqdq=6C,b,w1 punpckhqdq=6D,b,w1 pmuldq=3828,b,w1 packusdw=382B,b,w0 pminsb=3838,m, pminsd=3839,b,w0
-: pminuw=383A,m, pminud=383B,b,w0 pmaxsb=383C,m, pmaxsd=383D,b,w0 pmaxuw=383E,m, pmaxud=383F,b,w0
+: punpcklqdq=6C,b,w1 punpckhqdq=6D,b,w1 pmuldq=3828,b,w1 packusdw=382B,b,w0 pminsb=3838,m pminsd=3839,b,w0
+: pminuw=383A,m pminud=383B,b,w0 pmaxsb=383C,m pmaxsd=383D,b,w0 pmaxuw=383E,m pmaxud=383F,b,w0
 : pmulld=3840,b,w0 aesenc=38DC,m,nomask aesenclast=38DD,m,nomask aesdec=38DE,m,nomask aesdeclast=38DF,m,nomask
 : gf2p8mulb=38CF,m,W0
   *    xmm xmm/m               | 660F$1
@@ -289,8 +289,8 @@ INTEGER = """
   *    mm mm/m                 | 0F$1
   v*   V V V/m                 | VEX 660F$1
 
-: pcmpeqb=74,m, pcmpeqw=75,m, pcmpeqd=76,b,w0 pcmpeqq=3829,b,w1
-: pcmpgtb=64,m, pcmpgtw=65,m, pcmpgtd=66,b,w0 pcmpgtq=3837,b,w1
+: pcmpeqb=74,m pcmpeqw=75,m pcmpeqd=76,b,w0 pcmpeqq=3829,b,w1
+: pcmpgtb=64,m pcmpgtw=65,m pcmpgtd=66,b,w0 pcmpgtq=3837,b,w1
   *    xmm xmm/m               | 660F$1
   v*   V V V/m                 | VEX 660F$1
   v*   k V V/$2                | EVEX 660F$1 $3
@@ -298,13 +298,13 @@ INTEGER = """
 : pcmpeqb=74 pcmpeqw=75 pcmpeqd=76 pcmpgtb=64 pcmpgtw=65 pcmpgtd=66
   *    mm mm/m                 | 0F$1
 
-: pabsb=1C,m, pabsw=1D,m, pabsd=1E,b,w0
+: pabsb=1C,m pabsw=1D,m pabsd=1E,b,w0
   *    xmm xmm/m               | 660F38$1
   *    mm mm/m                 | 0F38$1
   v*   V V/$2                  | AVX 660F38$1 $3
 
-: psrlw=D1,71,2,m, psrld=D2,72,2,b,w0 psrlq=D3,73,2,b,w1 psraw=E1,71,4,m, psrad=E2,72,4,b,w0
-: psllw=F1,71,6,m, pslld=F2,72,6,b,w0 psllq=F3,73,6,b,w1
+: psrlw=D1,71,2,m psrld=D2,72,2,b,w0 psrlq=D3,73,2,b,w1 psraw=E1,71,4,m psrad=E2,72,4,b,w0
+: psllw=F1,71,6,m pslld=F2,72,6,b,w0 psllq=F3,73,6,b,w1
   *    xmm/ ub                 | 660F$2 /$3
   *    xmm xmm/m               | 660F$1
   *    mm/ ub                  | 0F$2 /$3
@@ -321,24 +321,24 @@ INTEGER = """
 : vpsrlvd=45,W0 vpsrlvq=45,W1 vpsravd=46,W0 vpsllvd=47,W0 vpsllvq=47,W1
   *    V V V/b                 | AVX 660F38$1 $2
 
-: pshufd=66,b,w0 pshufhw=F3,m, pshuflw=F2,m,
+: pshufd=66,b,w0 pshufhw=F3,m pshuflw=F2,m
   *    xmm xmm/m ub            | $10F70
   v*   V V/$2 ub               | AVX $10F70 $3
 
 : pshufw=
   *    mm mm/m ub              | 0F70
 
-: palignr=0F,m,, pclmulqdq=44,m,nomask, gf2p8affineqb=CE,b,,W1 gf2p8affineinvqb=CF,b,,W1
+: palignr=0F,m pclmulqdq=44,m,nomask gf2p8affineqb=CE,b,,W1 gf2p8affineinvqb=CF,b,,W1
   *    xmm xmm/m ub            | 660F3A$1
   v*   V V V/$2 ub             | AVX 660F3A$1 $3 $4
 
-: pmovsxbw=20,64,H, pmovsxbd=21,32,Q, pmovsxbq=22,16,O, pmovsxwd=23,64,H, pmovsxwq=24,32,Q,
-: pmovzxbw=30,64,H, pmovzxbd=31,32,Q, pmovzxbq=32,16,O, pmovzxwd=33,64,H, pmovzxwq=34,32,Q,
+: pmovsxbw=20,64,H pmovsxbd=21,32,Q pmovsxbq=22,16,O pmovsxwd=23,64,H pmovsxwq=24,32,Q
+: pmovzxbw=30,64,H pmovzxbd=31,32,Q pmovzxbq=32,16,O pmovzxwd=33,64,H pmovzxwq=34,32,Q
 : pmovsxdq=25,64,H,w0 pmovzxdq=35,64,H,w0
   *    xmm xmm/m$2             | 660F38$1
   v*   V $3/m                  | AVX 660F38$1 $4
 
-: pinsrb=3A20,r32/m8, pinsrw=C4,r32/m16, pinsrd=3A22,r32/m,W0 pinsrq=3A22,r64/m,W1
+: pinsrb=3A20,r32/m8 pinsrw=C4,r32/m16 pinsrd=3A22,r32/m,W0 pinsrq=3A22,r64/m,W1
   *    xmm $2 ub               | 660F$1 $3
   v*   xmm xmm $2 ub           | AVX 660F$1 $3 x nomask
 
@@ -346,7 +346,7 @@ INTEGER = """
   *    r32 xmm/ ub             | 660FC5
   v*   r32 xmm/ ub             | AVX 660FC5 x nomask
 
-: pextrb=14,r32/m8, pextrw=15,r32/m16, pextrd=16,r32/m,W0 pextrq=16,r64/m,W1 extractps=17,r32/m,
+: pextrb=14,r32/m8 pextrw=15,r32/m16 pextrd=16,r32/m,W0 pextrq=16,r64/m,W1 extractps=17,r32/m
   *    $2 xmm ub               | 660F3A$1 $3
   v*   $2 xmm ub               | AVX 660F3A$1 $3 x nomask
 

@@ -1,0 +1,1 @@
+"""The AArch64 instruction set: one table, and the encoder, decoder, printer and reader that it drives."""
