@@ -79,7 +79,7 @@ class Virtual:
         # What it decides
         self.slot: Slot | None = None
         self.born: Place = NO_UNIT  # where its definition puts it
-        self.place: Place = NO_UNIT  # where the instruction being written finds it
+        self.place: Any = NO_UNIT  # the Place where the instruction being written finds it
 
 
 class Address:

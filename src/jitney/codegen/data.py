@@ -32,7 +32,7 @@ def write_variable(symbols: Symbols, variable: Variable) -> None:
     done = 0
     for reference in variable.references:
         _write_bytes(symbols, data, done, reference.offset)
-        minus = reference.minus and symbols.label(reference.minus)
+        minus = symbols.label(reference.minus) if reference.minus else None
         streamer.emit_value(
             Expression(symbols.label(reference.target), reference.addend, minus=minus), reference.size
         )
@@ -60,7 +60,8 @@ def _write_bytes(symbols: Symbols, data: bytes, start: int, end: int) -> None:
 def write_alias(symbols: Symbols, alias: Alias) -> None:
     target, offset = alias.target, alias.offset
     while isinstance(target, Alias):
-        target, offset = target.target, offset + target.offset
+        offset += target.offset
+        target = target.target
     kind = (
         model.FUNCTION if isinstance(target, Function) else model.TLS if target.thread_local else model.DATA
     )

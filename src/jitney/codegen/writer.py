@@ -274,11 +274,15 @@ class Writer:
             (self.invoke_start, self.streamer.here(), self.block.succs[1].label, operands[0])
         )
 
+    def inline_assembly(self, instruction: Instruction, operands: list[Any]) -> None:
+        assert instruction.demands
+        instruction.demands.detail(self)
+
     # For the names that are no mnemonic. Each gets the instruction and its final operands.
     expanders: Mapping[str, Expander] = {
         "invoke.begin": begin_invoke,
         "invoke.end": end_invoke,
-        "asm": lambda writer, instruction, _: instruction.demands.detail(writer),
+        "asm": inline_assembly,
     }
 
     def _write_out_of_line(self) -> None:

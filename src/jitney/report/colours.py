@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Keyword, Name, Number, String
+from pygments.token import Comment, Keyword, Name, Number, String, is_token_subtype
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -23,7 +23,7 @@ def coloured(lines: Sequence[str], language: str) -> list[Pieces]:
         return [_assembly(line) for line in lines]
     rows: list[Pieces] = [[]]
     for _, kind, text in get_lexer_by_name(language).get_tokens_unprocessed("\n".join(lines) + "\n"):
-        style = next((style for family, style in _STYLES if kind in family), "")
+        style = next((style for family, style in _STYLES if is_token_subtype(kind, family)), "")
         for index, piece in enumerate(text.split("\n")):
             if index:
                 rows.append([])

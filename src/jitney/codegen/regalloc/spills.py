@@ -16,6 +16,7 @@ from jitney.ir.dominators import dominators
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.codegen.code import MachineBlock, MachineFunction, Place, Slot, Virtual
+    from jitney.ir.values import Block
 
 _SIZE_COST = 0.02  # what one more store costs in code size, counted in runs
 _MOST_STORES = 8
@@ -81,7 +82,7 @@ class Spills:
         if len(stores) == 1:
             return stores[0][1] + _SIZE_COST
         tree = dominators(self.function.source)
-        kept = []
+        kept: list[Block] = []
         cost = 0.0
         for move, weight, block in stores:
             source = block and block.source

@@ -56,7 +56,7 @@ class X86Selector(Selector):
     def address(self, pointer: Value, size: int, computing: bool = False) -> Address:
         """The memory operand for `pointer`. With `computing`, it is for the `lea` that gives `pointer` itself."""
         base, index, scale, displacement = split_address(self, pointer, _SCALES, True, computing)
-        address = Address(size, None, index and self.reg(index), scale, displacement)
+        address = Address(size, None, self.reg(index) if index else None, scale, displacement)
         if base in self.slots:
             address.slot = self.slots[base]
         elif (

@@ -131,9 +131,10 @@ class X86Writer(Writer):
                 cfi("offset", register, -8 * count)
 
     def memory(self, address: Address) -> Memory:
-        base, index, slot, displacement = address.base, address.index, address.slot, address.displacement
+        base: Any = address.base
+        index, slot, displacement = address.index, address.slot, address.displacement
         if base.__class__ is Virtual:
-            base = _WORDS[base.place]  # type: ignore[union-attr, index]
+            base = _WORDS[base.place]
         elif slot:
             displacement += slot.offset + (self.frame_size if slot.incoming else self.outgoing)
             base = RSP
@@ -141,7 +142,9 @@ class X86Writer(Writer):
                 base, displacement = RBP, displacement + 16 - self.frame_size
         elif address.symbol:
             base = RIP
-        register = index and (_WORDS if index.bank == GENERAL else self.names[index.size])[index.place]  # type: ignore[index]
+        register = (
+            (_WORDS if index.bank == GENERAL else self.names[index.size])[index.place] if index else None
+        )
         return Memory(
             address.size,
             base,
@@ -150,7 +153,7 @@ class X86Writer(Writer):
             displacement,
             address.symbol,
             address.mode,
-            address.broadcast,  # type: ignore[arg-type]
+            address.broadcast,
         )
 
     def other_operand(self, operand: list[Any]) -> Mask:
