@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     Place: TypeAlias = "int | Slot | Virtual"
     # The bytes of each register operand that an instruction uses: one number for all, or one for each
-    # operand. 0 means the virtual register's own size.
-    Sizes: TypeAlias = "int | tuple[int, ...]"
+    # operand. 0 means the virtual register's own size, and a string a view that the target names.
+    Sizes: TypeAlias = "int | str | tuple[int | str, ...]"
     # One instruction that makes a constant, with None for the register that receives it.
     Recipe: TypeAlias = tuple[str, Sizes, tuple[Any, ...]]
 

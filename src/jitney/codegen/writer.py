@@ -10,6 +10,7 @@ from __future__ import annotations
 from jitney.codegen.code import Address, Move, Slot, Virtual
 from jitney.codegen.layout import blocks_worth_copying
 from jitney.codegen.regalloc.moves import sequence_moves
+from jitney.errors import CompileError
 from jitney.ir import ops
 from jitney.ir.flags import COLD
 from jitney.ir.types import align_up
@@ -29,14 +30,16 @@ if TYPE_CHECKING:
 
     Expander = Callable[[Any, Instruction, list[Any]], None]
 
+_LARGEST_FRAME = 1 << 30
 _PERSONALITY_ENCODING, _TABLE_ENCODING = 0x9B, 0x1B  # PC-relative and 4 bytes; the first also indirect
 
 
 class Writer:
     """A target subclasses this, and supplies the attributes and the methods that raise NotImplementedError."""
 
-    names: Mapping[int, Sequence[Register]]  # by size and unit
+    names: Mapping[Any, Sequence[Any]]  # by size and unit
     argument_units: tuple[Sequence[int], Sequence[int]]  # general and vector
+    negated: Mapping[str, str]  # the opposite of each condition
     function_alignment: int
     loop_alignment: int
     frame_size: int  # set by `plan_frame`: all the stack that one call takes
@@ -54,6 +57,7 @@ class Writer:
         self.start = function.start
         self.exits: dict[object, tuple[Label, Demands, bool]] = {}
         self.out_of_line: list[tuple[bool, Callable[[], None]]] = []  # cold code, and whether it is framed
+        self.index_exits: list[Label] = []
         self.jump_tables: dict[Label, list[Label]] = {}
         self.call_sites: list[tuple[Label, Label, Label, Value]] = []  # begin, end, and the landing pad twice
         self.invoke_start = self.start
@@ -78,13 +82,27 @@ class Writer:
         raise NotImplementedError
 
     def other_operand(self, operand: list[Any]) -> Any:
-        """The final form of a list operand, whose meaning is the target's."""
+        """The final form of a list operand, if the target has any."""
         raise NotImplementedError
 
     def move(self, move: Move) -> None:
         raise NotImplementedError
 
     def jump(self, label: Label) -> None:
+        raise NotImplementedError
+
+    def jump_if(self, condition: str, label: Label, operands: Sequence[Any] = ()) -> None:
+        raise NotImplementedError
+
+    def jump_through(self, register: Register) -> None:
+        raise NotImplementedError
+
+    def test_index(self, index: Register, length: Any) -> str:
+        """Compare them as unsigned, and return the condition that means that the index is not below."""
+        raise NotImplementedError
+
+    def wrap_index(self, index: Register, length: Any, resume: Label) -> None:
+        """Add the length, and resume if that carries, which brings the index in range. Or else undo it."""
         raise NotImplementedError
 
     def call_handler(self, handler: Label) -> None:
@@ -98,7 +116,7 @@ class Writer:
         for index, operand in enumerate(operands):
             kind = operand.__class__
             if kind is Virtual:
-                size = (sizes if sizes.__class__ is int else sizes[index]) or operand.size  # type: ignore[index]
+                size = (sizes[index] if sizes.__class__ is tuple else sizes) or operand.size  # type: ignore[index]
                 place = operand.place
                 if place.__class__ is int:
                     operand = self.names[size][place]
@@ -133,12 +151,6 @@ class Writer:
         else:
             self.jump(target.label)
 
-    def prefers_jump_to(self, first: MachineBlock, second: MachineBlock) -> bool:
-        """Which successor the conditional jump should reach, when neither comes next."""
-        if first.label.defined != second.label.defined and not self.block.cold:
-            return first.label.defined  # the one that closes a loop
-        return first.weight > second.weight
-
     def side_exit(self, demands: Demands) -> Label:
         """Where to jump to call the handler `demands.detail` with the values `demands.anywhere`."""
         places = [place.recipe if isinstance(place, Virtual) else place for place in demands.found]
@@ -147,18 +159,17 @@ class Writer:
             self.exits[key] = self.streamer.temporary(), demands, self.block.framed
         return self.exits[key][0]
 
-    def add_jump_table(self, label: Label, cases: dict[int, int]) -> None:
-        """Put at `label` the 32-bit distances from there to the successor for each case of a SWITCH."""
-        succs = self.block.succs
-        if label not in self.jump_tables:
-            self.jump_tables[label] = [succs[cases.get(case, 0)].label for case in range(max(cases) + 1)]
-
     # The walk
 
     def write(self, level: int, annotate: bool) -> None:
         function, source, streamer = self.function, self.function.source, self.streamer
         self.annotate = annotate
         self.plan_frame(self._place_slots())
+        if self.frame_size > _LARGEST_FRAME:
+            message = f"@{source.name} needs {self.frame_size:,} bytes of stack; the limit is 1 GiB"
+            raise source.module.error(
+                CompileError, source.where, message, "allocate large arrays on the heap"
+            )
         source.attributes = {**source.attributes, "frame-size": str(self.frame_size)}  # for stack limits
         for block in function.layout:
             block.label = streamer.temporary()
@@ -266,6 +277,47 @@ class Writer:
             elif name:
                 emit(name, final_operands(step.operands, step.sizes))
 
+    def branch(self, instruction: Instruction, operands: list[Any]) -> None:
+        condition = operands[0]
+        taken, other = self.block.succs
+        if taken.label.defined != other.label.defined and not self.block.cold:
+            prefers_other = other.label.defined  # the conditional jump should be the one that closes a loop
+        else:
+            prefers_other = other.weight > taken.weight
+        if taken is self.following or (other is not self.following and prefers_other):
+            condition, taken, other = self.negated[condition], other, taken
+        self.jump_if(condition, taken.label, operands[1:])
+        self.go_to(other)
+
+    def switch(self, instruction: Instruction, operands: list[Any]) -> None:
+        """The table holds the 32-bit distance from its own start to the successor for each case."""
+        target, table, cases = operands
+        if table not in self.jump_tables:
+            succs = self.block.succs
+            self.jump_tables[table] = [succs[cases.get(case, 0)].label for case in range(max(cases) + 1)]
+        self.jump_through(target)
+
+    def exit(self, instruction: Instruction, operands: list[Any]) -> None:
+        assert instruction.demands
+        label = self.side_exit(instruction.demands)
+        if operands[0] == "index":
+            self.index_exits.append(label)
+        else:
+            self.jump_if(operands[0], label)
+
+    def checked_index(self, instruction: Instruction, operands: list[Any]) -> None:
+        """Its side exit is the next instruction."""
+        adjust, number = self.streamer.temporary(), len(self.index_exits)
+        self.jump_if(self.test_index(*operands), adjust)
+        resume = self.streamer.here()
+
+        def write() -> None:
+            self.streamer.bind(adjust)
+            self.wrap_index(operands[0], operands[1], resume)
+            self.jump(self.index_exits[number])
+
+        self.out_of_line.append((self.block.framed, write))
+
     def begin_invoke(self, instruction: Instruction, operands: list[Any]) -> None:
         self.invoke_start = self.streamer.here()
 
@@ -280,6 +332,10 @@ class Writer:
 
     # For the names that are no mnemonic. Each gets the instruction and its final operands.
     expanders: Mapping[str, Expander] = {
+        "branch": branch,
+        "switch": switch,
+        "exit": exit,
+        "index": checked_index,
         "invoke.begin": begin_invoke,
         "invoke.end": end_invoke,
         "asm": inline_assembly,

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from jitney.codegen.code import GENERAL, MASK, Address, Instruction, Move, Virtual
 from jitney.codegen.writer import Writer
-from jitney.errors import CompileError
 from jitney.ir.types import align_up
 from jitney.mc.operands import Expression, Memory
 from jitney.targets.x86_64.isa.registers import EAX, EDX, R11, RAX, RBP, RDI, RIP, RSP, Mask
@@ -17,13 +16,13 @@ from jitney.targets.x86_64.lower.conditions import EQUAL, NEGATED, UNEQUAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from jitney.codegen.code import MachineBlock, MachineFunction
-    from jitney.mc.operands import Label
+    from jitney.mc.operands import Label, Register
 
 _PAGE = 4096
-_LARGEST_FRAME = 1 << 30
 _FLAG_READERS = ("cmov", "set", "adc", "sbb", "branch", "exit")
 _FLAG_WRITERS = frozenset(
     ("cmp", "test", "add", "sub", "and", "or", "xor", "call", "clear", "return", "imul")
@@ -34,6 +33,7 @@ _FLAG_HORIZON = 12
 class X86Writer(Writer):
     names = units.NAMES
     argument_units = (units.INTEGER_ARGUMENTS, units.VECTOR_ARGUMENTS)
+    negated = NEGATED
     function_alignment = 16
     loop_alignment = 32
 
@@ -50,14 +50,6 @@ class X86Writer(Writer):
         if self.reserved or function.has_calls or function.needs_frame_pointer:
             self.reserved += above % 16
         self.frame_size = above + self.reserved  # from the caller's rsp down to ours
-        if self.frame_size > _LARGEST_FRAME:
-            raise function.source.module.error(
-                CompileError,
-                function.source.where,
-                f"@{function.source.name} needs {self.frame_size:,} bytes of stack; the limit is 1 GiB",
-                "allocate large arrays on the heap",
-            )
-        self.index_exits: list[Label] = []
         self.dirty_calls = _find_dirty_calls(function) if function.widest > 16 else set()
 
     def prologue(self) -> None:
@@ -211,9 +203,7 @@ class X86Writer(Writer):
         if depth % 16:
             self.streamer.cfi("def_cfa_offset", depth)
 
-    # Expansions
-
-    def _jump_if(self, condition: str, label: Label) -> None:
+    def jump_if(self, condition: str, label: Label, operands: Sequence[Any] = ()) -> None:
         if condition == UNEQUAL:
             self.emit("jne", (label,))
             self.emit("jp", (label,))
@@ -225,42 +215,19 @@ class X86Writer(Writer):
         else:
             self.emit("j" + condition, (label,))
 
-    def _branch(self, instruction: Instruction, operands: list[Any]) -> None:
-        condition = operands[0]
-        taken, other = self.block.succs
-        if taken is self.following or (other is not self.following and self.prefers_jump_to(other, taken)):
-            condition, taken, other = NEGATED[condition], other, taken
-        self._jump_if(condition, taken.label)
-        self.go_to(other)
+    def jump_through(self, register: Register) -> None:
+        self.emit("jmp", (register,))
 
-    def _switch(self, instruction: Instruction, operands: list[Any]) -> None:
-        target, label, cases = operands
-        self.add_jump_table(label, cases)
-        self.emit("jmp", (target,))
+    def test_index(self, index: Register, length: Any) -> str:
+        self.emit("cmp", (index, length))
+        return "ae"
 
-    def _exit(self, instruction: Instruction, operands: list[Any]) -> None:
-        assert instruction.demands
-        label = self.side_exit(instruction.demands)
-        if operands[0] == "index":
-            self.index_exits.append(label)
-        else:
-            self._jump_if(operands[0], label)
+    def wrap_index(self, index: Register, length: Any, resume: Label) -> None:
+        self.emit("add", (index, length))
+        self.emit("jb", (resume,))
+        self.emit("sub", (index, length))
 
-    def _index(self, instruction: Instruction, operands: list[Any]) -> None:
-        """Its side exit is the next instruction. Adding the length carries just if it brings the index in range."""
-        adjust, number = self.streamer.temporary(), len(self.index_exits)
-        self.emit("cmp", operands)
-        self.emit("jae", (adjust,))
-        resume = self.streamer.here()
-
-        def write() -> None:
-            self.streamer.bind(adjust)
-            self.emit("add", operands)
-            self.emit("jb", (resume,))
-            self.emit("sub", operands)
-            self.jump(self.index_exits[number])
-
-        self.out_of_line.append((self.block.framed, write))
+    # Expansions
 
     def _sum(self, instruction: Instruction, operands: list[Any]) -> None:
         result, first, second = operands
@@ -317,10 +284,6 @@ class X86Writer(Writer):
 
     expanders = {  # noqa: RUF012
         **Writer.expanders,
-        "branch": _branch,
-        "switch": _switch,
-        "exit": _exit,
-        "index": _index,
         "sum": _sum,
         "add.flags": lambda writer, _, operands: writer.emit("add", operands),
         "clear": lambda writer, _, operands: writer.emit("xor", operands * 2),

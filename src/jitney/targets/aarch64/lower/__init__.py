@@ -1,0 +1,1 @@
+"""Instruction selection, the calling convention and frames for AArch64."""
