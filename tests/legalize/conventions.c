@@ -4,30 +4,40 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#ifdef __x86_64__
+typedef __float128 quad;
+#else
+typedef long double quad;
+#endif
 typedef __int128 wide;
+typedef struct { float x, y, z; } triple;
 typedef short short4 __attribute__((vector_size(8)));
 typedef float float3 __attribute__((ext_vector_type(3)));
 
 wide pair_on_stack(long a, long b, long c, long d, long e, wide w, double f);
 long double extended(int a, long double x, double y, long double z);
 long double complex turn(long double complex z);
-__float128 quadruple(__float128 x, double y, __float128 z);
+quad quadruple(quad x, double y, quad z);
 _Float16 halve(_Float16 x, _Float16 y);
 short4 shorts(short4 a, short4 b);
 float3 floats(float3 a, float k);
 _BitInt(37) odd(_BitInt(37) a, signed _BitInt(5) b);
+triple spill(triple a, triple b, triple c, float d, short4 e, float f);
 long double call_back(long double (*f)(long double, wide, _Float16));
 
 #ifdef LIBRARY
 wide pair_on_stack(long a, long b, long c, long d, long e, wide w, double f) { return w * (a + b + c + d + e) - (long)f; }
 long double extended(int a, long double x, double y, long double z) { return a + x * y - z; }
 long double complex turn(long double complex z) { return z * I; }
-__float128 quadruple(__float128 x, double y, __float128 z) { return x / y - z; }
+quad quadruple(quad x, double y, quad z) { return x / y - z; }
 _Float16 halve(_Float16 x, _Float16 y) { return (x - y) / 2; }
 short4 shorts(short4 a, short4 b) { return a - b; }
 float3 floats(float3 a, float k) { return a * k; }
 _BitInt(37) odd(_BitInt(37) a, signed _BitInt(5) b) { return a * b; }
 long double call_back(long double (*f)(long double, wide, _Float16)) { return f(1.5L, (wide)3 << 70, 0.25) + 1; }
+triple spill(triple a, triple b, triple c, float d, short4 e, float f) {
+    return (triple){a.x + b.z, c.y * d, e[3] - f};
+}
 #else
 static long double called(long double x, wide w, _Float16 h) { return x * w + h; }
 
@@ -59,6 +69,8 @@ int main(void) {
     float3 f = floats((float3){1, 2, 3}, 1.5f);
     printf("%d %d %g %g\n", s[0], s[3], f.x, f.z);
     printf("%ld\n", (long)odd(-1234567890, -3));
+    triple t = spill((triple){1, 2, 3}, (triple){4, 5, 6}, (triple){7, 8, 9}, 10, s, 11);
+    printf("%g %g %g\n", t.x, t.y, t.z);
     printf("%Lg\n", call_back(called));
     print_twice("%d %Lg %g\n", 1, 2.5L, 3.5);
     update_wide();

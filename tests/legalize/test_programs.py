@@ -11,6 +11,7 @@ from jitney.targets.compile import compile_text
 from tests.support.oracles import run_jitney, run_tool
 
 HERE = Path(__file__).parent
+VARIADIC_OUTPUT = "1 2 3 10\n5 6 7 20\n9 10 11 30\n"
 
 
 def jitney_output(*arguments):
@@ -46,7 +47,7 @@ def test_calls_to_and_from_clang(level, tmp_path):
 
 @pytest.mark.x86_host
 def test_va_arg():
-    assert jitney_output(HERE / "variadic.ll") == "1 2 3 10\n5 6 7 20\n9 10 11 30\n"
+    assert jitney_output(HERE / "variadic.ll") == VARIADIC_OUTPUT
 
 
 @pytest.mark.parametrize(
@@ -63,3 +64,35 @@ def test_a_bad_intrinsic_is_refused(call, message):
     with pytest.raises(jitney.CompileError, match=message) as caught:
         compile_text(module, [module.globals["f"]], targets.machine("x86_64"), 0)
     assert caught.value.line == 2
+
+
+def emulated_output(folder, *objects):
+    run_tool("aarch64-linux-gnu-gcc", "-static", *objects, "-lm", "-o", folder / "program")
+    return run_tool("qemu-aarch64", folder / "program").decode()
+
+
+def compile_for_aarch64(module, level):
+    target = module.with_suffix(".jitney.o")
+    result = run_jitney("compile", level, "--mtriple=aarch64-linux-gnu", module, "-o", target)
+    assert result.returncode == 0, result.stderr.decode()
+    return target
+
+
+@pytest.mark.parametrize(("name", "level"), [("neon.c", "-O0"), ("neon.c", "-O2"), ("conventions.c", "-O2")])
+def test_aarch64_program(name, level, tmp_path):
+    clang = ["clang-19", "-w", "--target=aarch64-linux-gnu", "-march=armv8.2-a+crypto+dotprod", level]
+    module, theirs, callee = tmp_path / "program.ll", tmp_path / "clang.o", tmp_path / "callee.o"
+    run_tool(*clang, "-S", "-emit-llvm", HERE / name, "-o", module)
+    run_tool(*clang, "-c", module, "-o", theirs)
+    run_tool(*clang, "-c", "-DLIBRARY", HERE / "conventions.c", "-o", callee)
+    ours = compile_for_aarch64(module, level)
+    assert emulated_output(tmp_path, ours, callee) == emulated_output(tmp_path, theirs, callee)
+
+
+def test_aarch64_va_arg(tmp_path):
+    """There `long double` is fp128."""
+    text = (HERE / "variadic.ll").read_text().replace("x86_fp80", "fp128")
+    for extended, quadruple in (("K4000C", "40008"), ("K4001E", "4001C"), ("K4002B", "40026")):
+        text = text.replace(extended + "0" * 15, f"L{'0' * 16}{quadruple}{'0' * 11}")
+    (tmp_path / "variadic.ll").write_text(text)
+    assert emulated_output(tmp_path, compile_for_aarch64(tmp_path / "variadic.ll", "-O2")) == VARIADIC_OUTPUT

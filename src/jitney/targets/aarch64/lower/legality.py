@@ -12,7 +12,12 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
     from jitney.machine import Machine
 
-_MODULE_OF_OP = {ops.INTRINSIC: "vectors.intrinsics", ops.VA_ARG: "variadic", ops.VA_COPY: "variadic"}
+_MODULE_OF_OP = {
+    ops.INTRINSIC: "vectors.intrinsics",
+    ops.VA_ARG: "variadic",
+    ops.VA_COPY: "variadic",
+    ops.COMPARE_EXCHANGE: "wide_atomics",
+}
 _ENDS_IDIOM = (ops.TRUNC, ops.ZEXT, ops.SEXT, ops.ABS, ops.REDUCE)
 
 

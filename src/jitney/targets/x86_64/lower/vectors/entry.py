@@ -204,7 +204,9 @@ def _takes_mask(s: X86Selector, value: Value, type: Type) -> bool:
     """Whether an instruction can be redone here under a mask with one bit for each lane of the type."""
     if value.op is not INSTRUCTION or value.type is not type or not is_private(s, value):
         return False
-    return bool(traits(value.aux[0]) & MASKABLE) and (is_mask(type) or value.aux[0].endswith(suffix(type)))
+    name = mnemonic(value)
+    has_those_lanes = is_mask(type) or (name.endswith(suffix(type)) and not name.startswith("cmpp"))
+    return has_those_lanes and bool(traits(name) & MASKABLE)
 
 
 def _select_blend(s: X86Selector, value: Value) -> None:

@@ -1,0 +1,206 @@
+"""The `llvm.aarch64.*` intrinsics.
+
+Most are named after their instruction, and their types give the views: `llvm.aarch64.neon.umull.v2i64`
+on two `<2 x i32>` is `umull v.2d, v.2s, v.2s`. Structured loads and stores become plain ones and shuffles.
+"""
+
+from __future__ import annotations
+
+from jitney.codegen.legalize.legality import INTEGERS, LANES
+from jitney.codegen.legalize.shuffles import take
+from jitney.ir import ops
+from jitney.ir.attributes import UNALIGNED
+from jitney.ir.types import I8, I64, PTR, VOID, integer, vector
+from jitney.ir.values import signed_constant, undef, zero
+from jitney.targets.aarch64.lower.vectors.instructions import Emitter, letter, view
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Sequence
+
+    from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.ir.types import Type
+    from jitney.ir.values import Value
+
+    Handler = Callable[[Emitter, Value, str], Value]
+
+
+def lower(build: Legalizer, value: Value) -> Value | None:
+    if not value.aux.startswith("llvm.aarch64."):
+        return None
+    words = value.aux.split(".")[2:]
+    stem = words[len(words) > 1 and words[0] in ("neon", "crypto")]
+    if stem not in _INTRINSICS:
+        raise build.refuse(value, "this intrinsic is not supported; build the program without it")
+    handler, shape, name = _INTRINSICS[stem]
+    if len(shape) != len(value.args) + 1 or not all(map(_has_shape, [value, *value.args], shape)):
+        raise build.refuse(value, "its operands or its result are not of the types that it takes")
+    return handler(Emitter(build), value, name)
+
+
+def _is_register(type: Type) -> bool:
+    return type.is_vector and type.bits in (64, 128) and type.lane in LANES
+
+
+def _has_shape(value: Value, code: str) -> bool:
+    type = value.type
+    if code == "v":
+        return _is_register(type)
+    if code == "s":
+        return type.is_struct and len(set(type.fields)) == 1 and _is_register(type.fields[0])
+    if code == "c":
+        return type in INTEGERS and value.op is ops.CONST
+    return type in LANES if code == "n" else type is (PTR if code == "p" else VOID)
+
+
+def _register(neon: Emitter, value: Value) -> Value:
+    """A vector of one lane is held as a scalar, so it must first be put in a vector register."""
+    if value.type.is_vector and value.type.count == 1:
+        value = neon.build.bitcast(value, vector(I8, 8))
+    return neon.build.parts(value)[0]
+
+
+def _emit(
+    neon: Emitter, name: str, type: Type, args: Sequence[Value], views: str = "", updates: bool = False
+) -> Value:
+    """An instruction on vectors of either size. Constant integers among the operands are immediates."""
+    build = neon.build
+    registers = [arg for arg in args if arg.type.is_vector]
+    immediates = [signed_constant(arg) for arg in args if not arg.type.is_vector]
+    types = [type, *[arg.type for arg in registers[updates:]]]
+    is_scalar_form = all(each.count == 1 for each in types)
+    views = views or " ".join([letter(each) if is_scalar_form else view(each) for each in types])
+    holder = type if type.count > 1 else vector(I8, 8)
+    register, operands = build.part_types(holder)[0], [_register(neon, arg) for arg in registers]
+    if updates:
+        result = neon.update(name, neon.cast(operands[0], register), *operands[1:], *immediates, views=views)
+    else:
+        result = neon(name, register, *operands, *immediates, views=views)
+    return build.bitcast(
+        build.join(holder, [result]) if holder.bits == 128 else take(build, result, 0, holder.count), type
+    )
+
+
+def _instruction(neon: Emitter, value: Value, name: str) -> Value:
+    return _emit(neon, name, value.type, value.args)
+
+
+def _update(neon: Emitter, value: Value, name: str) -> Value:
+    return _emit(neon, name, value.type, value.args, updates=True)
+
+
+def _hash_rounds(neon: Emitter, value: Value, name: str) -> Value:
+    return _emit(neon, name, value.type, value.args, "q q 4s", updates=True)
+
+
+def _across(neon: Emitter, value: Value, name: str) -> Value:
+    """The result is a scalar, which LLVM extends to 32 bits at least."""
+    build, source = neon.build, value.args[0]
+    is_long = name.endswith("lv")
+    if source.type.count == 2 and (is_long or source.type.lane is not I64) and source.type.lane.is_int:
+        pairwise = name[:-1] + "p"
+        total = _emit(neon, pairwise, vector(I64, 1) if is_long else source.type, [source] * (2 - is_long))
+        return build.resize(build.extract_lane(total, 0), value.type, name[0] == "s")
+    lane = integer(2 * source.type.lane.bits) if is_long else source.type.lane
+    name = name[:-1] + "p" if source.type.count == 2 else name
+    total = neon(
+        name,
+        vector(lane, 128 // lane.bits),
+        _register(neon, source),
+        views=f"{letter(lane)} {view(source.type)}",
+    )
+    result = build.extract_lane(total, 0)
+    return result if lane.is_float else build.resize(result, value.type, ".neon.s" in value.aux)
+
+
+def _add_floats(neon: Emitter, value: Value, name: str) -> Value:
+    lanes = value.args[0]
+    if lanes.type.count == 4:
+        lanes = take(neon.build, _emit(neon, name, lanes.type, [lanes, lanes]), 0, 2)
+    return neon(name, value.type, _register(neon, lanes), views=f"{letter(lanes.type)} {view(lanes.type)}")
+
+
+def _look_up(neon: Emitter, value: Value, name: str) -> Value:
+    """One table at a time. The indices of the others are out of its range, so `tbx` leaves their bytes alone."""
+    *tables, indices = value.args
+    result = tables.pop(0) if name == "tbx" else None
+    views = f"{view(value.type)} {{16b}} {view(value.type)}"
+    for number, table in enumerate(tables):
+        operands = [table, neon.build.sub(indices, 16 * number)]
+        result = _emit(
+            neon,
+            "tbx" if result else "tbl",
+            value.type,
+            [result, *operands] if result else operands,
+            views,
+            bool(result),
+        )
+    return result or zero(value.type)
+
+
+def _places(members: int, lanes: int, number: int, name: str) -> range:
+    """Where in memory, counted in lanes, one register of a structured access has its own."""
+    if name == "interleaved":
+        return range(number, members * lanes, members)
+    return range(number * lanes, (number + 1) * lanes)
+
+
+def _load_structure(neon: Emitter, value: Value, name: str) -> Value:
+    build, count, member = neon.build, value.type.count, value.type.fields[0]
+    whole = build.load(vector(member.lane, count * member.count), value.args[0], UNALIGNED)
+    picks = [_places(count, member.count, number, name) for number in range(count)]
+    return build.join(value.type, [build.shuffle(whole, undef(whole.type), each) for each in picks])
+
+
+def _store_structure(neon: Emitter, value: Value, name: str) -> Value:
+    build, (*members, address) = neon.build, value.args
+    lanes, total = members[0].type.count, len(members) * members[0].type.count
+    members += [undef(members[0].type)] * (4 - len(members))
+    low, high = (build.shuffle(*members[start : start + 2], range(2 * lanes)) for start in (0, 2))
+    order = [
+        place for number in range(total // lanes) for place in _places(total // lanes, lanes, number, name)
+    ]
+    return build.store(
+        address, build.shuffle(low, high, [order.index(place) for place in range(total)]), UNALIGNED
+    )
+
+
+def _on_scalars(neon: Emitter, value: Value, name: str) -> Value:
+    return neon(name, value.type, *value.args)
+
+
+def _multiply_polynomials(neon: Emitter, value: Value, name: str) -> Value:
+    operands = [neon("fmov", vector(I64, 2), arg, views="d x") for arg in value.args]
+    return neon(name, value.type, *operands, views="1q 1d 1d")
+
+
+# A handler, the result and operands, and the intrinsics, each as its stem or as `stem=what the handler gets`.
+# v: vector, n: integer or float, c: constant integer, p: pointer, s: struct of vectors, -: nothing.
+_TABLE: tuple[tuple[Handler, str, str], ...] = (
+    (_instruction, "vv", """abs sqabs sqneg cls frecpe frsqrte urecpe ursqrte saddlp uaddlp sqxtn uqxtn sqxtun
+        fcvtas fcvtau fcvtms fcvtmu fcvtns fcvtnu fcvtps fcvtpu fcvtzs fcvtzu aesmc aesimc
+        vcvtfp2hf=fcvtn vcvthf2fp=fcvtl"""),
+    (_instruction, "vvv", """smax smin umax umin smaxp sminp umaxp uminp addp faddp sabd uabd fabd
+        fmax fmin fmaxnm fminnm fmaxp fminp fmaxnmp fminnmp fmulx frecps frsqrts facge facgt
+        shadd uhadd srhadd urhadd shsub uhsub sqadd uqadd sqsub uqsub sshl ushl srshl urshl sqshl uqshl sqrshl uqrshl
+        sqdmulh sqrdmulh pmul smull umull pmull sqdmull addhn raddhn subhn rsubhn"""),
+    (_instruction, "vvc", """rshrn sqshrn uqshrn sqshrun sqrshrn uqrshrn sqrshrun
+        vcvtfp2fxs=fcvtzs vcvtfp2fxu=fcvtzu vcvtfxs2fp=scvtf vcvtfxu2fp=ucvtf"""),
+    (_update, "vvv", "suqadd usqadd aese aesd sha1su1 sha256su0"),
+    (_update, "vvvc", "vsli=sli vsri=sri"),
+    (_update, "vvvv", "sdot udot sha1su0 sha256su1"),
+    (_hash_rounds, "vvvv", "sha256h sha256h2"),
+    (_across, "nv", "saddv=addv uaddv=addv smaxv sminv umaxv uminv saddlv uaddlv fmaxv fminv fmaxnmv fminnmv"),
+    (_add_floats, "nv", "faddv=faddp"),
+    *[(_look_up, "v" * (count + 2), f"tbl{count}=tbl") for count in (1, 2, 3, 4)],
+    *[(_look_up, "v" * (count + 3), f"tbx{count}=tbx") for count in (1, 2, 3, 4)],
+    (_load_structure, "sp", "ld2=interleaved ld3=interleaved ld4=interleaved ld1x2 ld1x3 ld1x4"),
+    *[(_store_structure, f"-{'v' * count}p", f"st{count}=interleaved st1x{count}") for count in (2, 3, 4)],
+    (_on_scalars, "nnn", "crc32b crc32h crc32w crc32x crc32cb crc32ch crc32cw crc32cx"),
+    (_multiply_polynomials, "vnn", "pmull64=pmull"),
+)  # fmt: skip
+_INTRINSICS = {
+    entry.partition("=")[0]: (handler, shape, entry.rpartition("=")[2])
+    for handler, shape, entries in _TABLE
+    for entry in entries.split()
+}
