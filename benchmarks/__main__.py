@@ -3,7 +3,17 @@
 import subprocess
 import sys
 
-NAMES = ("kernels", "startup", "calls", "passes", "c_programs", "real_programs", "engine", "machine_code")
+NAMES = (
+    "kernels",
+    "startup",
+    "calls",
+    "passes",
+    "c_programs",
+    "real_programs",
+    "engine",
+    "machine_code",
+    "aarch64_size",
+)
 
 
 def main(names):

@@ -13,6 +13,7 @@ RUNS = {
     "readers": [],
     "cases": [],
     "csmith": ["--count", "1000"],
+    "aarch64": [],
     "objects": [],
     "machine_code": [],
     "compiler_assembly": [],

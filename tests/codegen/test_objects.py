@@ -1,13 +1,17 @@
 """`jitney compile`: its objects link with the system's tools and agree with gcc's about the ABI."""
 
+import platform
 import random
 import subprocess
 
 import pytest
 
 from jitney.cli.main import main
-from tests.support.oracles import ROOT, run_tool
+from tests.support.oracles import ROOT, need, run_tool
 
+LINKED_CASES = (
+    "exceptions.cpp tls_threads.c ctor_dtor_order.c weak_common_alias.c varargs.c"
+)
 FIELDS = [
     "signed char",
     "unsigned short",
@@ -46,58 +50,76 @@ def random_interface(rng, count):
     return "\n".join(shared + callees), "\n".join([*shared, "int main(void) {", *calls, "}"])
 
 
-def build(tmp_path, name, source, level=None, language="c"):
-    """An object made by gcc, or by jitney at a level."""
-    path = tmp_path / f"{name}{level}.o"
-    if level is None:
-        run_tool("gcc", "-w", "-O1", "-c", "-x", language, "-", "-o", path, stdin=source.encode())
-    else:
-        module = tmp_path / f"{name}.ll"
-        run_tool(
-            "clang-19",
-            "-w",
-            "-fPIC",
-            "-O1",
-            "-S",
-            "-emit-llvm",
-            "-x",
-            language,
-            "-",
-            "-o",
-            module,
-            stdin=source.encode(),
+class Toolchain:
+    """The system's compilers for one architecture, with qemu to run what they make unless it is the host's."""
+
+    def __init__(self, arch, folder):
+        self.triple, self.folder = f"{arch}-linux-gnu", folder
+        self.emulator = (
+            [] if arch == platform.machine() else [need(f"qemu-{arch}"), "-L", f"/usr/{self.triple}"]
         )
-        assert main(["compile", f"-O{level}", str(module), "-o", str(path)]) == 0
-    return path
+
+    def build(self, name, source, level=None, language="c"):
+        """An object made by gcc, or by jitney at a level."""
+        path, module = self.folder / f"{name}{level}.o", self.folder / f"{name}.ll"
+        common = ["-w", "-fPIC", "-O2", "-x", language, "-"]
+        if level is None:
+            run_tool(f"{self.triple}-g++", "-c", *common, "-o", path, stdin=source.encode())
+        else:
+            run_tool(
+                "clang-19",
+                f"--target={self.triple}",
+                "-S",
+                "-emit-llvm",
+                *common,
+                "-o",
+                module,
+                stdin=source.encode(),
+            )
+            assert main(["compile", f"-O{level}", str(module), "-o", str(path)]) == 0
+        return path
+
+    def link(self, *arguments):
+        run_tool(
+            f"{self.triple}-g++",
+            *arguments,
+            "-o",
+            self.folder / ("library.so" if "-shared" in arguments else "program"),
+        )
+
+    def output_of(self, *objects):
+        self.link(*objects)
+        return subprocess.run(
+            [*self.emulator, self.folder / "program"], capture_output=True, check=True
+        ).stdout
 
 
-def output_of(tmp_path, *objects):
-    run_tool("g++", *objects, "-o", tmp_path / "program")
-    return subprocess.run([tmp_path / "program"], capture_output=True, check=True).stdout
+@pytest.fixture(params=["x86_64", "aarch64"])
+def tools(request, tmp_path, monkeypatch):
+    monkeypatch.setenv("JITNEY_STRESS", "verify")
+    return Toolchain(request.param, tmp_path)
 
 
-def test_calls_agree_with_gcc_both_ways(tmp_path):
+def test_calls_agree_with_gcc_both_ways(tools):
     callees, caller = random_interface(random.Random(1), 25)
-    theirs = build(tmp_path, "callees", callees), build(tmp_path, "caller", caller)
-    expected = output_of(tmp_path, *theirs)
-    assert output_of(tmp_path, build(tmp_path, "callees", callees, 2), theirs[1]) == expected
-    assert output_of(tmp_path, theirs[0], build(tmp_path, "caller", caller, 0)) == expected
+    theirs = tools.build("callees", callees), tools.build("caller", caller)
+    expected = tools.output_of(*theirs)
+    assert tools.output_of(tools.build("callees", callees, 2), theirs[1]) == expected
+    assert tools.output_of(theirs[0], tools.build("caller", caller, 0)) == expected
 
 
-@pytest.mark.parametrize(
-    "name", ["exceptions.cpp", "tls_threads.c", "ctor_dtor_order.c", "weak_common_alias.c"]
-)
-def test_an_object_links_into_a_shared_library(tmp_path, name):
+@pytest.mark.parametrize("name", LINKED_CASES.split())
+def test_an_object_links_into_a_shared_library(tools, name):
     source, language = (ROOT / "tests/cases/llvm" / name).read_text(), "c++" if name.endswith("pp") else "c"
-    library = tmp_path / "library.so"
-    run_tool("g++", "-shared", "-Wl,-z,text", build(tmp_path, "ours", source, 2, language), "-o", library)
-    assert output_of(tmp_path, library) == output_of(
-        tmp_path, build(tmp_path, "theirs", source, None, language)
+    tools.link("-shared", "-Wl,-z,text", tools.build("ours", source, 2, language))
+    assert tools.output_of(tools.folder / "library.so") == tools.output_of(
+        tools.build("theirs", source, None, language)
     )
 
 
-def test_assembly_text_assembles_to_a_working_program(tmp_path):
-    source = (ROOT / "tests/cases/llvm/switch_tables.c").read_text()
-    expected = output_of(tmp_path, build(tmp_path, "program", source, 2))
-    assert main(["compile", str(tmp_path / "program.ll"), "-o", str(tmp_path / "program.s")]) == 0
-    assert output_of(tmp_path, tmp_path / "program.s") == expected
+def test_assembly_text_assembles_to_a_working_program(tools):
+    expected = tools.output_of(
+        tools.build("program", (ROOT / "tests/cases/llvm/switch_tables.c").read_text(), 2)
+    )
+    assert main(["compile", str(tools.folder / "program.ll"), "-o", str(tools.folder / "program.s")]) == 0
+    assert tools.output_of(tools.folder / "program.s") == expected

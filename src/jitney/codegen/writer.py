@@ -232,7 +232,9 @@ class Writer:
         """The first block of each innermost loop that runs often enough to be worth padding for."""
         tops: dict[object, MachineBlock] = {}
         for block in blocks:
-            loop = block.loop if block.source else block.succs[0].loop
+            loop = block.loop if block.source else block.preds[0].loop
+            if not block.source and loop is not block.succs[0].loop:
+                continue
             if loop and loop.innermost and not block.cold and loop.header.weight >= 2:
                 tops.setdefault(loop, block)
         return set(tops.values())

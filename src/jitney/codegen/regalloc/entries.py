@@ -113,7 +113,7 @@ def _rank(value: Virtual, loop: MachineLoop, weights: list[float]) -> float:
     rank = sum([weights[position] for position in inside])
     if value.block is loop.header:
         return rank + loop.header.weight
-    return rank / 2 if value.recipe else rank
+    return rank if not value.recipe else rank / 2 if value.memory else rank / 8
 
 
 def _residents(

@@ -104,7 +104,8 @@ class Registers:
         positions, now, block = value.positions, self.now, self.block
         index = bisect_left(positions, now)
         upcoming = positions[index] if index < len(positions) else _NEVER
-        cheap = 3 if value.recipe else 1  # a constant needs no store
+        # A constant needs no store, and most need no load either.
+        cheap = 1 if not value.recipe else 3 if value.memory else 64
         if upcoming <= block.end:
             return (upcoming - now) * cheap
         distance = 0
