@@ -11,7 +11,7 @@ from pathlib import Path
 import jitney
 
 SUM = "define i32 @sum(i32 %a, i32 %b) { %s = add i32 %a, %b  ret i32 %s }"
-CYCLES, WARM_UP = 10_000, 500
+CYCLES, WARM_UP = 10_000, 5_000  # the warm-up lets the IR's table of constants reach its bound
 
 WITH_JITNEY = f"""
 import jitney

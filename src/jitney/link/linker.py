@@ -242,7 +242,7 @@ class _Relocator:
         if adapter is None and address is not None:
             raise self.image.error(
                 f"Windows code cannot call this system's {name!r}, which has another calling convention",
-                hint="define a win64cc function of another name that calls it",
+                hint="call it through a function of a module, declared with __attribute__((sysv_abi))",
             )
         return adapter
 

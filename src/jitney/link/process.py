@@ -8,6 +8,7 @@ from ctypes import c_char_p, c_int, c_size_t
 from jitney import libc
 from jitney.errors import LinkError
 
+_CLOSE_ON_EXEC = 1
 _UNWINDER = "libgcc_s.so.1"
 # What a C compiler's driver would link without being asked, and how the names in each begin.
 _RUNTIME_LIBRARIES = (
@@ -45,7 +46,9 @@ def load_library(path: str) -> int:
 
 def load_image(image: bytes) -> int:
     """Load a shared library from memory."""
-    file = os.memfd_create("jitney")
+    file = libc.check(
+        libc.quick.memfd_create(b"jitney", _CLOSE_ON_EXEC)
+    )  # some builds of Python lack it in `os`
     try:
         os.write(file, image)
         # The loader knows libraries by path, so the descriptor stays open and keeps its number taken.

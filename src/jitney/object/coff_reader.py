@@ -83,9 +83,9 @@ class _Reader:
         return self.obj
 
     def _read_section(self, field: bytes, size: int, offset: int, flags: int) -> None:
-        field = field.rstrip(b"\0")
-        is_long = field.startswith(b"/") and field[1:].isdigit()
-        name = self.source.string(self.names, int(field[1:])) if is_long else self._name(field)
+        digits = field[1:].rstrip(b"\0")
+        is_long = field.startswith(b"/") and digits.isdigit()
+        name = self.source.string(self.names, int(digits)) if is_long else self._name(field)
         kind = next((kind for start, kind in _KINDS_BY_NAME.items() if name.startswith(start)), PROGBITS)
         section = Section(name, kind, 0, 1 << (flags >> 20 & 0xF or 5) - 1)
         if not flags & _NOT_LOADED and not name.startswith(_UNWIND_TABLES):
