@@ -1,8 +1,8 @@
 """gdb's JIT interface ("JIT Compilation Interface" in its manual).
 
 gdb looks for a function and a descriptor with agreed names, and sets a breakpoint in the function. For each
-image we put an ELF file in memory, add it to the descriptor's list, and call the function. Python has neither
-name, so they come from a tiny shared library.
+image we put an ELF file in memory, add it to the descriptor's list, and call the function. Python has both names
+since 3.15, and the list is then shared with its own JIT. Otherwise they come from a tiny shared library.
 """
 
 from __future__ import annotations
@@ -51,25 +51,26 @@ class _Entry(ctypes.Structure):
 
 class _Registry:
     def __init__(self, arch: str) -> None:
-        library = process.load_image(_interface_library(arch))
-        self.notifier = process.find_symbol(_NOTIFIER, library) or 0
-        self.descriptor = _Descriptor.from_address(process.find_symbol(_DESCRIPTOR, library) or 0)
+        if not (process.find_symbol(_NOTIFIER) and process.find_symbol(_DESCRIPTOR)):
+            process.load_image(_interface_library(arch))
+        self.notifier = process.find_symbol(_NOTIFIER) or 0
+        self.descriptor = _Descriptor.from_address(process.find_symbol(_DESCRIPTOR) or 0)
         self.entries: dict[int, _Entry] = {}
 
     def add(self, file: bytes) -> _Entry:
         entry = _Entry(self.descriptor.first, 0, file, len(file))
         self.entries[addressof(entry)] = entry
         if entry.next:
-            self.entries[entry.next].previous = addressof(entry)
+            _Entry.from_address(entry.next).previous = addressof(entry)
         self.descriptor.first = addressof(entry)
         self._notify(_REGISTER, entry)
         return entry
 
     def remove(self, entry: _Entry) -> None:
         if entry.next:
-            self.entries[entry.next].previous = entry.previous
+            _Entry.from_address(entry.next).previous = entry.previous
         if entry.previous:
-            self.entries[entry.previous].next = entry.next
+            _Entry.from_address(entry.previous).next = entry.next
         else:
             self.descriptor.first = entry.next
         self._notify(_UNREGISTER, entry)
