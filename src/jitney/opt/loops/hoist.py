@@ -10,6 +10,7 @@ from __future__ import annotations
 from jitney.ir import ops
 from jitney.ir.dominators import dominators
 from jitney.ir.flags import INVARIANT, NO_MEMORY, VOLATILE
+from jitney.opt.loops.induction import find_counter
 from jitney.opt.loops.shape import always_returns, simple_loops
 from jitney.opt.ranges.intervals import UNCHECKED
 from jitney.opt.scalar.alias import Aliases, can_load_early
@@ -56,8 +57,7 @@ def can_speculate(value: Value) -> bool:
 
 def _is_free_at_its_branch(test: Value) -> bool:
     """A comparison with a constant fuses with its branch. Hoisted, it would take a register of its own."""
-    shared = test.args[1].op is ops.CONST and len(test.args[0].users) > 1
-    return shared and all(user.op is ops.BRANCH for user in test.users)
+    return test.args[1].op is ops.CONST and all(user.op is ops.BRANCH for user in test.users)
 
 
 class _Hoister:
@@ -121,7 +121,7 @@ class _Hoister:
                 not value.flags & VOLATILE and (sure or can_load_early(value)) and self._is_unwritten(value)
             )
         if op.fails:
-            return sure and self.is_first and op is not ops.POLL
+            return sure and self.is_first and op is not ops.POLL and not self._is_for_cloning(value)
         if op is ops.CALL:
             return (
                 sure
@@ -129,6 +129,13 @@ class _Hoister:
                 and bool(value.call_flags() & NO_MEMORY or not self._writers())
             )
         return sure and op.pure
+
+    def _is_for_cloning(self, check: Value) -> bool:
+        """A hoisted check stops at the guard of this loop. The test that cloning makes of it goes further out."""
+        outer = self.loop.natural.parent
+        if outer is None or outer.latches[0].cold or any(arg.block in outer.blocks for arg in check.args):
+            return False
+        return self.loop.is_innermost and find_counter(self.loop) is not None
 
     def _writers(self) -> list[Value]:
         if self.writers is None:

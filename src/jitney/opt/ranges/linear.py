@@ -67,7 +67,7 @@ class Linear:
     def emit(self, build: Builder) -> Value:
         """Compute it in 64 bits, which may wrap. With a pointer among its atoms the result is a pointer."""
         pointer = total = None
-        for atom, coefficient in self.terms.items():
+        for atom, coefficient in sorted(self.terms.items(), key=lambda term: term[1] < 0):
             if atom.type.is_ptr and coefficient == 1 and pointer is None:
                 pointer = atom
                 continue

@@ -94,9 +94,10 @@ def _checked_index(ranges: Ranges, value: Value) -> bool:
     index, length = value.args[:2]
     if ranges.non_negative(index):
         if not ranges.at_most(index, length, 1):
-            # Tell code generation that no fix-up is needed.
-            changed = not value.flags & NON_NEGATIVE
+            # No fix-up is needed, and what uses the index need not wait in a loop for the check.
+            changed = bool(value.users) or not value.flags & NON_NEGATIVE
             value.flags |= NON_NEGATIVE
+            value.replace_uses(index)
             return changed
         value.replace(index)
         return True
