@@ -122,6 +122,10 @@ class LoopProgram:
 
     def _index(self):
         rng, counter = self.rng, self.counters[-1]
+        if self.is_checked and rng.random() < 0.1:
+            return self._edge_index(
+                self._arithmetic(ops.ADD, counter, self._constant(rng.choice([-2, -1, 1, 3])))
+            )
         choice = rng.randrange(30)
         if choice < 15:
             return counter
@@ -142,6 +146,17 @@ class LoopProgram:
         if choice < 29 and self.is_checked:
             return self.build.load(I64, self.variables[0])
         return self.build.and_(self._integer(1), 15)
+
+    def _edge_index(self, near):
+        """An index that wraps around, is clamped, or counts from the end."""
+        build, choice = self.build, self.rng.randrange(4)
+        if choice == 0:
+            return build.binary(ops.FLOOR_MOD, near, self.count)
+        if choice == 1:
+            return build.binary(ops.SMAX, near, 0)
+        if choice == 2:
+            return build.binary(ops.SMIN, near, build.add(self.count, -1, NSW))
+        return self._arithmetic(ops.SUB, self._constant(-1), near)
 
     def _load(self, array):
         return self.build.load(self.elements[array], self._address(array))

@@ -101,7 +101,8 @@ class Assumptions:
             return intervals.full(value.type.bits)
         return self.ranges.at(counter.loop.preheader).interval(value)
 
-    def _is_known(self, form: Linear) -> bool:
+    def is_known(self, form: Linear) -> bool:
+        """Whether an inequality holds in every iteration without a test."""
         if form.interval(self.bounds)[0] >= 0:
             return True
         counter = self.counter
@@ -155,7 +156,7 @@ class Assumptions:
 
     def assume(self, forms: Iterable[Linear]) -> bool:
         """Add all of the inequalities, or none if one of them could never hold."""
-        needed = [form for form in forms if not self._is_known(form)]
+        needed = [form for form in forms if not self.is_known(form)]
         for form in needed:
             if any(
                 term.type.is_ptr or abs(count) > _LARGEST_COEFFICIENT for term, count in form.terms.items()

@@ -9,6 +9,8 @@ are four ways to settle one:
   passes if those are small. The loosest bound that will do is the one required.
 - It is an overflow check on a running total whose terms are bounded: the fast copy runs for a limited
   number of iterations at a time, so it is enough that the total starts far from the ends of its range.
+
+The boundaries of stencils, `(i + 1) % n` and `max(i - 1, 0)`, are settled like bounds checks.
 """
 
 from __future__ import annotations
@@ -34,6 +36,8 @@ if TYPE_CHECKING:
     from jitney.opt.ranges.linear import Linear
 
 _OVERFLOW_TESTS = {plain: test for test, plain in SIGNED_OVERFLOWS.items()}
+EDGE_CASES = (ops.FLOOR_MOD, ops.UREM, ops.SREM, ops.SMIN, ops.SMAX)
+_EDGE_WIDTH = 4
 _UNBOUNDED = 1 << 63
 _MAGNITUDES = (_UNBOUNDED, 1 << 60, 1 << 44, 1 << 30, 1 << 20)
 _TOTAL_HEADROOM = 1 << 62
@@ -74,6 +78,8 @@ class Guards:
             return op.fails
         if op is ops.CHECKED_INDEX or op is ops.WRAP_INDEX:
             return self._settle_index(value)
+        if op in EDGE_CASES:
+            return value.type is I64 and self._settle_edge_case(value)
         return op in UNCHECKED and self._settle_overflow(value)
 
     # What does not change
@@ -172,6 +178,8 @@ class Guards:
                 or not self.assumptions.assume([atom(size).shifted(-high - 1)])
             ):
                 return False
+        elif self._interval(index, _UNBOUNDED)[1] < 0:
+            return self._settle_index_from_end(value, moves, size)
         elif value.op is ops.WRAP_INDEX:
             if not self._assume_all([moves, Affine(number(HIGHEST)).plus(moves, -1)]):
                 return False
@@ -179,6 +187,35 @@ class Guards:
             return False
         self.same[value] = index
         evolution.forms[value] = evolution.linear(index)
+        return True
+
+    def _settle_index_from_end(self, value: Value, moves: Affine, size: Value) -> bool:
+        if not self._assume_order(moves.plus(Affine(atom(size))), Affine(atom(size)), 1, 0):
+            return False
+        self.evolution.forms[value] = self.evolution.linear(value.args[0]).plus(atom(size))
+        return True
+
+    def _settle_edge_case(self, value: Value) -> bool:
+        """Leave to the slow copy the few iterations in which a remainder or a clamp changes its operand."""
+        moving, bound = value.args
+        if value.op.commutes and self._invariant(moving):
+            moving, bound = bound, moving
+        moves, fixed = self.evolution.affine(moving), self._invariant(bound)
+        form = self.assumptions.in_counter(moves) if moves else None
+        if form is None or fixed is None:
+            return False
+        if value.op is ops.SMAX:
+            margins = [form.minus(atom(fixed))]
+        elif value.op is ops.SMIN:
+            margins = [atom(fixed).minus(form)]
+        else:
+            margins = [form, atom(fixed).minus(form).shifted(-1)]
+        if not all(self.assumptions.is_known(margin.shifted(_EDGE_WIDTH)) for margin in margins):
+            return False
+        if not self.assumptions.assume([*margins, *within(form, LOWEST, HIGHEST)]):
+            return False
+        self.same[value] = moving
+        self.evolution.forms[value] = self.evolution.linear(moving)
         return True
 
     # Overflow
@@ -295,6 +332,7 @@ def remove_guards(guards: Guards) -> None:
             passes = rare_successor(value.block) is value.block.succs[1]
             value.set_arg(0, constant(I1, passes))
         elif value not in guards.same:
-            value.become(UNCHECKED[value.op], value.args[:2], None, NSW)
+            # What is not checked arithmetic is an index that counts from the end.
+            value.become(UNCHECKED.get(value.op, ops.ADD), value.args[:2], None, NSW)
     for value, same in reversed(guards.same.items()):
         value.replace(same)

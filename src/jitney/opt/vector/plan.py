@@ -35,9 +35,14 @@ _LANE_BY_LANE = (
     ops.UMUL_HIGH, ops.SMUL_HIGH, ops.CTLZ, ops.CTTZ, ops.BITREVERSE, ops.FPTOSI_SAT, ops.FPTOUI_SAT,
     ops.UMUL_OVERFLOWS, ops.SMUL_OVERFLOWS,
 )  # fmt: skip
-_SCALAR_COSTS = {ops.FDIV: 4, ops.SQRT: 5, ops.BRANCH: 3, ops.PHI: 0, ops.FREEZE: 0} | dict.fromkeys(
-    _DIVISIONS, 4
-)
+_SCALAR_COSTS = {
+    ops.FDIV: 4,
+    ops.SQRT: 5,
+    ops.BRANCH: 3,
+    ops.PHI: 0,
+    ops.FREEZE: 0,
+    ops.PTR_ADD: 0,
+} | dict.fromkeys(_DIVISIONS, 4)
 
 
 class Plan:
@@ -166,7 +171,9 @@ class Plan:
         if stream.is_gather:
             if stream.size < 4:
                 return self.lanes * 10
-            return self.lanes * (2.5 if machine.has_masks or not stream.is_masked else 8)
+            if stream.stride is not None:
+                return self.lanes * 5  # the scalar loop computes no address either
+            return self.lanes * (3 if machine.has_masks or not stream.is_masked else 8)
         if stream.spacing:
             return stream.spacing * (2 if machine.has_masks else 4 if stream.size >= 4 else self.lanes)
         cost = 2 if stream.stride != stream.size else 1
