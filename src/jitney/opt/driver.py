@@ -161,11 +161,12 @@ class Optimizer:
         if not self._inlines:
             self._run(job, self._stages[1])
             return job
-        from jitney.opt.flow.inline_policy import might_be_inlined, promising_callees
+        from jitney.opt.flow.inline_policy import deserves_another_round, might_be_inlined, promising_callees
 
         stack: list[tuple[Function, _Job, Iterator[Function]]] = []
         stack.append((root, job, promising_callees(job.function, job.context)))
         started = {root}
+        repeated: set[Function] = set()
         while stack:
             original, job, callees = stack[-1]
             for callee in callees:
@@ -180,7 +181,11 @@ class Optimizer:
             else:
                 stack.pop()
                 self._run(job, self._stages[1])
-                if might_be_inlined(job.function, job.context):
+                if deserves_another_round(job.context) and original not in repeated:
+                    repeated.add(original)
+                    job.ran.pop("inline")
+                    stack.append((original, job, promising_callees(job.function, job.context)))
+                elif might_be_inlined(job.function, job.context):
                     self._prepared[original] = job
                 else:
                     self._rejected.add(original)

@@ -51,3 +51,17 @@ step:
   %r = add i32 %a, %b
   ret i32 %r
 }
+
+define internal i32 @apply(ptr %function, i32 %x) {
+  %r = call i32 %function(i32 %x)
+  ret i32 %r
+}
+
+; Inlining shows where the call through a pointer goes, and a second round inlines that too.
+; CHECK-LABEL: @through_pointer(
+; CHECK-NEXT: :
+; CHECK-NEXT: mul i32 %x, %x
+define i32 @through_pointer(i32 %x) {
+  %r = call i32 @apply(ptr @square, i32 %x)
+  ret i32 %r
+}

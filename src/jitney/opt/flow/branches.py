@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from jitney.opt.passes import Context
 
 _MOST_ROUNDS = 4
+_MOST_EDGES = 300  # finding an edge means searching a list; the code generator skips empty blocks anyway
 
 
 def fold_branches(function: Function, context: Context) -> bool:
@@ -155,7 +156,7 @@ def absorb_successor(block: Block) -> None:
 def _bypass(block: Block) -> bool:
     """Send the predecessors of an empty block straight to its successor, where the phis there allow it."""
     target = block.succs[0]
-    if target is block or block.label:
+    if target is block or block.label or len(block.preds) + len(target.preds) > _MOST_EDGES:
         return False
     phis = [phi for phi in block.phis if phi.op is PHI]
     brought = incoming(target, block)
@@ -170,7 +171,7 @@ def _bypass(block: Block) -> bool:
         pred = block.preds[index]
         op = pred.values[-1].op
         args = [arg.args[index] if arg.op is PHI and arg.block is block else arg for arg in brought]
-        if op is ops.INDIRECT_JUMP or (op is INVOKE and target.phis):
+        if op is ops.INDIRECT_JUMP or (op is INVOKE and target.phis) or len(pred.succs) > _MOST_EDGES:
             continue
         if target not in pred.succs:
             pred.succs[pred.succs.index(block)] = target

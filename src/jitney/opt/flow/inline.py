@@ -41,7 +41,7 @@ def inline_calls(function: Function, context: Context) -> bool:
         if body is None or allowance < 0:
             _refuse(call, "it is too large" if allowance >= 0 else "that is not allowed", context)
             continue
-        size = sizes.get(body) or sizes.setdefault(body, policy.size_of(body))
+        size = sizes.get(body) or sizes.setdefault(body, policy.cost_of(body))
         if reason := "it is too large" if size > allowance else policy.obstacle(call, body, function):
             _refuse(call, reason, context)
         else:
@@ -58,7 +58,7 @@ def inline_calls(function: Function, context: Context) -> bool:
             context.remark(call.where, "inlined", body.name)
         else:
             _refuse(call, "the caller has grown enough", context)
-    _inline_all(function, chosen)
+    context.notes["calls through pointers"] = _inline_all(function, chosen)
     return bool(chosen)
 
 
@@ -98,8 +98,10 @@ def _calls_to_itself(function: Function, context: Context) -> list[Value]:
     ]
 
 
-def _inline_all(function: Function, bodies: dict[Value, Function]) -> None:
+def _inline_all(function: Function, bodies: dict[Value, Function]) -> list[Value]:
+    """Returns the copies of the calls that went through a pointer, whose callee may now become known."""
     slots: list[Value] = []
+    indirect: list[Value] = []
     blocks = dict.fromkeys([call.block for call in bodies])
     sites = [
         (value, index) for block in blocks for index, value in enumerate(block.values) if value in bodies
@@ -108,11 +110,17 @@ def _inline_all(function: Function, bodies: dict[Value, Function]) -> None:
     for call, position in reversed(sites):
         if position >= len(call.block.values) or call.block.values[position] is not call:
             position = call.block.values.index(call)  # its landing pad has been split off
-        _Site(call, bodies[call], slots).inline(position)
+        copies = _Site(call, bodies[call], slots).inline(position)
+        indirect += [copy for value, copy in copies.items() if _is_indirect_call(value)]
     entry = function.blocks[0]
     for slot in slots:
         slot.block = entry
     entry.values[:0] = slots
+    return indirect
+
+
+def _is_indirect_call(value: Value) -> bool:
+    return (value.op is CALL or value.op is INVOKE) and value.args[0].op is not ops.GLOBAL
 
 
 class _Site:
@@ -124,7 +132,8 @@ class _Site:
         self.build = Builder(call.block)
         self.build.where = call.where
 
-    def inline(self, position: int) -> None:
+    def inline(self, position: int) -> dict[Value, Value]:
+        """Returns the copy of each of the callee's values."""
         call, block, build = self.call, self.call.block, self.build
         pad = None
         if call.op is INVOKE:
@@ -152,6 +161,7 @@ class _Site:
         call.replace(results[0] if results else undef(call.type))
         if pad:
             _Unwinding(pad, block).connect(copies)
+        return values
 
     def _argument(self, param: Value) -> Value:
         given: Value = self.call.args[1 + param.aux]

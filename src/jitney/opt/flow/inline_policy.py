@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 TRIVIAL_SIZE = 8  # no larger than the call itself
 UNLIMITED = 1 << 30
 _ALLOWANCES = {1: (14, 30, 30), 2: (30, 130, 200), 3: (50, 200, 300)}  # by level, then by loop depth
-_LARGE_MODULE = 15_000  # instructions; most of such a program is never hot, so it gets half the allowance
+_LARGE_MODULE = 15_000  # instructions; most of such a program is never hot, so it gets less
 _FOR_KNOWN_ARGUMENT = {1: 2, 2: 12, 3: 16}
 _MOST_KNOWN_ARGUMENTS = 3
 _UNDER_STRESS = 1000
@@ -93,17 +93,23 @@ def allowance(call: Value, caller: Function, context: Context) -> int:
     depth = loops(caller).depth(call.block) if len(caller.blocks) > 1 else 0
     if context.notes.get("recursive"):
         depth += 1
-    known = sum(
-        [arg.op is CONST or arg.op is GLOBAL or split_address(arg)[0].op is ALLOCA for arg in call.args[1:]]
-    )
-    allowed = _ALLOWANCES[level][min(depth, 2)] + _FOR_KNOWN_ARGUMENT[level] * min(
-        known, _MOST_KNOWN_ARGUMENTS
-    )
-    return (
-        max(allowed // 2, _ALLOWANCES[1][0])
-        if context.optimizer.module_size > _LARGE_MODULE and level < 3
-        else allowed
-    )
+    known = min(sum(map(_worth_knowing, call.args[1:])), _MOST_KNOWN_ARGUMENTS)
+    plain = _ALLOWANCES[level][0]
+    extra = _ALLOWANCES[level][min(depth, 2)] - plain + _FOR_KNOWN_ARGUMENT[level] * known
+    return plain + (extra // 3 if context.optimizer.module_size > _LARGE_MODULE and level < 3 else extra)
+
+
+def _worth_knowing(argument: Value) -> int:
+    """How much it helps to see an argument. A function helps most, since calls to it may be inlined in turn."""
+    if isinstance(argument, Function):
+        return _MOST_KNOWN_ARGUMENTS
+    return argument.op is CONST or argument.op is GLOBAL or split_address(argument)[0].op is ALLOCA
+
+
+def cost_of(body: Function) -> int:
+    """Its size, but less if it has no call or loop: with it inlined, the caller has no registers to save."""
+    size = size_of(body)
+    return size if calls_in(body) or loops(body).all else size * 2 // 3
 
 
 def promising_callees(caller: Function, context: Context) -> Iterator[Function]:
@@ -117,6 +123,13 @@ def promising_callees(caller: Function, context: Context) -> Iterator[Function]:
             allowed = allowance(call, caller, context)
             if allowed >= 0 and size <= _UNOPTIMIZED_BULK * (allowed + TRIVIAL_SIZE):
                 yield callee
+
+
+def deserves_another_round(context: Context) -> bool:
+    """Whether inlining has shown where a call through a pointer goes."""
+    calls = context.notes.pop("calls through pointers", [])
+    assert isinstance(calls, list)
+    return any(call.args and isinstance(call.args[0], Function) for call in calls)
 
 
 def might_be_inlined(function: Function, context: Context) -> bool:

@@ -13,7 +13,7 @@ from jitney.ir import ops
 from jitney.ir.attributes import Access
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.edit import incoming, keep_only, link
-from jitney.ir.flags import VOLATILE
+from jitney.ir.flags import DEREFERENCEABLE, NON_NEGATIVE, NONNULL, VOLATILE
 from jitney.ir.ops import BRANCH, CONST, DEAD, JUMP, LOAD, PHI, STORE
 from jitney.opt.flow.branches import absorb_successor
 from jitney.opt.morph.fold import FoldingBuilder
@@ -186,6 +186,8 @@ class _Fork:
             for value in _body(arm):
                 if value not in writes and value not in loads:
                     value.block = head
+                    if value.op is LOAD and not value.flags & DEREFERENCEABLE:
+                        value.flags &= ~(NONNULL | NON_NEGATIVE)  # these may have held only in the arm
                     head.values.append(value)
             del arm.values[:-1]
         build = FoldingBuilder(head)

@@ -305,9 +305,10 @@ def _common_root(merge: Value) -> Value:
 
 def _only_borrows(call: Value, pointer: Value) -> bool:
     """Whether a call forgets a pointer argument when it returns."""
-    callee = call.args[0]
-    return callee is not pointer and all(
-        call.call_flags() & NOCAPTURE or call.aux.passing[index].kind == "byval"
+    signature = call.aux
+    promised = len(signature.params) if signature.fixed is None else signature.fixed
+    return call.args[0] is not pointer and all(
+        (call.call_flags() & NOCAPTURE and index < promised) or signature.passing[index].kind == "byval"
         for index, arg in enumerate(call.args[1:])
         if arg is pointer
     )
