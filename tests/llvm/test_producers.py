@@ -75,3 +75,12 @@ def test_bitcode_cut_anywhere():
     for end in range(4, len(bitcode) - 400, 37):
         with pytest.raises(jitney.ParseError, match="cut short"):
             jitney.parse(bitcode[:end])
+
+
+@pytest.mark.x86_host
+@pytest.mark.parametrize("flags", ["-O0 -S", "-O2 -c"])
+def test_rare_features_of_c(flags, tmp_path):
+    source = ROOT / "tests/llvm/rare_features.c"
+    run_tool("clang-19", source, "-lm", "-o", tmp_path / "native")
+    module = run_tool("clang-19", *flags.split(), "-emit-llvm", source, "-o", "-")
+    assert run_jitney("run", "-", stdin=module).stdout == run_tool(tmp_path / "native")

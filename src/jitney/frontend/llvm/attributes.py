@@ -125,8 +125,6 @@ class Prototype:
 
     def flags(self, known: int = 0) -> int:
         found = known | self.function.flags | self.result.flags
-        if self.function.unoptimized:  # clang -O0 marks every function noinline, and that is no one's wish
-            found &= ~flags.NO_INLINE
         for param in self.params:
             if param.passing.kind == "byval":  # the call itself reads the caller's memory, to copy it
                 found &= ~flags.TAIL

@@ -10,7 +10,9 @@ from __future__ import annotations
 from jitney.errors import CompileError, ParseError, VerifyError
 from jitney.frontend.llvm import limits
 from jitney.frontend.llvm.operations import Operations
+from jitney.frontend.llvm.types import METADATA
 from jitney.ir import ops
+from jitney.ir.attributes import Signature
 from jitney.ir.module import Global, Reference
 from jitney.ir.type_rules import check_types
 from jitney.ir.types import I64, PTR
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 MEMBERS = ops.Op("aggregate")  # its members are the operands
 DATA = ops.Op("data")  # aux: the bytes of an array of numbers
 ZEROS = ops.Op("zeroinitializer")
+RESOLVED = ops.Op("ifunc")  # its operand is the function that gives its address
 INTRINSIC_NAME = ops.Op("intrinsic name")  # aux: the name. It can only be called
 ASSEMBLY = ops.Op("inline assembly")  # likewise; aux: template, constraints, is Intel, has side effects
 
@@ -60,6 +63,11 @@ class Folder(Operations):
 
 
 FOLDER = Folder(NOWHERE)
+
+
+def metadata_operand(text: str) -> Value:
+    """An argument of an intrinsic. Of all that it may be, only a string is kept."""
+    return Value(ops.UNDEF, METADATA, [], text)
 
 
 def zeros(type: Type) -> Value:
@@ -104,6 +112,8 @@ def materialize(value: Value, builder: Builder, budget: limits.Budget) -> Value:
         return constant(type, tuple([int.from_bytes(data[at : at + size], "little") for at in starts]))
     budget.spend(len(value.args) * 4)
     args = [materialize(arg, builder, budget) for arg in value.args]
+    if op is RESOLVED:
+        return builder.call(args[0], [], Signature(PTR, ()))
     if op is not MEMBERS:
         return builder.emit(op, type, args, value.aux, value.flags)
     result = constant(type, tuple([(arg if arg.op is ops.CONST else zero(arg.type)).aux for arg in args]))

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from jitney.frontend.llvm.intrinsics import CONSTRAINED
+from jitney.frontend.llvm.strict_floats import expand_constrained, hidden
 from jitney.ir import ops
 from jitney.ir.attributes import Access, Signature
-from jitney.ir.flags import NO_UNWIND, VOLATILE, WILL_RETURN
+from jitney.ir.flags import NO_RETURN, NO_UNWIND, RETURNS_TWICE, VOLATILE, WILL_RETURN
 from jitney.ir.softfloat import format_of
-from jitney.ir.types import DOUBLE, FLOAT, FP128, I1, I32, I64, PTR, VOID, X86_FP80, integer
+from jitney.ir.types import DOUBLE, FLOAT, FP128, I1, I32, I64, PTR, VOID, X86_FP80, array, integer
 from jitney.ir.values import constant, undef
 
 TYPE_CHECKING = False
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
 
 _LIBRARY_SUFFIXES = {FLOAT: "f", DOUBLE: "", X86_FP80: "l", FP128: "f128"}
+_JUMP_BUFFER = array(I64, 64)  # more than any C library needs
 
 
 def _three_way(sign: str) -> Expander:
@@ -87,10 +90,10 @@ def _canonicalize(body: Body, call: Call) -> Value:
     return body.select(body.fcmp("uno", number, number), body.fadd(number, number), number)
 
 
-def _library_call(body: Body, name: str, result: Type, args: list[Value]) -> Value:
+def _library_call(body: Body, name: str, result: Type, args: list[Value], facts: int = WILL_RETURN) -> Value:
     signature = Signature(result, [arg.type for arg in args])
-    callee = body.function.module.outside_function(name, signature, NO_UNWIND | WILL_RETURN)
-    return body.call(callee, args, signature)
+    callee = body.function.module.outside_function(name, signature, NO_UNWIND | facts)
+    return body.call(callee, args, signature, facts)
 
 
 def _split_float(name: str) -> Expander:
@@ -114,15 +117,25 @@ def _sine_and_cosine(body: Body, call: Call) -> Value:
 
 
 def _rounding_mode(body: Body, call: Call) -> Value:
-    """FLT_ROUNDS, from how a sum is rounded now. Its operands are volatile so that it is not folded."""
-    slot = body.alloca(DOUBLE)
-    body.store(slot, body.constant(DOUBLE, 0.75 * 2.0**-52), None, VOLATILE)
-    small = body.load(DOUBLE, slot, None, VOLATILE)
+    """FLT_ROUNDS, from how a sum is rounded now."""
+    small = hidden(body, body.constant(DOUBLE, 0.75 * 2.0**-52))
     one, minus_one = body.constant(DOUBLE, 1.0), body.constant(DOUBLE, -1.0)
     rises = body.fcmp("one", body.fadd(small, one), one)
     falls = body.fcmp("one", body.fsub(minus_one, small), minus_one)
     if_rises = body.select(falls, constant(I32, 1), constant(I32, 2))
     return body.select(rises, if_rises, body.select(falls, constant(I32, 3), constant(I32, 0)))
+
+
+def _set_jump(body: Body, call: Call) -> Value:
+    """`__builtin_setjmp` has five words, of which the second is free. It points to a real `jmp_buf`."""
+    buffer = body.alloca(_JUMP_BUFFER, 16)
+    body.store(body.ptr_add(call.args[0], 8), buffer, None, VOLATILE)
+    return _library_call(body, "_setjmp", I32, [buffer], RETURNS_TWICE)
+
+
+def _long_jump(body: Body, call: Call) -> Value:
+    buffer = body.load(PTR, body.ptr_add(call.args[0], 8), None, VOLATILE)
+    return _library_call(body, "_longjmp", VOID, [buffer, constant(I32, 1)], NO_RETURN)
 
 
 def _object_size(body: Body, call: Call) -> Value:
@@ -173,6 +186,9 @@ def _packed_access(op: ops.Op) -> Expander:
 
 
 EXPANSIONS: dict[str, tuple[str, Expander]] = {
+    CONSTRAINED: ("? *", expand_constrained),
+    "llvm.eh.sjlj.setjmp": ("i p", _set_jump),
+    "llvm.eh.sjlj.longjmp": ("v p", _long_jump),
     "llvm.scmp": ("i ii", _three_way("s")),
     "llvm.ucmp": ("i ii", _three_way("u")),
     "llvm.sshl.sat": ("i ii", _saturating_shift(signed=True)),

@@ -138,6 +138,7 @@ _IDENTITIES = (
     "expect", "expect.with.probability", "annotation", "ptr.annotation", "launder.invariant.group",
     "strip.invariant.group", "ssa.copy", "arithmetic.fence",
 )  # fmt: skip
+CONSTRAINED = "llvm.experimental.constrained."
 _TARGET_PREFIXES = ("llvm.x86.", "llvm.aarch64.")
 
 _TABLE: dict[str, tuple[str, Expander]] = {
@@ -227,7 +228,7 @@ def expand(body: Body, name: str, result: Type, args: list[Value], flags: int, p
     call = Call(name, result, args, flags, prototype)
     if name.startswith(_TARGET_PREFIXES):
         return _left_to_target(body, call)
-    stem = _stem(name)
+    stem = CONSTRAINED if name.startswith(CONSTRAINED) else _stem(name)
     row = _TABLE.get(stem)
     if row is None:
         from jitney.frontend.llvm.expansions import EXPANSIONS

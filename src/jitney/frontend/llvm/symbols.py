@@ -28,13 +28,15 @@ def unnamed(number: int | str) -> str:
 
 
 class Symbols:
-    __slots__ = ("module", "budget", "aggregates", "labels")
+    __slots__ = ("module", "budget", "aggregates", "labels", "_unoptimized", "_looks_at_frames")
 
     def __init__(self, name: str, file_size: int) -> None:
         self.module = Module(name)
         self.budget = limits.Budget(file_size)
         self.aggregates = Aggregates()
         self.labels: dict[Function, dict[object, Label]] = {}  # by the reader's own key for the block
+        self._unoptimized: list[Function] = []
+        self._looks_at_frames = False
 
     def set_triple(self, triple: str) -> None:
         self.module.triple = "" if triple.partition("-")[0] == "unknown" else triple
@@ -62,6 +64,7 @@ class Symbols:
     def add_function(self, name: str, type: FunctionType, prototype: Prototype, linkage: str) -> Value:
         """A `Function`, or for an intrinsic just its name."""
         if is_intrinsic(name):
+            self._looks_at_frames |= name.startswith(("llvm.returnaddress", "llvm.frameaddress"))
             intrinsic = constants.Expression(constants.INTRINSIC_NAME, PTR, [], name)
             intrinsic.flags = prototype.flags()
             return intrinsic
@@ -73,6 +76,8 @@ class Symbols:
         signature = Signature(type.result, type.params, fixed, passing, prototype.result.passing)
         function = Function(self.module, name, signature, linkage)
         function.flags = prototype.flags()
+        if prototype.function.unoptimized:
+            self._unoptimized.append(function)
         function.attributes.update(prototype.function.strings)
         if name.lstrip("_") in _RETURN_TWICE:
             function.flags |= flags.RETURNS_TWICE
@@ -93,8 +98,15 @@ class Symbols:
         self._enter(alias)
         return alias
 
-    def aim_alias(self, alias: Alias, target: Value) -> None:
-        if isinstance(target, Global):
+    def add_ifunc(self) -> Value:
+        """It gets no symbol: each use asks the resolver."""
+        return constants.Expression(constants.RESOLVED, PTR, [])
+
+    def aim_alias(self, alias: Value, target: Value) -> None:
+        """Give an alias its target, or an ifunc its resolver."""
+        if not isinstance(alias, Alias):
+            alias.add_arg(constants.address_of(target, self.budget)[0])
+        elif isinstance(target, Global):
             alias.target = target
         else:
             alias.target, alias.offset = constants.address_of(target, self.budget)
@@ -135,7 +147,13 @@ class Symbols:
         return labels[block]
 
     def finish(self) -> Module:
-        """Aim each alias at the end of its chain."""
+        if not self._looks_at_frames:  # clang -O0 marks every function noinline, which is no one's wish
+            for function in self._unoptimized:
+                function.flags &= ~flags.NO_INLINE
+        self._shorten_aliases()
+        return self.module
+
+    def _shorten_aliases(self) -> None:
         for symbol in self.module.globals.values():
             chain: dict[Alias, None] = {}
             while isinstance(symbol, Alias):
@@ -147,4 +165,3 @@ class Symbols:
             for alias in reversed(chain):
                 offset += alias.offset
                 alias.target, alias.offset = symbol, offset
-        return self.module

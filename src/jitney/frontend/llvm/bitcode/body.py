@@ -12,11 +12,13 @@ from jitney.frontend.llvm.bitcode.stream import damaged, signed, text
 from jitney.frontend.llvm.bitcode.tables import AttributeLists, Types
 from jitney.frontend.llvm.bitcode.values import CASTS, COMPARISONS, CONSTANTS_BLOCK, Values, binary_op
 from jitney.frontend.llvm.body import ATOMIC_UPDATES, ORDERINGS, Body, unsupported_instruction
+from jitney.frontend.llvm.constants import INTRINSIC_NAME, metadata_operand
+from jitney.frontend.llvm.intrinsics import CONSTRAINED
 from jitney.frontend.llvm.metadata import Metadata
 from jitney.frontend.llvm.types import METADATA, storable
 from jitney.ir import flags, ops
 from jitney.ir.types import I1, VOID
-from jitney.ir.values import NOWHERE, undef
+from jitney.ir.values import NOWHERE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -317,8 +319,7 @@ class BodyReader:
         args = []
         for param in type.params:
             if param is METADATA:
-                next(self.fields)
-                args.append(undef(METADATA))
+                args.append(self._metadata_operand(callee))
             else:
                 args.append(self.value(storable(param)))
         if type.variadic:
@@ -326,6 +327,12 @@ class BodyReader:
         prototype = self.shared.attributes.prototype(attributes, convention, len(args))
         fixed = len(type.params) if type.variadic else None
         return self.body.call_site(callee, type.result, args, fixed, prototype, marks)
+
+    def _metadata_operand(self, callee: Value) -> Value:
+        number = (self.values.first + len(self.values.own) - next(self.fields)) & _NUMBER_MASK
+        if callee.op is not INTRINSIC_NAME or not callee.aux.startswith(CONSTRAINED):
+            return metadata_operand("")  # no other intrinsic's is worth decoding debug information for
+        return metadata_operand(self.shared.nodes.string(self.shared.nodes.key(self._owner, number)))
 
     def _landing_pad(self, code: int) -> Value:
         type, cleanup, count = self.type(), next(self.fields), next(self.fields)

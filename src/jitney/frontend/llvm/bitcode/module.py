@@ -10,6 +10,7 @@ from jitney.frontend.llvm.bitcode import stream
 from jitney.frontend.llvm.bitcode.body import BodyReader, Shared, alignment
 from jitney.frontend.llvm.bitcode.stream import damaged, text
 from jitney.frontend.llvm.bitcode.values import CONSTANTS_BLOCK
+from jitney.frontend.llvm.constants import RESOLVED
 from jitney.frontend.llvm.symbols import Symbols, unnamed
 from jitney.ir.module import Alias, Function, Global, Variable
 
@@ -97,7 +98,7 @@ class _ModuleReader:
             elif code == _COMDAT:
                 self.comdats.append(self._string(*fields[:2]))
             elif code == _IFUNC:
-                raise CompileError("jitney does not support ifunc", hint="call through a pointer")
+                made.append((self.symbols.add_ifunc(), fields[2:]))
             elif code in (_VARIABLE, _FUNCTION, _ALIAS):
                 name, fields = self._name(fields), fields[2:] + _PADDING
                 if code == _FUNCTION:
@@ -114,7 +115,7 @@ class _ModuleReader:
         for symbol, fields in made:
             if isinstance(symbol, Variable) and fields[2]:
                 self.symbols.initialize(symbol, values[fields[2] - 1])
-            elif isinstance(symbol, Alias):
+            elif isinstance(symbol, Alias) or symbol.op is RESOLVED:
                 self.symbols.aim_alias(symbol, values[fields[2]])
             elif isinstance(symbol, Function) and fields[14]:
                 personality = values[fields[14] - 1]

@@ -81,6 +81,10 @@ class Nodes:
         owner, number = divmod(key, 1 << 32)
         return self._table(owner)[number - self._table(0).count if owner else number]
 
+    def string(self, key: int) -> str:
+        entry = self._entry(key)
+        return entry if isinstance(entry, str) else ""
+
     def read(self, key: int) -> Node:
         record = self._entry(key)
         if isinstance(record, str) or record[0] not in (_TUPLE, _DISTINCT_TUPLE):

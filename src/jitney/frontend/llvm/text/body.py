@@ -6,12 +6,12 @@ from jitney.errors import Error, VerifyError
 from jitney.frontend.llvm import limits
 from jitney.frontend.llvm.attributes import NONE, Prototype
 from jitney.frontend.llvm.body import ORDERINGS, Body, unsupported_instruction
-from jitney.frontend.llvm.constants import ASSEMBLY, Expression
+from jitney.frontend.llvm.constants import ASSEMBLY, Expression, metadata_operand
 from jitney.frontend.llvm.operations import BINARY, CASTS
 from jitney.frontend.llvm.text import words
 from jitney.frontend.llvm.text.grammar import Grammar
 from jitney.frontend.llvm.text.tokens import bare, canonical
-from jitney.frontend.llvm.types import METADATA, FunctionType, storable
+from jitney.frontend.llvm.types import FunctionType, storable
 from jitney.ir import flags, ops
 from jitney.ir.types import I32, PTR, VOID
 from jitney.ir.values import NOWHERE, Block, Value, constant, undef
@@ -378,8 +378,7 @@ class BodyReader(Grammar):
         more = not self.accept(")")
         while more:
             if self.accept("metadata"):
-                self._skip_metadata_operand()
-                args.append(undef(METADATA))
+                args.append(self._metadata_operand())
                 param_attributes.append(NONE)
             else:
                 arg_type = self.type()
@@ -400,12 +399,14 @@ class BodyReader(Grammar):
         result = type if type is VOID else storable(type)
         return self.body.call_site(callee, result, args, fixed, prototype, marks)
 
-    def _skip_metadata_operand(self) -> None:
+    def _metadata_operand(self) -> Value:
+        first = self.tokens[self.at]
         while self.tokens[self.at] not in (",", ")"):
             if self.tokens[self.at] in ("(", "[", "{", "<"):
                 self.skip_group()
             else:
                 self.take()
+        return metadata_operand(first[2:-1] if first.startswith('!"') else "")
 
     def _assembly(self) -> Value:
         options = []

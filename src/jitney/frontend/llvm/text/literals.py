@@ -79,7 +79,9 @@ def _packed(literals: list[str], type: Type) -> bytes:
     size, mask = type.size, type.mask
     if type.is_int and size in _STRUCT_CODES:
         try:
-            return struct.pack(f"<{len(literals)}{_STRUCT_CODES[size]}", *[int(text) & mask for text in literals])
+            return struct.pack(
+                f"<{len(literals)}{_STRUCT_CODES[size]}", *[int(text) & mask for text in literals]
+            )
         except ValueError:
             pass  # not all are plain decimals
     encoded = {}

@@ -19,7 +19,7 @@ from jitney.frontend.llvm.text.grammar import Grammar, Scope
 from jitney.frontend.llvm.text.literals import literal_bits
 from jitney.frontend.llvm.text.outline import Outline
 from jitney.frontend.llvm.text.tokens import END, Cursor, bare, canonical, string_text
-from jitney.ir.module import Alias, Function, Global, Variable
+from jitney.ir.module import Function, Global, Variable
 from jitney.ir.types import I32, I64, PTR, integer
 from jitney.ir.values import constant
 
@@ -203,17 +203,15 @@ class _ModuleReader(Grammar):
         self.expect("=")
         qualifiers = self._qualifiers()
         kind = self.tokens[self.at]
-        if kind == "ifunc":
-            raise self.locate(
-                CompileError("jitney does not support ifunc", hint="call through a pointer"), self.at
-            )
-        if kind not in ("global", "constant", "alias"):
+        if kind not in ("global", "constant", "alias", "ifunc"):
             raise self.expected("'global', 'constant' or 'alias'")
         self.at += 1
         symbol: Global
-        if kind == "alias":
+        if kind in ("alias", "ifunc"):
             self.any_type()
             self.expect(",")
+            if kind == "ifunc":
+                return self.scope.values.setdefault(key, self.scope.add_ifunc())
             symbol = self.scope.add_alias(name, qualifiers.linkage or "external")
         else:
             symbol = self.scope.add_variable(name, self.type(), qualifiers.linkage or "external")
@@ -275,7 +273,7 @@ class _ModuleReader(Grammar):
         if self.at in self._heads:
             self.at, symbol = self._heads[self.at]
             if symbol is not None:
-                self._rest_of_symbol(symbol if isinstance(symbol, Global) else Global(""), token)
+                self._rest_of_symbol(symbol, token)
         elif token == "module":
             self.at += 1
             self.expect("asm")
@@ -308,7 +306,8 @@ class _ModuleReader(Grammar):
         else:
             raise self.expected("a definition or declaration")
 
-    def _rest_of_symbol(self, symbol: Global, opening: str) -> None:
+    def _rest_of_symbol(self, value: Value, opening: str) -> None:
+        symbol = value if isinstance(value, Global) else Global("")  # an intrinsic's properties go nowhere
         if opening in ("define", "declare"):
             while self._property(symbol):
                 pass
@@ -316,10 +315,10 @@ class _ModuleReader(Grammar):
                 self._skip_attachments()
                 self.expect("{")
             return
-        if isinstance(symbol, Alias):
+        if not isinstance(symbol, Variable):
             implied = self.tokens[self.at] in ("bitcast", "getelementptr", "addrspacecast", "inttoptr")
-            self.scope.aim_alias(symbol, self.constant(PTR) if implied else self.typed_constant())
-        elif isinstance(symbol, Variable) and symbol.data is not None:
+            self.scope.aim_alias(value, self.constant(PTR) if implied else self.typed_constant())
+        elif symbol.data is not None:
             self.scope.initialize(symbol, self.constant(symbol.value_type))
         while self.accept(","):
             if self.tokens[self.at][0] == "!":
