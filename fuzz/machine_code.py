@@ -25,8 +25,8 @@ DEBUG = (
 )
 ODD_WORDS = (
     *"()[]{},:;$%@*+-\\\"'#.=", "0", "-1", "1<<63", "99999999999999999999", "1f", "1b", "x", "é", "²", "\0",
-    "\n", "%rip", "%ah", "%zmm31", "%k0", "%st(7)", "{z}", "{1to8}", "@PLT", ".endm", ".endr", ".else",
-    ".bss",
+    "\n", "v0.s[3]", "sp", "xzr", "lsl", ":lo12:", "!", "1e999", "%rip", "%ah", "%zmm31", "%k0", "%st(7)",
+    "{z}", "{1to8}", "@PLT", ".endm", ".endr", ".else", ".bss",
 )  # fmt: skip
 STARTS = (
     b"",
@@ -89,6 +89,7 @@ def findings(count, seed):
         ("x86_64", ".intel_syntax\n", re.split(r"[;\n]", intel)),
         ("x86_64", "", directives.split("\n")),
         ("x86_64", ".cfi_startproc\n.cfi_endproc\n", directives.split("\n")),
+        ("aarch64", "", re.split(r"[;\n]", (TESTS / "targets/aarch64/isa/spellings.s").read_text())),
         ("cpu0", "", CPU0.split("\n")),
     ]
     for _ in range(count):

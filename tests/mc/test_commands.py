@@ -12,7 +12,7 @@ f:	movl $1000, %eax
 	jmp f
 	call g
 	movq x@GOTPCREL(%rip), %rax
-	leaq x+8(%rip), %rax
+	leaq x(%rip), %rax
 	pshufd $1, %xmm0, %xmm1
 	lock incl 4(%rax)
 """

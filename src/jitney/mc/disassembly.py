@@ -36,9 +36,6 @@ class _Names:
         self.at.setdefault(address, []).append((name, kind))
 
     def settle(self) -> None:
-        section = self.section
-        if section.flags & model.EXECUTE:
-            self.at.setdefault(section.address, [(section.name, model.FUNCTION)])
         self.addresses = sorted(self.at)
         for names in self.at.values():
             names.sort()
@@ -90,7 +87,7 @@ class Disassembly:
             names.settle()
 
     def has_symbol(self, name: str) -> bool:
-        return any(
+        return any(section.name == name for section in self.names) or any(
             name == known for names in self.names.values() for here in names.at.values() for known, _ in here
         )
 
@@ -100,6 +97,9 @@ class Disassembly:
             if not section.flags & model.EXECUTE:
                 continue
             data, base = bytes(section.data), section.address
+            if base not in names.at:
+                names.add(base, section.name, model.FUNCTION)
+                names.settle()
             relocations = sorted(section.relocations, key=lambda r: r.offset) if self.show_relocations else []
             offsets = [relocation.offset for relocation in relocations]
             starts = [address - base for address in names.addresses if 0 <= address - base < len(data)]

@@ -79,15 +79,13 @@ def _with_shapes(mnemonic: str, shapes: tuple[str, ...]) -> list[Form]:
 
 def encode(buffer: SectionBuffer, mnemonic: str, operands: Operands) -> None:
     if mnemonic == ".tlsdesccall":  # marks the `blr` that follows, for the linker
-        (symbol,) = operands
-        assert isinstance(symbol, (Label, Expression))
-        label = symbol if isinstance(symbol, Label) else symbol.label
+        (variable,) = operands
+        assert isinstance(variable, (Label, Expression))
+        label = variable if isinstance(variable, Label) else variable.label
         return buffer.fixup(fields.TLS_CALL, Expression(label, modifier="tlsdesc"))
     form, word = select(mnemonic, operands)
     for at, operand in enumerate(operands):
-        symbol, addend = (
-            (operand.symbol, operand.displacement) if isinstance(operand, Memory) else (operand, 0)
-        )
+        symbol: object = operand.symbol if isinstance(operand, Memory) else operand
         if isinstance(symbol, (Label, Expression)):
             modifier = modifier_of(symbol)
             field = form.slots[at].field(modifier)
@@ -98,5 +96,5 @@ def encode(buffer: SectionBuffer, mnemonic: str, operands: Operands) -> None:
                 raise EncodingError(f"'{mnemonic}' cannot take {wanted}", at)
             if field in _RELAXED and mnemonic not in ("b.al", "b.nv"):
                 return buffer.add_gap(fields.ConditionalBranch(word, field, symbol))
-            buffer.fixup(field, symbol, addend)
+            buffer.fixup(field, symbol, operand.displacement if isinstance(operand, Memory) else 0)
     buffer.data += word.to_bytes(4, "little")

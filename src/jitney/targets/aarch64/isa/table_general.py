@@ -111,7 +111,7 @@ GENERAL = f"""
 : sxtw=x,93407C uxtb=w,53001C uxth=w,53003C
   *  $1.d w.n                   | $2
 
-: uxtb=D3401C uxth=D3403C uxtw=D3407C
+: uxtb=53001C uxth=53003C uxtw=D3407C
   *  x.d w.n                    | $1 alias
 
 : bfc=

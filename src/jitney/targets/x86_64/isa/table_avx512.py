@@ -91,8 +91,9 @@ AVX512 = f"""
 : vcvtne2ps2bf16=F20F3872 vdpbf16ps=F30F3852
   *    V V V/b                 | EVEX $1 W0
 
-: vcvtusi2ss=F3 vcvtusi2sd=F2
-  *:?v xmm xmm ry/m            | EVEX $10F7B er nomask
+: vcvtusi2ss=F3,er vcvtusi2sd=F2
+  *:?l xmm xmm r32/m           | EVEX $10F7B W0 $2 nomask
+  *:?q xmm xmm r64/m           | EVEX $10F7B W1 er nomask
 
 : vcvtss2usi=F30F79,32,er vcvttss2usi=F30F78,32,sae vcvtsd2usi=F20F79,64,er vcvttsd2usi=F20F78,64,sae
   *    ry xmm/m$2              | EVEX $1 $3 nomask

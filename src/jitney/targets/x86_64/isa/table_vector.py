@@ -78,9 +78,10 @@ FLOATING = f"""
   v*   xmm xmm xmm/m$2 ub      | VEX $10FC2
   v*   k xmm xmm/m$2 ub        | EVEX $10FC2 $3 sae
 
-: cvtsi2ss=F3 cvtsi2sd=F2
+: cvtsi2ss=F3,er cvtsi2sd=F2
   *:?v  xmm ry/m               | $10F2A
-  v*:?v xmm xmm ry/m           | AVX $10F2A er nomask
+  v*:?l xmm xmm r32/m          | AVX $10F2A W0 $2 nomask
+  v*:?q xmm xmm r64/m          | AVX $10F2A W1 er nomask
 
 : cvtss2si=F30F2D,32,er cvttss2si=F30F2C,32,sae cvtsd2si=F20F2D,64,er cvttsd2si=F20F2C,64,sae
   *    ry xmm/m$2              | $1
