@@ -1,4 +1,4 @@
-"""What `jitney opt` prints must pass LLVM's verifier, and do under `lli` what clang's own build does.
+"""What `jitney opt` prints must pass LLVM's verifier, and do under `lli` what the original does.
 
 Checks every case and C workload, from unoptimized and from optimized IR, at every level.
 """
@@ -22,6 +22,7 @@ CASES = sorted(
     path for path in (ROOT / "tests" / "cases" / "llvm").iterdir() if path.suffix in (".c", ".cpp", ".ll")
 )
 RAW, OPTIMIZED = "-O2 -Xclang -disable-llvm-passes", "-O2"
+LLI = ("lli-19", "-O0", "-load=libstdc++.so.6")
 TINY_SCALE = "0.001"
 
 
@@ -31,27 +32,23 @@ def run(*command, stdin=b""):
 
 def find_fault(source, flags, level, folder):
     """What is wrong, or nothing."""
-    clang = [
-        "clang-19",
-        "-w",
-        "-ffp-contract=off",
-        *["--driver-mode=g++"] * (source.suffix == ".cpp"),
-        *flags.split(),
-    ]
+    clang = ["clang++-19" if source.suffix == ".cpp" else "clang-19", "-w", "-ffp-contract=off"]
     module = source
     if source.suffix != ".ll":
         module = folder / "module.ll"
-        run(*clang, "-S", "-emit-llvm", source, "-o", module).check_returncode()
-    run(*clang, "-O0", "-x", "ir", module, "-o", folder / "native", "-lm").check_returncode()
-    arguments = [TINY_SCALE] * (source in WORKLOADS)
-    expected = run(folder / "native", *arguments)
-
+        run(*clang, *flags.split(), "-S", "-emit-llvm", source, "-o", module).check_returncode()
     optimizer = Optimizer(jitney.load(module), targets.machine(), level, verify_each=True)
     text = encode_text(str(optimizer.optimized_module()))
     verdict = run("opt-19", "-passes=verify", "-disable-output", stdin=text)
     if verdict.returncode:
         return verdict.stderr.decode(errors="replace")
-    got = run("lli-19", "-O0", "-load=libstdc++.so.6", "-", *arguments, stdin=text)
+    arguments = [TINY_SCALE] * (source in WORKLOADS)
+    got = run(*LLI, "-", *arguments, stdin=text)
+    expected = run(*LLI, module, *arguments)
+    if b"JIT session error" in expected.stderr and b"JIT session error" not in got.stderr:
+        # lli cannot link the original, which names symbols that optimizing has made needless.
+        run(*clang, source, "-o", folder / "native", "-lm").check_returncode()
+        expected = run(folder / "native", *arguments)
     if (got.returncode, got.stdout) != (expected.returncode, expected.stdout):
         return f"exit status {got.returncode}, or other output\n{got.stderr.decode(errors='replace')[-600:]}"
     return ""

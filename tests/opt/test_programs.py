@@ -12,6 +12,6 @@ BUILDS = [(source, *SETTINGS[index % len(SETTINGS)]) for index, source in enumer
 @pytest.mark.x86_host
 @pytest.mark.parametrize(("source", "flags", "level"), BUILDS, ids=[build[0].name for build in BUILDS])
 def test_output_verifies_and_runs_the_same(source, flags, level, tmp_path):
-    for tool in ("clang-19", "opt-19", "lli-19"):
+    for tool in ("clang-19", "clang++-19", "opt-19", "lli-19"):
         need(tool)
     assert find_fault(source, flags, level, tmp_path) == ""

@@ -59,3 +59,25 @@ define double @seldom(i1 %c, double %a, double %b) {
   %r = select i1 %c, double %q, double %a
   ret double %r
 }
+
+; RUN: greatest(array("i", [3, 9, 4]), 3) == 1
+; CHECK-LABEL: @greatest(
+; CHECK: br i1 %better
+define i64 @greatest(ptr %items, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %best = phi i64 [ 0, %entry ], [ %chosen, %loop ]
+  %p = getelementptr i32, ptr %items, i64 %i
+  %q = getelementptr i32, ptr %items, i64 %best
+  %item = load i32, ptr %p
+  %record = load i32, ptr %q
+  %better = icmp sgt i32 %item, %record
+  %chosen = select i1 %better, i64 %i, i64 %best
+  %next = add i64 %i, 1
+  %more = icmp slt i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i64 %chosen
+}

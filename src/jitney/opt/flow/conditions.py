@@ -2,7 +2,8 @@
 
 Two branches that test the ends of a range become one comparison, and several that test for nearby values
 become one switch. At the end of the pipeline, a branch on `a && b` becomes two branches, which costs less than
-making both truth values, and a select becomes a branch if that spares a division or the like.
+making both truth values, and a select becomes a branch if that spares a division or the like, or frees a
+loop from waiting for its own loads.
 """
 
 from __future__ import annotations
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 _LONGEST_CHAIN, _LONGEST_LINK = 16, 6
 _WORD = 64
+_MOST_SOURCES = 24
 _SLOW = frozenset([ops.FDIV, ops.FREM, ops.SQRT, ops.MATH, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM])
 _TESTS = (ICMP, ops.FCMP, AND, OR, SELECT)
 
@@ -109,7 +111,7 @@ def split_conditions(function: Function, context: Context) -> bool:
     changed = False
     for block in function.blocks:  # this meets the new blocks too
         for position in reversed([index for index, value in enumerate(block.values) if value.op is SELECT]):
-            if _spares_slow_work(block.values[position]):
+            if _spares_slow_work(select := block.values[position]) or _holds_up_its_loop(select):
                 _branch_instead(block, position)
                 changed = True
         while block.values[-1].op is BRANCH and (parts := _parts_of(block.values[-1].args[0], block)):
@@ -155,6 +157,28 @@ def _spares_slow_work(select: Value) -> bool:
     return not select.args[0].type.is_vector and any(
         arm.op in _SLOW and arm.block is select.block and len(arm.users) == 1 for arm in select.args[1:]
     )
+
+
+def _holds_up_its_loop(select: Value) -> bool:
+    """As in `if a[i] > a[best]: best = i`, where each load would wait for the last choice, which seldom changes."""
+    condition = select.args[0]
+    if condition.type.is_vector or len(condition.users) > 1:
+        return False
+    for kept in select.args[1:]:
+        if kept.op is ops.PHI and select in kept.args:
+            loads = [value for value in _sources(condition) if value.op is ops.LOAD]
+            if any(kept in _sources(load.args[0]) for load in loads):
+                return True
+    return False
+
+
+def _sources(value: Value) -> list[Value]:
+    """A value and the nearest of those that it is computed from, as far back as phis."""
+    found = [value]
+    for each in found:
+        if each.op is not ops.PHI and len(found) < _MOST_SOURCES:
+            found += [arg for arg in each.args if arg not in found and arg.op is not ops.CONST]
+    return found
 
 
 def _branch_instead(block: Block, position: int) -> None:

@@ -7,7 +7,7 @@ in one piece, the operand that needs more registers first (Sethi and Ullman, 197
 from __future__ import annotations
 
 from jitney.ir.flags import VOLATILE
-from jitney.ir.ops import LOAD, PHI
+from jitney.ir.ops import LOAD, PHI, STORE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,11 +21,16 @@ _SHORTEST = 6
 def order_operands(function: Function, context: Context) -> bool:
     changed = False
     for block in function.blocks:
-        if len(block.values) >= _SHORTEST and not block.cold:
+        if len(block.values) >= _SHORTEST and not block.cold and not _stores_vectors(block):
             ordered = _order(block)
             changed |= ordered != block.values
             block.values = ordered
     return changed
+
+
+def _stores_vectors(block: Block) -> bool:
+    """Vectorizers choose an order of their own."""
+    return any(value.args[1].type.is_vector for value in block.values if value.op is STORE)
 
 
 def _order(block: Block) -> list[Value]:
