@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Without cached bytecode, each new process would spend half a second on reading jitney's source.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint bench fuzz clean
+.PHONY: demo test test-aarch64 lint bench fuzz clean
 
 demo: .venv/with-nothing
 	$(BIN)/python examples/demo.py
@@ -24,6 +24,10 @@ bench: .venv/with-bench
 
 fuzz: .venv/with-dev
 	$(BIN)/python -m fuzz $(ONLY)
+
+# The tests again, inside an AArch64 Python under qemu. It takes long: ONLY=tests/engine picks a part.
+test-aarch64:
+	scripts/aarch64-python -m pytest -q $(ONLY)
 
 clean:
 	rm -rf .venv build dist

@@ -9,7 +9,7 @@ from __future__ import annotations
 from jitney.codegen.code import GENERAL, NO_UNIT, Address, Demands, Slot
 from jitney.codegen.prepare import call_of_handler
 from jitney.ir import ops
-from jitney.ir.flags import MUST_TAIL, RETURNS_TWICE, TAIL
+from jitney.ir.flags import MUST_TAIL, RETURNS_TWICE, TAIL, WINDOWS
 from jitney.ir.types import I1, align_up
 
 TYPE_CHECKING = False
@@ -58,6 +58,16 @@ class Convention:
     callee_register: Register
     stack_pointer: Register
     returned_pointer = NO_UNIT  # where a function leaves its sret argument, if it must
+    also_kept: Sequence[
+        tuple[int, int, int]
+    ] = ()  # bank, size and unit: what a callee keeps beyond the usual
+
+    def other(self, s: Any) -> Convention:
+        """The convention of calls and functions that are marked WINDOWS."""
+        raise s.refuse("win64cc is a convention of x86-64 alone", "use the C convention")
+
+    def check(self, s: Any, signature: Signature) -> None:
+        """Refuse a signature that the convention cannot pass."""
 
     def assign(self, signature: Signature) -> Assignment:
         raise NotImplementedError
@@ -82,7 +92,7 @@ class Convention:
         """Store the argument registers that the named parameters leave in `s.save_area`, and return them."""
         raise NotImplementedError
 
-    def variadic_inputs(self, s: Any, assignment: Assignment) -> Pinned:
+    def variadic_inputs(self, s: Any, assignment: Assignment, args: list[Value]) -> Pinned:
         """What a variadic callee needs besides its arguments."""
         return []
 
@@ -112,6 +122,7 @@ class Convention:
     def enter(self, s: Any) -> None:
         """Define the parameters that are used."""
         signature = s.function.signature
+        self.check(s, signature)
         assignment = self.assign(signature)
         wanted = [
             (s.virtuals[param], param.type, signature.passing[param.aux], *assignment.places[param.aux])
@@ -123,7 +134,7 @@ class Convention:
         outputs += self._receive(
             s, [(value, type, unit) for value, type, _, unit, _ in wanted if unit != NO_UNIT]
         )
-        entry.demands = Demands((), outputs)
+        entry.demands = Demands((), outputs + s.kept)
         for value, type, passing, unit, offset in wanted:
             if passing.kind == "byval":
                 self.take_address(s, value, incoming(offset, 0))
@@ -134,6 +145,7 @@ class Convention:
 
     def _pass_arguments(self, s: Any, args: list[Value], signature: Signature, is_tail: bool) -> Pinned:
         """Store the stack arguments, and return what must be in which register."""
+        self.check(s, signature)
         assignment, output = self.assign(signature), s.output
         if not is_tail:
             output.has_calls = True
@@ -152,7 +164,7 @@ class Convention:
                 self.store(s, incoming(offset, 0), arg, passing)
             elif arg is not s.function.params[index]:
                 raise s.refuse("a musttail call can pass on a byval argument only in its own position")
-        return inputs if signature.fixed is None else inputs + self.variadic_inputs(s, assignment)
+        return inputs if signature.fixed is None else inputs + self.variadic_inputs(s, assignment, args)
 
     def _emit_call(self, s: Any, name: str, args: list[Value], signature: Signature) -> Demands:
         callee, is_tail = args[0], name == "tail.call"
@@ -167,6 +179,9 @@ class Convention:
         return demands
 
     def call(self, s: Any, value: Value) -> None:
+        if value.flags & WINDOWS and self is not self.other(s):
+            self.other(s).call(s, value)
+            return
         if value is s.tail_call:
             self._emit_call(s, "tail.call", value.args, value.aux)
             return
@@ -189,8 +204,11 @@ class Convention:
         s.rules[ops.UNREACHABLE](s, value)
 
     def return_(self, s: Any, value: Value) -> None:
+        if self is not s.convention:
+            s.convention.return_(s, value)
+            return
         signature = s.function.signature
-        call = _tail_candidate(s.block.values, signature)
+        call = None if s.kept else _tail_candidate(s.block.values, signature)
         if call and (call.flags & MUST_TAIL or not self.assign(call.aux).stack_size):
             s.tail_call = call
             s.blocks[s.block].has_terminator = True
@@ -201,14 +219,14 @@ class Convention:
             if passing.kind == "sret" and self.returned_pointer != NO_UNIT:
                 inputs.append((s.reg(param), self.returned_pointer))
         s.terminate("return", 0)
-        s.demand(Demands(inputs))
+        s.demand(Demands(inputs + s.kept))
 
 
 def _tail_candidate(values: list[Value], ours: Signature) -> Value | None:
     """The call whose result the block's return only hands on, if it may reuse the frame."""
     ending = values[-1]
     call = next((value for value in reversed(values[:-1]) if value.op is not ops.EXTRACT_VALUE), ending)
-    if call.op is not ops.CALL or not call.flags & (TAIL | MUST_TAIL):
+    if call.op is not ops.CALL or not call.flags & (TAIL | MUST_TAIL) or call.flags & WINDOWS:
         return None
     pieces = [(arg.args[0], arg.aux) for arg in ending.args if arg.op is ops.EXTRACT_VALUE]
     if ending.args != [call] and pieces != [(call, index) for index in range(len(ending.args))]:

@@ -168,7 +168,10 @@ class InlineAssembly:
             taken |= 1 << operand.unit
         for operand in self.operands:
             if operand.code.isdigit():
-                operand.unit = self.operands[int(operand.code)].unit
+                output = self.operands[int(operand.code)]
+                operand.unit, operand.form = output.unit, output.form
+                if output.form == "memory":  # the output's own address serves for both
+                    operand.argument = None
 
     def _is_constant(self, operand: Operand) -> bool:
         argument = operand.argument
@@ -194,7 +197,7 @@ class InlineAssembly:
 
     def _unsupported(self, operand: Operand) -> Error:
         return self.s.refuse(
-            f"jitney cannot meet the assembly constraint {operand.code!r} for this {operand.type}",
+            f"jitney cannot meet the assembly constraint {operand.code!r}",
             "use a register, memory or constant constraint",
         )
 

@@ -26,7 +26,7 @@ from jitney.codegen.code import (
 from jitney.errors import CompileError
 from jitney.ir import ops
 from jitney.ir.dominators import dominators, reverse_postorder
-from jitney.ir.flags import NON_NEGATIVE, VOLATILE
+from jitney.ir.flags import NON_NEGATIVE, VOLATILE, WINDOWS
 from jitney.ir.loops import loops
 from jitney.ir.module import REPLACEABLE_LINKAGES
 from jitney.ir.types import DOUBLE, FLOAT, I1, I8, I16, I32, I64, PTR, VOID
@@ -91,6 +91,9 @@ class Selector:
         self.absorbed: set[Value] = set()  # those results
         self.tail_call: Value | None = None  # the call that the last return selected stands for
         self.steps: dict[Value, tuple[Value, int]] = {}  # for `split_address`
+        self.kept: list[
+            tuple[Virtual, int]
+        ] = []  # registers that must hold at a return what they held at first
         self.save_area: Slot | None = None  # for the register arguments of a variadic function
         self.loops = loops(function)
         self.block = function.blocks[0]
@@ -309,6 +312,9 @@ class Selector:
 
     def run(self) -> MachineFunction:
         output = self.output
+        if self.function.flags & WINDOWS:
+            self.convention = self.convention.other(self)
+        self.kept = [(self.temp(bank, size), unit) for bank, size, unit in self.convention.also_kept]
         order = self._mirror_blocks()
         for value in self.function.blocks[0].values:
             if value.op is ops.ALLOCA and value.args[0].op is ops.CONST:
@@ -321,7 +327,7 @@ class Selector:
                 self._fuse(ending.args[0], block)
         for block in reversed(order):
             self._select_block(block)
-        self.code = []
+        self.code, self.where = [], self.function.where
         self.convention.enter(self)
         output.order[0].code[:0] = self.code
         return output

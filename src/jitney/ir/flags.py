@@ -41,3 +41,4 @@ NO_INLINE = 1 << 27
 ALWAYS_INLINE = 1 << 28
 TAIL = 1 << 29  # the callee does not use the caller's stack slots
 MUST_TAIL = 1 << 30
+WINDOWS = 1 << 31  # `win64cc`: the calling convention of x86-64 COFF objects

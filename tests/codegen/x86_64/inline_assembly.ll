@@ -35,3 +35,10 @@ define double @twice(double %x) {
   %r = call double asm "addsd $0, $0", "=x,0"(double %x)
   ret double %r
 }
+
+; "+g" on a variable in memory ties an input to an indirect output.
+; RUN: (lambda a: (increment(a), a[0]))(array("i", [4])) == (None, 5)
+define void @increment(ptr %p) {
+  call void asm "incl $0", "=*imr,0"(ptr elementtype(i32) %p, ptr %p)
+  ret void
+}

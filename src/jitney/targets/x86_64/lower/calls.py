@@ -41,6 +41,11 @@ class SystemV(Convention):
     load = staticmethod(load_from)
     extend = staticmethod(extended)
 
+    def other(self, s: X86Selector) -> Convention:
+        from jitney.targets.x86_64.lower.windows import WINDOWS_X64
+
+        return WINDOWS_X64
+
     def assign(self, signature: Signature) -> Assignment:
         found = Assignment()
         follows_half = False
@@ -88,7 +93,7 @@ class SystemV(Convention):
             s.effect(s.v + "movups", 16, address, saved[-1][0])
         return saved
 
-    def variadic_inputs(self, s: X86Selector, assignment: Assignment) -> Pinned:
+    def variadic_inputs(self, s: X86Selector, assignment: Assignment, args: list[Value]) -> Pinned:
         return [(s.integer(assignment.vectors), RAX)]
 
 
