@@ -119,6 +119,7 @@ class Case:
         chance = rng.random()
         if chance < 0.06:
             following = self.function.add_block()
+            following.weight = rng.choice((1, 100))  # as in a loop, out of which code is hoisted
             build.jump(following)
             return build.at_end(following).phi(type, [value])
         if chance < 0.12:

@@ -169,6 +169,20 @@ def _shuffle(case, type):
     return build.shuffle(holed, undef(holed.type), kept)
 
 
+def _interleave(case, type):
+    """Take a load apart into two to four members, and store them together again in another order."""
+    build, factor, count = case.build, case.rng.randint(2, 4), type.count
+    whole = case.variable(vector(type.lane, factor * count))
+    members = [
+        build.shuffle(whole, undef(whole.type), range(n, factor * count, factor)) for n in range(factor)
+    ]
+    chosen = case.rng.choices(members, k=4)
+    low, high = (build.shuffle(*chosen[start : start + 2], range(2 * count)) for start in (0, 2))
+    mixed = build.shuffle(low, high, [member * count + n for n in range(count) for member in range(factor)])
+    build.store(case.slot(lambda: bytes(SLOT)), mixed, UNALIGNED)
+    return chosen[3]
+
+
 def _index(case, type):
     return case.operand(I32, lambda: case.rng.randrange(type.count), ("load", "constant", "constant"))
 
@@ -335,6 +349,7 @@ SHAPES = {
     "from_float": (_from_float, INTEGERS * 3),
     "bitcast": (_bitcast, INTEGERS * 2),
     "shuffle": (_shuffle, VECTORS * 12),
+    "interleave": (_interleave, [type for type in IN_MEMORY if type.size <= SLOT // 8] * 2),
     "extract": (_extract, VECTORS),
     "insert": (_insert, VECTORS * 2),
     "reduce": (_reduce, VECTORS * 2),

@@ -20,7 +20,7 @@ from jitney.ir.builder import Builder
 from jitney.ir.edit import move_succs
 from jitney.ir.flags import NO_MEMORY, NO_UNWIND, WILL_RETURN
 from jitney.ir.types import VOID
-from jitney.ir.values import Block, Value, constant, undef
+from jitney.ir.values import NOWHERE, Block, Value, constant, undef
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 JOINED = ops.Op("joined", "safe")  # an illegal value that is known by its parts alone
 PURE_CALL = NO_MEMORY | NO_UNWIND | WILL_RETURN
 MOST_PARTS = 1 << 16
+_WORTH_HOISTING = 4  # how many times less often an instruction must run in its new place
 
 _STAGE_OF_KIND = {
     kinds.SCALAR: "scalars",
@@ -75,7 +76,8 @@ class Legalizer(Builder):
         "followers",
         "_parts",
         "_origins",
-        "_known",
+        "known",
+        "lenders",
     )
 
     def __init__(self, function: Function, legality: Legality) -> None:
@@ -85,15 +87,16 @@ class Legalizer(Builder):
         self.result_address: Value | None = None  # where a result that is too big for registers goes
         self.retired: list[Value] = []  # rewritten instructions, to be erased at the end
         self.followers: dict[Block, Block] = {}  # the new block to lay out after a block
+        self.lenders: dict[Block, None] = {}  # the blocks that were given code from a loop further on
         self._parts: dict[Value, Sequence[Value]] = {}
         self._origins: dict[Value, Value] = {}
-        self._known: dict[object, Value] = {}  # the pure operations built in this block
+        self.known: dict[object, Value] = {}  # the pure operations built in this block
 
     # Building
 
     def enter(self, block: Block, position: int | None = None) -> None:
         self.block, self.position = block, position
-        self._known = {}
+        self.known = {}
 
     def emit(self, op: ops.Op, type: Type, args: list[Value], aux: Any = None, flags: int = 0) -> Value:
         if not op.pure:
@@ -101,9 +104,9 @@ class Legalizer(Builder):
         found = fold(op, type, args, aux)
         if found is None:
             key = (op, type, aux, flags, *args)
-            found = self._known.get(key)
+            found = self.known.get(key)
             if found is None:
-                found = self._known[key] = self.lower(
+                found = self.known[key] = self.lower(
                     Value(op, type, args, aux, flags, self.block, self.where)
                 )
         return found
@@ -113,10 +116,24 @@ class Legalizer(Builder):
         if not op.pure:
             return super().emit(op, type, args, aux, flags)
         key = ("kept", op, type, aux, *args)
-        found = self._known.get(key)
+        found = self.known.get(key)
         if found is None:
-            found = self._known[key] = super().emit(op, type, args, aux, flags)
+            home = self._earlier_home(args) if type.is_vector else None
+            if home is None:
+                found = super().emit(op, type, args, aux, flags)
+            else:
+                found = Value(op, type, args, aux, flags, home, self.where)
+                home.values.insert(-1, found)
+                self.lenders[home] = None
+            self.known[key] = found
         return found
+
+    def _earlier_home(self, args: list[Value]) -> Block | None:
+        """The block that has all these operands, if it runs far less often: no later pass would hoist."""
+        homes = {arg.block for arg in args} - {NOWHERE}
+        home = homes.pop() if len(homes) == 1 else self.block
+        is_rarer = home.weight * _WORTH_HOISTING <= self.block.weight and home is not self.block
+        return home if is_rarer and home.values[-1].op is not ops.INVOKE else None
 
     def place(self, value: Value) -> Value:
         value.block = self.block
@@ -151,13 +168,13 @@ class Legalizer(Builder):
     ) -> Value | None:
         """The target's code for one of the operations in registers.py, or None if it has none."""
         key = ("registers", op, type, aux, flags, *args)
-        result = self._known.get(key)
+        result = self.known.get(key)
         if result is None:
             value = Value(op, type, args, aux, flags, self.block, self.where)
             self.retired.append(value)
             result = self.legality.lower_vector(self, value)
             if result is not None and op.pure:
-                self._known[key] = result
+                self.known[key] = result
                 self._note_origin(result, value, value.id)
         return result
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from jitney.ir.types import Type
     from jitney.ir.values import Value
 
-_RELOAD_REACH = 32  # instructions
+_RELOAD_REACH = 96  # instructions
 
 
 def access_at(access: Access, offset: int) -> Access:

@@ -50,7 +50,7 @@ def rewrite_blocks(
         _complete_phi(build, phi, pieces)
     if build.followers:
         function.blocks = _with_followers(build, function.blocks)
-    _sweep(build, _with_followers(build, order))
+    _sweep(build, [*build.lenders, *_with_followers(build, order)])
 
 
 def _begin_function(build: Legalizer, values: list[Value], has_legal_signature: bool) -> list[Value]:

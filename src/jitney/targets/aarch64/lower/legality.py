@@ -52,6 +52,8 @@ class AArch64Legality(Legality):
             op is ops.FPTRUNC and type is HALF and args[0].type is DOUBLE
         ):
             return self.delegate("vectors.scalars", build, value)
+        if (op is ops.SHUFFLE and args[0].op is ops.LOAD) or (op is ops.STORE and args[1].op is ops.SHUFFLE):
+            return self.delegate("vectors.structures", build, value)
         if op in _ENDS_IDIOM and args[-1].type.is_vector:
             return self.delegate("vectors.idioms", build, value)
         return None

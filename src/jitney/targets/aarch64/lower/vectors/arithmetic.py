@@ -95,17 +95,21 @@ def multiply(neon: Emitter, value: Value) -> Value | None:
         return neon("mul", type, left, right)
     for name, spare_bits in (("umull", leading_zeros), ("smull", sign_copies)):
         if min(spare_bits(build, left), spare_bits(build, right)) >= 32:
-            return neon(name, type, *[_low_halves(neon, arg) for arg in value.args], views="2d 2s 2s")
+            upper = "2" * any(mnemonic(arg) in ("ushll2", "sshll2") for arg in value.args)
+            wide, half = long_views(type, upper)
+            operands = [_narrowed(neon, arg, upper) for arg in value.args]
+            return neon(name + upper, type, *operands, views=f"{wide} {half} {half}")
     return None
 
 
-def _low_halves(neon: Emitter, value: Value) -> Value:
+def _narrowed(neon: Emitter, value: Value, upper: str) -> Value:
+    """A register with the low 32 bits of each lane in its lower or its upper half."""
     extension, made = _extension(neon, value), neon.build.origin(value)
-    if extension and not extension[1]:
+    if extension and extension[1] == upper:
         return extension[2]
     if made.op is ops.AND and uniform(made.args[1]) == 0xFFFF_FFFF:
         value = made.args[0]
-    return neon("xtn", with_lane_bits(value.type, 32), value, views="2s 2d")
+    return neon("uzp1", with_lane_bits(value.type, 32), value, value, views="4s")
 
 
 def multiply_high(neon: Emitter, value: Value) -> Value | None:

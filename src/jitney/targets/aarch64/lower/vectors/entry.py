@@ -11,13 +11,19 @@ from jitney.codegen.legalize.registers import constant_bits
 from jitney.codegen.uses import dies_here, is_private
 from jitney.ir import ops
 from jitney.targets.aarch64.isa.registers import Shift
-from jitney.targets.aarch64.lower.vectors.instructions import INSTRUCTION, LETTERS, UPDATE, mnemonic
+from jitney.targets.aarch64.lower.vectors.instructions import (
+    INSTRUCTION,
+    LETTERS,
+    STRUCTURES,
+    UPDATE,
+    mnemonic,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from jitney.codegen.code import Recipe, Virtual
+    from jitney.codegen.code import Address, Recipe, Virtual
     from jitney.ir.types import Type
     from jitney.ir.values import Value
     from jitney.targets.aarch64.lower.selector import AArch64Selector
@@ -70,11 +76,20 @@ def select(s: AArch64Selector, value: Value) -> None:
     elif op is UPDATE:
         _select_update(s, value)
     elif op is ops.LOAD:
-        s.define("ldr", 16, s.reg(value), s.address(args[0], 16))
+        s.define("ldr", 16, s.reg(value), _address(s, args[0]))
     elif op is ops.STORE:
-        s.effect("str", 16, s.reg(args[1]), s.address(args[0], 16))
+        s.effect("str", 16, s.reg(args[1]), _address(s, args[0]))
+    elif op in STRUCTURES:
+        from jitney.targets.aarch64.lower.vectors import structures
+
+        structures.select(s, value)
     else:
         raise s.refuse(f"jitney cannot compile {value.aux if op is ops.INTRINSIC else op.name} for AArch64")
+
+
+def _address(s: AArch64Selector, pointer: Value) -> Address:
+    """If neighbours are reached from this pointer, it has a register anyway, and they can be paired."""
+    return s.address(pointer, 16, indexed=all(user.op is not ops.PTR_ADD for user in pointer.users))
 
 
 def _emit(
@@ -93,14 +108,19 @@ def _emit(
         s.update(name, sizes, result, s.reg(old), *map(s.reg, args), *immediates)
 
 
+def _is_spent(s: AArch64Selector, value: Value) -> bool:
+    """A phi of this block most likely takes the result next time round, and wants it in its own register."""
+    return dies_here(s, value) or (value.op is ops.PHI and value.block is s.block)
+
+
 def _select_update(s: AArch64Selector, value: Value) -> None:
     (old, *args), (name, views, immediates) = value.args, value.aux
-    if name == "bit" and not dies_here(s, old):
+    if name == "bit" and not _is_spent(s, old):
         if_true, mask = args
-        if dies_here(s, mask):
-            name, old, args = "bsl", mask, [if_true, old]
-        elif dies_here(s, if_true):
+        if _is_spent(s, if_true):
             name, old, args = "bif", if_true, [old, mask]
+        elif dies_here(s, mask):
+            name, old, args = "bsl", mask, [if_true, old]
     _emit(s, s.reg(value), old, args, name, views, immediates)
 
 
@@ -108,7 +128,7 @@ def _select_accumulating(s: AArch64Selector, value: Value) -> bool:
     outer, views, _ = value.aux
     for total, term in (value.args, value.args[::-1])[: {"add": 2, "sub": 1}.get(outer, 0)]:
         name = _ACCUMULATING.get((outer, mnemonic(term)))
-        if name and term.aux[1][0] == views[0] and is_private(s, term) and dies_here(s, total):
+        if name and term.aux[1][0] == views[0] and is_private(s, term):
             _emit(s, s.reg(value), total, term.args, name, *term.aux[1:])
             return True
     return False

@@ -18,6 +18,10 @@ if TYPE_CHECKING:
 # Their aux is the mnemonic, the views of the result and of each operand, and the immediates.
 INSTRUCTION = ops.Op("neon", "safe")
 UPDATE = ops.Op("neon.update", "safe")  # the result overwrites the first operand, which is not written out
+# Their operands are the address and the registers to store, and their aux is the number of the first register.
+LOAD_STRUCTURE = ops.Op("neon.load_structure", "reads")
+STORE_STRUCTURE = ops.Op("neon.store_structure", "writes")
+STRUCTURES = (LOAD_STRUCTURE, STORE_STRUCTURE)
 
 LETTERS = {8: "b", 16: "h", 32: "s", 64: "d", 128: "q"}
 

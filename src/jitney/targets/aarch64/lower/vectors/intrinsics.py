@@ -156,7 +156,7 @@ def _store_structure(neon: Emitter, value: Value, name: str) -> Value:
     build, (*members, address) = neon.build, value.args
     lanes, total = members[0].type.count, len(members) * members[0].type.count
     members += [undef(members[0].type)] * (4 - len(members))
-    low, high = (build.shuffle(*members[start : start + 2], range(2 * lanes)) for start in (0, 2))
+    low, high = (build.shuffle(members[n], members[n + 1], range(2 * lanes)) for n in (0, 2))
     order = [
         place for number in range(total // lanes) for place in _places(total // lanes, lanes, number, name)
     ]
