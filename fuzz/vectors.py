@@ -69,6 +69,7 @@ class Trial:
             case.type.store_size + 64
         )  # the output buffer, with room to catch a stray write
         self.expected = {}
+        self.needs_x86 = "x86_fp80" in str(self.module)
         sandbox = Sandbox(self.module, fused=cpu == AARCH64 or targets.machine(cpu=cpu).has_fma)
         for _ in range(INPUTS if type.is_vector else 5 * INPUTS):
             data = case.input()
@@ -97,6 +98,8 @@ class Trial:
 def check(shape, type, cpu, seed):
     """Run one case in this process. Returns a report if native code and the interpreter differ."""
     trial, buffers = Trial(shape, type, cpu, seed), Sandbox(Module())
+    if trial.needs_x86 and targets.machine().arch != "x86_64":
+        return None
     with jitney.Engine(kind="module", opt=0, cpu=cpu) as engine:
         engine.add_module(trial.module)
         native = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p)(engine.address("case_run"))
@@ -128,7 +131,7 @@ int main(void) {
 def check_emulated(chosen):
     """Run cases for AArch64, all in one program under qemu. Returns the reports."""
     trials = [Trial(*arguments, name=f"case{number}") for number, arguments in enumerate(chosen)]
-    trials = [trial for trial in trials if "x86_fp80" not in str(trial.module)]
+    trials = [trial for trial in trials if not trial.needs_x86]
     jobs = [(number, trial, data) for number, trial in enumerate(trials) for data in trial.expected]
     request = b"".join(
         pack("<3I", n, len(data), len(trial.blank)) + data + trial.blank for n, trial, data in jobs

@@ -33,7 +33,9 @@ def lower(build: Legalizer, value: Value) -> Value | None:
     if stem not in _INTRINSICS:
         raise build.refuse(value, "this intrinsic is not supported; build the program without it")
     handler, shape, name = _INTRINSICS[stem]
-    if len(shape) != len(value.args) + 1 or not all(map(_has_shape, [value, *value.args], shape)):
+    values = [value, *value.args]
+    alike = {each.type for each, code in zip(values, shape) if code == "V"}
+    if len(values) != len(shape) or len(alike) > 1 or not all(map(_has_shape, values, shape.lower())):
         raise build.refuse(value, "its operands or its result are not of the types that it takes")
     return handler(Emitter(build), value, name)
 
@@ -50,7 +52,7 @@ def _has_shape(value: Value, code: str) -> bool:
         return type.is_struct and len(set(type.fields)) == 1 and _is_register(type.fields[0])
     if code == "c":
         return type in INTEGERS and value.op is ops.CONST
-    return type in LANES if code == "n" else type is (PTR if code == "p" else VOID)
+    return type in LANES if code == "n" else type is {"p": PTR, "x": I64, "-": VOID}[code]
 
 
 def _register(neon: Emitter, value: Value) -> Value:
@@ -97,6 +99,12 @@ def _across(neon: Emitter, value: Value, name: str) -> Value:
     """The result is a scalar, which LLVM extends to 32 bits at least."""
     build, source = neon.build, value.args[0]
     is_long = name.endswith("lv")
+    if (
+        source.type.lane.is_float != value.type.is_float
+        or source.type.count == 1
+        or (is_long and source.type.lane.bits > 32)
+    ):
+        raise build.refuse(value, "its result does not suit its lanes")
     if source.type.count == 2 and (is_long or source.type.lane is not I64) and source.type.lane.is_int:
         pairwise = name[:-1] + "p"
         total = _emit(neon, pairwise, vector(I64, 1) if is_long else source.type, [source] * (2 - is_long))
@@ -170,12 +178,15 @@ def _on_scalars(neon: Emitter, value: Value, name: str) -> Value:
 
 
 def _multiply_polynomials(neon: Emitter, value: Value, name: str) -> Value:
+    if value.type.bits != 128:
+        raise neon.build.refuse(value, "its result has 128 bits")
     operands = [neon("fmov", vector(I64, 2), arg, views="d x") for arg in value.args]
     return neon(name, value.type, *operands, views="1q 1d 1d")
 
 
 # A handler, the result and operands, and the intrinsics, each as its stem or as `stem=what the handler gets`.
-# v: vector, n: integer or float, c: constant integer, p: pointer, s: struct of vectors, -: nothing.
+# v: vector, V: vectors of one type, n: integer or float, x: i64, c: constant integer, p: pointer,
+# s: struct of vectors, -: nothing.
 _TABLE: tuple[tuple[Handler, str, str], ...] = (
     (_instruction, "vv", """abs sqabs sqneg cls frecpe frsqrte urecpe ursqrte saddlp uaddlp sqxtn uqxtn sqxtun
         fcvtas fcvtau fcvtms fcvtmu fcvtns fcvtnu fcvtps fcvtpu fcvtzs fcvtzu aesmc aesimc
@@ -195,9 +206,9 @@ _TABLE: tuple[tuple[Handler, str, str], ...] = (
     *[(_look_up, "v" * (count + 2), f"tbl{count}=tbl") for count in (1, 2, 3, 4)],
     *[(_look_up, "v" * (count + 3), f"tbx{count}=tbx") for count in (1, 2, 3, 4)],
     (_load_structure, "sp", "ld2=interleaved ld3=interleaved ld4=interleaved ld1x2 ld1x3 ld1x4"),
-    *[(_store_structure, f"-{'v' * count}p", f"st{count}=interleaved st1x{count}") for count in (2, 3, 4)],
+    *[(_store_structure, f"-{'V' * count}p", f"st{count}=interleaved st1x{count}") for count in (2, 3, 4)],
     (_on_scalars, "nnn", "crc32b crc32h crc32w crc32x crc32cb crc32ch crc32cw crc32cx"),
-    (_multiply_polynomials, "vnn", "pmull64=pmull"),
+    (_multiply_polynomials, "vxx", "pmull64=pmull"),
 )  # fmt: skip
 _INTRINSICS = {
     entry.partition("=")[0]: (handler, shape, entry.rpartition("=")[2])

@@ -60,11 +60,18 @@ def lower(build: Legalizer, value: Value) -> Value | None:
     args = value.args
     if name.endswith(".512") and len(args) == len(shape) and uniform(args[-1]) in _USUAL_ROUNDINGS:
         value.set_args(args[:-1])
-    if len(shape) != len(value.args) + 1 or not all(map(_has_shape, [value, *value.args], shape)):
+    if not _fits([value, *value.args], shape):
         raise build.refuse(value, "its operands or its result are not of the types that it takes")
     if any(part.type.is_vector and part.type.bits > build.legality.vector_bits for part in (value, *args)):
         raise build.refuse(value, "vectors that wide need AVX2, or AVX-512 with VL, BW and DQ")
     return handler(x, value, mnemonic)
+
+
+def _fits(values: list[Value], shape: str) -> bool:
+    counts = {value.type.count for value in values if value.type.is_vector}
+    alike = {value.type for value, letter in zip(values, shape) if letter == "V"}
+    agree = len(alike) <= 1 and ("k" not in shape or len(counts) == 1)
+    return agree and len(values) == len(shape) and all(map(_has_shape, values, shape.lower()))
 
 
 def _has_shape(value: Value, letter: str) -> bool:
@@ -76,6 +83,8 @@ def _has_shape(value: Value, letter: str) -> bool:
             and type.lane.bits in (8, 16, 32, 64)
             and not type.lane.is_ptr
         )
+    if letter == "w":
+        return _has_shape(value, "v") and type.lane in (I32, I64)
     if letter == "k":
         return is_mask(type) and type.count in (2, 4, 8, 16, 32, 64)
     if letter == "s":
@@ -217,7 +226,7 @@ def _gather(x: Emitter, value: Value, name: str) -> Value:
     loaded = build.emit(
         ops.GATHER, others.type, [_addresses(x, base, indices, scale), mask, others], UNALIGNED
     )
-    return build.shuffle(loaded, zero(loaded.type), range(value.type.count))
+    return build.shuffle(loaded, zero(loaded.type), [min(index, count) for index in range(value.type.count)])
 
 
 def _gather_masked(x: Emitter, value: Value, name: str) -> Value:
@@ -271,7 +280,8 @@ _INDEXED = "dps dpd dpi dpq qps qpd qpi qpq"
 _ORDERS = "eq=oeq lt=olt le=ole gt=ogt ge=oge neq=une"
 
 # A handler, the result and operands, and the intrinsics, each as its stem or as `stem=what the handler gets`.
-# v: vector, k: mask, i: integer, c: constant integer, p: pointer, s: two integers, -: nothing.
+# v: vector, V: vectors of one type, w: vector of indices, k: mask with as many lanes as the vectors,
+# i: integer, c: constant integer, p: pointer, s: two integers, -: nothing.
 _TABLE: tuple[tuple[Handler, str, str], ...] = (
     (_instruction, "vv", """rcpps rsqrtps sqrtps sqrtpd cvtps2dq cvttps2dq cvtpd2dq cvttpd2dq cvtpd2ps phminposuw aesimc
         conflictd=vpconflictd conflictq=vpconflictq"""),
@@ -302,8 +312,8 @@ _TABLE: tuple[tuple[Handler, str, str], ...] = (
     (_instruction, "vvvv", "vpermi2varhi=vpermt2w vpermi2varqi=vpermt2b"),
     (_shift_by_integer, "vvi", _each("pslli*=psll* psrli*=psrl*", "w d q")),
     (_shift_by_integer, "vvi", "psraiw=psraw psraid=psrad psraiq=vpsraq"),
-    (_blend_by_signs, "vvvv", "blendvps blendvpd pblendvb"),
-    (_compare_lowest, "ivv", " ".join(
+    (_blend_by_signs, "VVVV", "blendvps blendvpd pblendvb"),
+    (_compare_lowest, "iVV", " ".join(
         f"{start}{order.replace('=', lane + '=')}"
         for start in ("comi", "ucomi") for lane in ("ss", "sd") for order in _ORDERS.split()
     )),
@@ -326,20 +336,20 @@ _TABLE: tuple[tuple[Handler, str, str], ...] = (
     (_load_masked, "vpv", _each("maskload*", "ps pd d q")),
     (_store_masked, "-pvv", _each("maskstore*", "ps pd d q")),
     (_store_masked, "-vvp", "maskmovdqu"),
-    (_gather_masked, "vvpvkc", _each("maskgather*", _INDEXED)),
-    (_scatter_masked, "-pkvvc", _each("maskscatter*", _INDEXED)),
-    (_then_blend, "vvvi", " ".join([
+    (_gather_masked, "VVpwkc", _each("maskgather*", _INDEXED)),
+    (_scatter_masked, "-pkwvc", _each("maskscatter*", _INDEXED)),
+    (_then_blend, "VvVi", " ".join([
         _each("maskpmov*=vpmov* maskpmovs*=vpmovs* maskpmovus*=vpmovus*", "wb db dw qb qw qd"),
         _each("maskcvt*=cvt* maskcvtt*=cvtt*", "ps2dq pd2dq"),
         _each("maskcvt*=vcvt* maskcvtt*=vcvtt*", "ps2udq pd2udq ps2qq pd2qq ps2uqq pd2uqq"),
         _each("rcp14*=vrcp14* rsqrt14*=vrsqrt14* maskgetexp*=vgetexp*", "ps pd"),
         "maskcvtpd2ps=cvtpd2ps",
     ])),
-    (_then_blend, "vvcvi", _each("maskrndscale*=vrndscale* maskgetmant*=vgetmant*", "ps pd")),
-    (_then_blend, "vvvvi", _each("maskscalef*=vscalef*", "ps pd")),
-    (_compare_masked, "kvvck", "maskcmpps=cmpps maskcmppd=cmppd"),
-    (_move_by_mask, "vvvk", "maskcompress=compress maskexpand=expand"),
-    (_gather, "vvpvvc", _each("gatherd* gatherq*", "ps pd d q")),
+    (_then_blend, "VVcVi", _each("maskrndscale*=vrndscale* maskgetmant*=vgetmant*", "ps pd")),
+    (_then_blend, "VVVVi", _each("maskscalef*=vscalef*", "ps pd")),
+    (_compare_masked, "kVVck", "maskcmpps=cmpps maskcmppd=cmppd"),
+    (_move_by_mask, "VVVk", "maskcompress=compress maskexpand=expand"),
+    (_gather, "VVpwVc", _each("gatherd* gatherq*", "ps pd d q")),
 )  # fmt: skip
 _INTRINSICS = {
     entry.partition("=")[0]: (handler, shape, entry.rpartition("=")[2])
