@@ -294,7 +294,7 @@ def test_generators(values, limit):
 @agrees((4,))
 def test_a_generator_expression_reads_variables_late(n):
     total, factor = 0, 1
-    for item in (factor * i for i in range(n)):  # noqa: B023
+    for item in (factor * i for i in range(n)):
         total += item
         factor = 0.5
     return total

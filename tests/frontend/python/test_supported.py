@@ -23,7 +23,9 @@ def listing():
             names[prefix].add(name)
     paragraphs = [
         f"**{TITLES.get(prefix, f'`{prefix}`')}:** " + " ".join(f"`{name}`" for name in sorted(names[prefix]))
-        for prefix in sorted(names, key=lambda prefix: (prefix != "builtins", prefix in TITLES, prefix.lower()))
+        for prefix in sorted(
+            names, key=lambda prefix: (prefix != "builtins", prefix in TITLES, prefix.lower())
+        )
     ]
     return "".join(f"\n{textwrap.fill(paragraph, 110)}\n" for paragraph in paragraphs)
 

@@ -200,7 +200,10 @@ class Program:
     def version(
         self, callee: Callee, types: Sequence[PyType], caller: Context | None, catching: tuple[type, ...]
     ) -> Version:
-        if caller is not None and is_library(callee.function):  # its errors are reported at the user's call
+        is_shared = getattr(callee.function, "is_shared", False)
+        if (
+            caller is not None and is_library(callee.function) and not is_shared
+        ):  # errors show the user's call
             name, where = caller.version.name, caller.b.where
         else:
             name, where = callee.name, self.where(callee.source, callee.source.node.lineno)

@@ -12,6 +12,7 @@ from jitney.frontend.python.types import (
     INT,
     NONE,
     UNBOUND,
+    Array,
     Number,
     Slice,
     Tuple,
@@ -53,6 +54,9 @@ SYMBOLS: dict[type, str] = {
 }  # fmt: skip
 
 
+_READERS = ("builtins.len", "builtins.int", "builtins.float", "numpy.float32", "numpy.float64")
+
+
 def evaluate(cx: Context, node: ast.expr) -> Typed:
     value = _LOWER.get(type(node), _rare)(cx, node)
     return cx.force(value) if value.type.is_deferred else value
@@ -66,12 +70,23 @@ def evaluate_lazily(cx: Context, node: ast.expr, earlier: list[Typed] | None = N
 
 
 def may_write(cx: Context, node: ast.expr) -> bool:
-    for call in walk(node):
-        if isinstance(call, ast.Call):
-            key = registry.key_of(peek(cx, call.func))
-            if key is None or not any(entry.lazy for entry in registry.entries(key)):
-                return True
-    return False
+    return any(isinstance(call, ast.Call) and not _only_reads(cx, call) for call in walk(node))
+
+
+def _only_reads(cx: Context, call: ast.Call) -> bool:
+    callee = peek(cx, call.func)
+    key = registry.key_of(callee) or ""
+    if isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Name):
+        receiver = cx.variables.get(cx.frame.keys.get(call.func.value.id, ""), NOT_BOUND)
+        key = f"Array.{call.func.attr}" if isinstance(receiver.type, Array) else key
+    has_output = len(call.args) > getattr(callee, "nin", 2 if key.endswith("round") else 3)
+    if has_output or any(keyword.arg == "out" for keyword in call.keywords):
+        return False
+    return (
+        key in _READERS
+        or (key.startswith("math.") and key != "math.prod")
+        or any(e.lazy for e in registry.entries(key))
+    )
 
 
 def peek(cx: Context, node: ast.expr) -> object:
@@ -381,11 +396,24 @@ def call_with(cx: Context, callee: Typed, node: ast.Call) -> Typed:
     if any(keyword.arg is None for keyword in node.keywords):
         cx.at(node)
         raise cx.refuse("** cannot spread arguments in compiled code", "write each one out")
+    if any(isinstance(each, ast.List) for each in written) and (
+        registry.key_of(known(callee)) or ""
+    ).startswith("numpy."):
+        written = [_as_tuples(each) for each in written]
     values = evaluate_all(cx, written, lazily=True)
     plain = len(values) - len(node.keywords)
     cx.at(node)
     keywords = {str(keyword.arg): value for keyword, value in zip(node.keywords, values[plain:])}
     return cx.call_lazily(callee, values[:plain], keywords)
+
+
+def _as_tuples(node: ast.expr) -> ast.expr:
+    """NumPy takes a list that is written out as it does a tuple, which needs no memory and has a known length."""
+    return (
+        ast.Tuple([_as_tuples(item) for item in node.elts], ast.Load())
+        if isinstance(node, ast.List)
+        else node
+    )
 
 
 def _attribute(cx: Context, node: ast.Attribute) -> Typed:

@@ -153,6 +153,12 @@ def compiled(**options: Any) -> Callable[[F], F]:
     return mark
 
 
+def shared(function: F) -> F:
+    """Compile a routine once for all its callers. It should raise nothing, as its errors show its own lines."""
+    function.is_shared = True  # type: ignore[attr-defined]
+    return function
+
+
 def _modules(prefix: str) -> Iterator[str]:
     yield from FAMILIES.get(prefix, "").split()
     for table in _more_families():
@@ -161,9 +167,9 @@ def _modules(prefix: str) -> Iterator[str]:
 
 def _more_families() -> tuple[dict[str, str], ...]:
     from jitney.frontend.python import library
-    from jitney.frontend.python.library import containers
+    from jitney.frontend.python.library import containers, extras
 
-    return containers.FAMILIES, library.FAMILIES
+    return containers.FAMILIES, library.FAMILIES, extras.FAMILIES
 
 
 def _table(module: str) -> dict[str, list[Entry]]:

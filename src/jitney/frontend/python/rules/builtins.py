@@ -67,11 +67,17 @@ def _is_scalar(value: Typed) -> bool:
     )
 
 
+def _unwrapped(cx: Context, value: Typed) -> Typed:
+    """The element of an array that has no axes."""
+    return cx.call("Array.item", value) if isinstance(value.type, Array) and value.type.ndim == 0 else value
+
+
 # Numbers
 
 
 @emitter("builtins.int", unions=True)
 def to_int(cx: Context, value: Typed = _ZERO, /) -> Any:
+    value = _unwrapped(cx, value)
     if isinstance(value.type, Union) and all(type.kind == "f" for type in numbers_in(value)):
         value = convert(cx, value, FLOAT)
     return value if is_big(value) else convert(cx, value, INT) if _is_scalar(value) else NotImplemented
@@ -79,6 +85,7 @@ def to_int(cx: Context, value: Typed = _ZERO, /) -> Any:
 
 @emitter("builtins.float", unions=True)
 def to_float(cx: Context, value: Typed = _ZERO, /) -> Any:
+    value = _unwrapped(cx, value)
     return convert(cx, value, FLOAT) if _is_scalar(value) else NotImplemented
 
 
@@ -96,13 +103,13 @@ def to_complex(cx: Context, real: Typed = _ZERO, imag: Typed | None = None) -> A
     return Typed(COMPLEX, [as_double(cx, real), as_double(cx, imag)])
 
 
-@emitter("builtins.abs", unions=True)
+@emitter("builtins.abs", unions=True, lazy=True)
 def absolute(cx: Context, value: Typed, /) -> Any:
     if is_numeric(value.type):
         return arithmetic.unary(cx, "abs", value)
     if isinstance(value.type, Union):
         return cx.split(value, lambda member: cx.call("builtins.abs", member))
-    if isinstance(value.type, Array):
+    if isinstance(value.type, Array) or value.type.is_deferred:
         return cx.call_lazily("numpy.absolute", [value], {})
     return operators.call_special(cx, "__abs__", value)
 

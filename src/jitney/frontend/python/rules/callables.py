@@ -19,6 +19,8 @@ _FUNCTION = type(lambda: 0)
 
 
 def call_rare(cx: Context, callee: Any, arguments: list[Typed], keywords: dict[str, Typed]) -> Typed:
+    if hasattr(callee, "jitney_scalar"):
+        return cx.call("Ufunc.__call__", static(callee), *arguments, **keywords)
     if isinstance(callee, type) and issubclass(callee, tuple) and hasattr(callee, "_fields"):
         return _named_tuple(cx, callee, arguments, keywords)
     if isinstance(callee, type) and hasattr(callee, "__dataclass_fields__"):

@@ -70,18 +70,24 @@ def as_shape(cx: Context, value: Typed) -> list[Value]:
     return [as_index(cx, length) for length in (members(value) if isinstance(value.type, Tuple) else [value])]
 
 
-def new_array(
-    cx: Context, dtype: Number | Record, shape: Sequence[Value], layout: str = "C", zeroed: bool = False
-) -> Typed:
+def check_size(cx: Context, dtype: Number | Record, shape: Sequence[Value]) -> None:
     b = cx.b
-    size = reach = constant(I64, dtype.size)
-    fits = TRUE
+    reach, fits = constant(I64, dtype.size), TRUE
     for length in shape:
         cx.require(b.icmp("sge", length, 0), ValueError, "negative dimensions are not allowed")
         factor = b.binary(ops.SMAX, length, 1) if len(shape) > 1 else length  # NumPy passes over zeros
         fits = b.and_(fits, b.not_(b.emit(ops.SMUL_OVERFLOWS, I1, [reach, factor])))
-        size, reach = b.mul(size, length), b.mul(reach, factor)
+        reach = b.mul(reach, factor)
     cx.require(fits, ValueError, "array is too big; its size in bytes is larger than the maximum possible")
+
+
+def new_array(
+    cx: Context, dtype: Number | Record, shape: Sequence[Value], layout: str = "C", zeroed: bool = False
+) -> Typed:
+    check_size(cx, dtype, shape)
+    size = constant(I64, dtype.size)
+    for length in shape:
+        size = cx.b.mul(size, length)
     block = cx.allocate(size, zeroed)
     return cx.own(make_array(array_type(dtype, len(shape), layout), block, block, shape))
 

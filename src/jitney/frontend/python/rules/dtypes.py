@@ -15,6 +15,7 @@ from jitney.frontend.python.types import (
     FLOAT,
     INT,
     INT64,
+    STR,
     UINT64,
     Array,
     Constant,
@@ -206,7 +207,7 @@ def bit_count(cx: Context, value: Typed) -> Any:
 @emitter("numpy.isscalar")
 def is_scalar(cx: Context, value: Typed) -> Any:
     return (
-        boolean(is_numeric(value.type))
-        if is_numeric(value.type) or isinstance(value.type, Array)
-        else NotImplemented
+        NotImplemented
+        if isinstance(value.type, Constant)
+        else boolean(is_numeric(value.type) or value.type is STR)
     )

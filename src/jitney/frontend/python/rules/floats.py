@@ -126,6 +126,9 @@ def _power(cx: Context, x: Value, y: Value, is_python: Value) -> Value:
             product = by_squaring(x, int(abs(exponent)), one, lambda p, q: b.fmul(p, q, fast))
             return product if exponent > 0 else b.fdiv(one, product, fast)
 
+    if exponent == 2 and x.op is ops.FPEXT:
+        return b.fmul(x, x)  # a double holds the square of any float exactly
+
     def in_full() -> Typed:
         result = library(cx, "pow", x, y)
         if is_python is not FALSE:
@@ -145,7 +148,7 @@ def _power(cx: Context, x: Value, y: Value, is_python: Value) -> Value:
     tiny = 2.0**-960 if x.type is DOUBLE else 2.0**-96
     is_large = b.fcmp("ogt", b.unary(ops.FABS, x if exponent == 0.5 else rounded), tiny)
     is_sure = b.and_(is_sure, b.or_(is_large, b.fcmp("oeq", x, 0.0)) if exponent == 2 else is_large)
-    return cx.choose(is_sure, lambda: as_numpy(rounded), in_full, USUALLY).parts[0]
+    return cx.choose(is_sure, lambda: as_numpy(rounded), in_full, 1 / _NEAR_HALF_WAY).parts[0]
 
 
 def _exact_power(cx: Context, x: Value, exponent: int) -> tuple[Value, Value]:
