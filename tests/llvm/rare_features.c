@@ -37,7 +37,14 @@ __attribute__((noinline)) static void *through(void) {
 int main(void) {
     printf("%a %a\n", rounded(FE_UPWARD), rounded(FE_DOWNWARD));
     printf("%d %d\n", divides_by_zero(0), divides_by_zero(2));
-    if (!__builtin_setjmp(place))
+    int tries = 0;
+    if (!__builtin_setjmp(place)) {
+        tries = 1;
         leave();
+    }
+#ifndef __OPTIMIZE__ /* LLVM itself loses the assignment */
+    if (!tries)
+        puts("lost an assignment");
+#endif
     printf("%d %d\n", chosen(21), through() == through());
 }

@@ -41,13 +41,14 @@ def unsupported_instruction(name: str) -> CompileError:
 
 
 class Body(Operations):
-    __slots__ = ("function", "symbols", "_placeholders", "_phis", "_pairs", "_scaffolding")
+    __slots__ = ("function", "symbols", "pins_locals", "_placeholders", "_phis", "_pairs", "_scaffolding")
 
     def __init__(self, function: Function, symbols: Symbols, prototype: Prototype) -> None:
         prototype.check_supported()
         super().__init__(function.add_block())
         self.function = function
         self.symbols = symbols
+        self.pins_locals = False  # whether stack slots must stay in memory
         self._placeholders: list[Value] = []
         self._phis: list[tuple[Value, dict[Block, Value]]] = []
         self._pairs: dict[Value, tuple[Value, Value]] = {}
@@ -232,6 +233,10 @@ class Body(Operations):
                 function.blocks[0].preds[0].values[-1].where,
                 "no branch may go to the entry block",
             )
+        if self.pins_locals:
+            for slot in function.blocks[0].values:
+                for user in slot.users if slot.op is ops.ALLOCA else ():
+                    user.flags |= VOLATILE if user.op is ops.LOAD or user.op is ops.STORE else 0
         remove_unreachable(function)
         function.sweep()
         verify_instructions(function)

@@ -128,6 +128,7 @@ def _rounding_mode(body: Body, call: Call) -> Value:
 
 def _set_jump(body: Body, call: Call) -> Value:
     """`__builtin_setjmp` has five words, of which the second is free. It points to a real `jmp_buf`."""
+    body.pins_locals = True  # unlike setjmp, it does not ask that they be volatile
     buffer = body.alloca(_JUMP_BUFFER, 16)
     body.store(body.ptr_add(call.args[0], 8), buffer, None, VOLATILE)
     return _library_call(body, "_setjmp", I32, [buffer], RETURNS_TWICE)
