@@ -15,7 +15,7 @@ def examples(page):
     return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_run(page, tmp_path):
     (tmp_path / "examples.py").write_text("\n".join(examples(page)), "utf-8")
     result = subprocess.run([sys.executable, "examples.py"], cwd=tmp_path, capture_output=True, text=True)

@@ -9,9 +9,7 @@ import pytest
 from jitney.cli.main import main
 from tests.support.oracles import ROOT, need, run_tool
 
-LINKED_CASES = (
-    "exceptions.cpp tls_threads.c ctor_dtor_order.c weak_common_alias.c varargs.c"
-)
+LINKED_CASES = "exceptions.cpp tls_threads.c ctor_dtor_order.c weak_common_alias.c varargs.c"
 FIELDS = [
     "signed char",
     "unsigned short",
@@ -123,3 +121,26 @@ def test_assembly_text_assembles_to_a_working_program(tools):
     )
     assert main(["compile", str(tools.folder / "program.ll"), "-o", str(tools.folder / "program.s")]) == 0
     assert tools.output_of(tools.folder / "program.s") == expected
+
+
+WINDOWS_CALLEE = """
+__attribute__((ms_abi)) double mix(int a, double b, long c, float d, short e, double f, double (*g)(double)) {
+    return g(a + b) * c - g(d) / e + f;
+}"""
+WINDOWS_CALLER = """
+#include <math.h>
+#include <stdio.h>
+__attribute__((ms_abi)) double mix(int, double, long, float, short, double, double (*)(double));
+int main(void) {
+    double sum = 0, product = 1;
+    for (long i = 1; i < 5; i++) product *= sum += mix(i, 0.5, 3 * i, 2.0f, -7, 1.25, sqrt);
+    printf("%.6f %.6f", sum, product);
+}"""
+
+
+def test_the_windows_convention_agrees_with_gcc_both_ways(tmp_path):
+    tools = Toolchain("x86_64", tmp_path)
+    theirs = tools.build("callee", WINDOWS_CALLEE), tools.build("caller", WINDOWS_CALLER)
+    expected = tools.output_of(*theirs)
+    assert tools.output_of(tools.build("callee", WINDOWS_CALLEE, 2), theirs[1]) == expected
+    assert tools.output_of(theirs[0], tools.build("caller", WINDOWS_CALLER, 2)) == expected

@@ -92,7 +92,7 @@ def test_a_long_function_from_bitcode(visit, tmp_path):
     assert main(["explain", str(tmp_path / "long.bc"), "-o", str(tmp_path / "long.html")]) == 0
     page = visit(tmp_path / "long.html")
     page.locator("#source .row", has_text="ret i32").click()
-    assert page.locator("#asm .chosen").last.inner_text().strip() == "ret"
+    assert page.locator("#asm .chosen").last.text_content().strip() == "ret"
 
 
 @jitney.jit

@@ -42,7 +42,7 @@ class Symbols:
         """Whether the symbol is sure to end up within reach of a PC-relative address."""
         assert isinstance(symbol, Global)
         if not symbol.is_defined:
-            return False
+            return symbol.visibility == "hidden" and symbol.linkage != "extern_weak" and not self.shared_names
         if self.shared_names:
             return symbol.linkage == "external" or symbol.linkage in LOCAL_LINKAGES
         return symbol.linkage in LOCAL_LINKAGES or symbol.visibility != "default"

@@ -15,6 +15,7 @@ from jitney.ir import ops
 from jitney.ir.flags import COLD
 from jitney.ir.types import align_up
 from jitney.mc.operands import Expression
+from jitney.mc.target import EncodingError
 from jitney.object import model
 
 TYPE_CHECKING = False
@@ -253,7 +254,13 @@ class Writer:
             if block.opens_frame:
                 self.prologue()
                 self.framed = True
-            self._write_steps(block)
+            try:
+                self._write_steps(block)
+            except EncodingError as error:  # such as from an intrinsic that was declared with the wrong types
+                step = self.block.final[self.step]
+                where = self.function.source.where if isinstance(step, Move) else step.where
+                message = f"the machine has no instruction for this: {error.message}"
+                raise self.function.source.module.error(CompileError, where, message) from None
             if block.succs and not block.has_terminator:
                 self.go_to(block.succs[0])
 
