@@ -77,6 +77,13 @@ def test_vectorize():
     np.testing.assert_array_equal(larger.accumulate(grid[0]), np.maximum.accumulate(grid[0]))
 
 
+def test_compiled_code_calls_a_ufunc():
+    both = numba.njit(lambda x: (larger(x, 2), larger(x, 0.5)))
+    assert repr(both(1)) == repr(both.py_func(1))
+    with pytest.raises(numba.CompileError, match="2 numbers only"):
+        both(np.ones(2))
+
+
 @pytest.mark.parametrize("size", [3, 100_000])  # NumPy lets go of the GIL for large arrays
 def test_errors_leave_a_ufunc(size):
     root = numba.vectorize("f8(f8)")(lambda x: math.sqrt(x))

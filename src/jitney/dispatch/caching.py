@@ -94,7 +94,7 @@ def _inside(value: Any) -> Sequence[object]:
         return (*value, type(value))
     if isinstance(value, (type, _MODULE, _FUNCTION)):
         return ()
-    inner = [getattr(value, name, None) for name in ("py_func", "__func__", "fget", "fset")]
+    inner = [getattr(value, name, None) for name in ("py_func", "jitney_scalar", "__func__", "fget", "fset")]
     if getattr(getattr(value, "__dataclass_params__", None), "frozen", False):
         inner += [getattr(value, name, None) for name in value.__dataclass_fields__]
     return (*inner, type(value))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from jitney.dispatch.guards import MISSING, ArrayGuard, Guard, function_guards
 from jitney.engine.calls.reachable import PausedCollector, compile_roots
 from jitney.frontend.python import compiler, source
+from jitney.frontend.python.runtime.counts import cancel_counts
 from jitney.frontend.python.runtime.entry import Entry
 from jitney.frontend.python.runtime.unit import Compiled
 
@@ -30,7 +31,9 @@ def translate(function: FunctionType, types: tuple[PyType, ...], settings: Setti
         from jitney.dispatch.signatures import choose
 
         types, options = choose(function, settings.signatures, types, options)
-    return compiler.translate(function, types, options)
+    program = compiler.translate(function, types, options)
+    cancel_counts(program.module)
+    return program
 
 
 def compile_program(program: Program, level: int) -> tuple[Compiled, Guards]:

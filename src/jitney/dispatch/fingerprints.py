@@ -50,8 +50,10 @@ def fingerprint(value: Any) -> object:
         return _of_class(cls), *map(fingerprint, value)
     if cls is frozenset:
         return "frozenset", *sorted([as_bytes(fingerprint(member)) for member in value])
+    if hasattr(value, "jitney_scalar"):
+        return "ufunc", fingerprint(value.jitney_scalar), getattr(value, "types", None), value.signature
     if hasattr(value, "py_func") and hasattr(value, "options"):
-        return "jitted", fingerprint(value.py_func), value.options.key
+        return "jitted", fingerprint(value.py_func), value.options.key, repr(getattr(value, "argtypes", ""))
     return _of_class(cls), _of_instance(value)
 
 
@@ -70,7 +72,11 @@ def _of_class(cls: Any) -> object:
         )
         for name, each in getattr(cls, "__dataclass_fields__", {}).items()
     ]
-    defaults = [(name, fingerprint(value)) for name, value in getattr(cls, "_field_defaults", {}).items()]
+    defaults = (
+        fingerprint(getattr(cls.__new__, "__defaults__", None))
+        if hasattr(cls, "_fields") and issubclass(cls, tuple)
+        else None
+    )
     return (
         ancestry,
         getattr(cls, "_fields", None),
@@ -86,7 +92,7 @@ def _defined_by(cls: type) -> list[str]:
 
 
 def _of_default(value: object) -> object:
-    return "none" if type(value).__module__ == "dataclasses" else fingerprint(value)
+    return "none" if value is sys.modules["dataclasses"].MISSING else fingerprint(value)
 
 
 def _of_instance(value: Any) -> object:
@@ -111,6 +117,6 @@ def _of_instance(value: Any) -> object:
         return value.tobytes() if hasattr(value, "tobytes") else repr(value)
     if package in ("numpy", "jitney", "builtins") and callable(value):
         return getattr(value, "__module__", None), getattr(value, "__name__", None) or repr(value)
-    if cls is dict:  # keyword defaults and the like; each entry that matters has a guard
-        return None
+    if cls is dict:
+        return [fingerprint(item) for item in value.items()]
     raise Uncacheable(f"it depends on a {cls.__name__}")

@@ -14,6 +14,7 @@ import numpy
 from jitney.dispatch import foreign, ufunc_loops
 from jitney.dispatch.compiling import refusal
 from jitney.dispatch.decorator import plain_function
+from jitney.dispatch.dispatcher import Dispatcher
 from jitney.dispatch.settings import Settings
 from jitney.dispatch.signatures import DeclaredArray, DeclaredNumber, parse_signatures
 from jitney.frontend.python import types
@@ -156,7 +157,7 @@ class _Loops:
         made = make(addresses, data, codes, count, self.inputs, outputs, self.identity, name, doc, 0, layout)
         if hasattr(made, "__dict__"):  # from NumPy 2.2
             vars(made).update(__module__=function.__module__, __qualname__=function.__qualname__)
-            vars(made).update(__wrapped__=function, jitney_options=self.settings.options)
+            vars(made).update(__wrapped__=function, jitney_scalar=Dispatcher(function, self.settings))
         return made
 
 
@@ -166,7 +167,8 @@ class LazyUfunc:
     def __init__(self, loops: _Loops) -> None:
         self._loops = loops
         self._ufuncs: dict[tuple[Number, ...], Any] = {}
-        self.__wrapped__, self.jitney_options = loops.function, loops.settings.options
+        self.__wrapped__ = loops.function
+        self.jitney_scalar: object = Dispatcher(loops.function, loops.settings)  # what compiled code calls
         self.nin, self.signature = loops.inputs, loops.layout
         for name in ("__module__", "__name__", "__qualname__", "__doc__"):
             setattr(self, name, getattr(loops.function, name))

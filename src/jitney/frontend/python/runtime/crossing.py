@@ -65,7 +65,7 @@ class Crossing:
     def __init__(self, copies: bool = False) -> None:
         """With `copies`, arrays are read as copies, and native code keeps their blocks."""
         self.copies = copies
-        self.kept: list[object] = []
+        self.kept: dict[int, object] = {}  # what native code may point into
         self._by_object: dict[int, _Pair] = {}
         self._by_block: dict[int, _Pair] = {}
 
@@ -109,7 +109,7 @@ class Crossing:
 
     def _new_block(self, data: bytes) -> int:
         memory = bytearray(_HEADER + data)
-        self.kept.append(memory)
+        self.kept[id(memory)] = memory
         return ctypes.addressof(ctypes.c_char.from_buffer(memory)) + r.BLOCK_HEADER
 
     def _block_of(self, type: Reference, value: Any) -> int:
@@ -142,6 +142,8 @@ class Crossing:
             items = [(hash(entry[0]), *entry) for entry in entries]
         item, count = layouts.item_type(type), len(items)
         data = self._pack_all(item, items)
+        if pair.known == (count, data):
+            return
         pair.known = count, data
         if isinstance(type, types.List):
             data = struct.pack("3Q", count, self._new_block(data), count)
@@ -187,7 +189,7 @@ class Crossing:
             return object_at(own[0])
         value = leaves.object_of(type, own, self.copies)
         if isinstance(type, types.Strided):
-            self.kept.append(value)  # it may now own a block that the call still uses
+            self.kept[id(value)] = value  # it may now own a block that the call still uses
         return value
 
     def _object_of(self, type: Reference, block: int) -> object:

@@ -32,20 +32,20 @@ def too_large() -> OverflowError:
     )
 
 
-def parts_of(type: PyType, value: Any, kept: list[object]) -> Sequence[object]:
+def parts_of(type: PyType, value: Any, kept: dict[int, object]) -> Sequence[object]:
     """Whatever the parts point into is added to `kept`."""
     if isinstance(type, types.Number):
         if type.kind == "c":
             return value.real, value.imag
         wraps = type.kind == "u" and int(value) >> 8 * type.size - 1  # the parts of all integers are signed
         return (int(value) - (1 << 8 * type.size) if wraps else value,)
-    kept.append(value)
+    kept[id(value)] = value
     if isinstance(type, types.Strided):
         owner, offset = value, r.ARRAY_DATA
         if isinstance(type, types.Buffer):
             value, offset = memoryview(value), r.VIEW_DATA
             owner = owner if type.cls is memoryview else value
-            kept.append(value)
+            kept[id(value)] = value
         strides = value.strides if type.layout == "A" else ()
         return id(owner) + r.BORROWED, routines.field(id(value), offset).value, *value.shape, *strides
     if type is STR:

@@ -86,7 +86,7 @@ def as_index(cx: Context, value: Typed) -> Value | None:
 
 def will_change(cx: Context, container: Typed) -> None:
     """Every operation that changes a container says so first."""
-    if cx.shared is not None and container.type in (*cx.shared, *_global_types(cx)):
+    if cx.shared and container.type in (*cx.shared, *_global_types(cx)):
         hint = "write the results to an array, one element for each iteration"
         raise cx.refuse(f"the threads of a parallel loop cannot change one {container.type}", hint)
 
