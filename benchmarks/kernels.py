@@ -3,6 +3,7 @@
     python -m benchmarks.kernels [--quick] [KERNEL...]
 
 Each run gets fresh arguments, the contenders take turns so that they share any noise, and the least time counts.
+A full run draws docs/kernels.svg.
 """
 
 import argparse
@@ -20,6 +21,8 @@ import numpy as np
 import jitney
 
 WORKLOADS = Path(__file__).with_name("workloads")
+WITHIN_TRY = ("jacobi_2d", "nbody", "edit_distance", "bfs", "fib")
+CHART = Path(__file__).parent.parent / "docs" / "kernels.svg"
 OWN_KERNELS = Path(__file__).with_name("more_kernels.py")
 
 
@@ -74,14 +77,67 @@ def report(title, headings, rows):
     """Rows are a name, two times in seconds, and ratios."""
     if not rows:
         return
-    print(f"\n{title}\n{'':16}" + "".join(f"{heading:>13}" for heading in headings))
+    print(f"\n{title}\n{'':16}" + "".join(f"{heading:>15}" for heading in headings))
     for name, ours, theirs, *ratios in rows:
         print(
-            f"{name:16}{ours * 1e3:13.1f}{theirs * 1e3:13.1f}" + "".join(f"{ratio:13.2f}" for ratio in ratios)
+            f"{name:16}{ours * 1e3:15.1f}{theirs * 1e3:15.1f}" + "".join(f"{ratio:15.2f}" for ratio in ratios)
         )
     columns = list(zip(*rows))[3:]
     for label, summary in (("geometric mean", geometric_mean), ("worst", max)):
-        print(f"{label:42}" + "".join(f"{summary(column):13.2f}" for column in columns))
+        print(f"{label:46}" + "".join(f"{summary(column):15.2f}" for column in columns))
+
+
+def chart(ratios):
+    """A bar for each kernel's time, with Numba's as 1. The colours read on light and on dark."""
+    ratios = [
+        *sorted(ratios, key=lambda row: row[1]),
+        ("geometric mean", geometric_mean(r for _, r in ratios)),
+    ]
+    left, top, pitch, width = 130, 50, 20, 680
+    unit = (width - left - 50) / max(1.25, *(ratio for _, ratio in ratios))
+    bottom = top + pitch * len(ratios)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {bottom + 10}" width="{width}"',
+        ' font-family="sans-serif" font-size="13" fill="#7d8590">',
+        '<text x="10" y="18" font-weight="bold">Run time of jitney, with its checks on (shorter is faster)</text>',
+        f'<text x="{left + unit:.0f}" y="{top - 8}" text-anchor="middle">Numba, unchecked = 1</text>',
+        f'<path d="M{left + unit:.0f} {top - 4}V{bottom}" stroke="#7d8590" stroke-dasharray="3"/>',
+    ]
+    for row, (name, ratio) in enumerate(ratios):
+        y, colour = top + pitch * row, "#3b82d6" if ratio <= 1 else "#d98324"
+        parts += [
+            f'<text x="{left - 8}" y="{y + 12}" text-anchor="end">{name}</text>',
+            f'<rect x="{left}" y="{y}" width="{ratio * unit:.0f}" height="15" fill="{colour}"/>',
+            f'<text x="{left + max(ratio, 1) * unit + 6:.0f}" y="{y + 12}">{ratio:.2f}</text>',
+        ]
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def within_try(function):
+    def guarded(*arguments):
+        try:
+            return function(*arguments)
+        except (ArithmeticError, IndexError):
+            return None
+
+    return guarded
+
+
+def kernels_within_try(names, repeats):
+    """Every check that can raise one of those is then a branch, and every callee returns a status."""
+    kernels = load(WORKLOADS / "kernels.py", jitney.jit).KERNELS
+    rows = []
+    for name in WITHIN_TRY:
+        if not names or name in names:
+            function, make_args, _ = kernels[name]
+            _, run = race(
+                [jitney.jit(within_try(function)), jitney.jit(function)],
+                make_args,
+                repeats,
+                time.process_time,
+            )
+            rows.append((name, *run, run[0] / run[1]))
+    report("A try around the whole kernel", ["with ms", "without ms", "/ without"], rows)
 
 
 def standard_kernels(names, repeats, quick):
@@ -91,13 +147,17 @@ def standard_kernels(names, repeats, quick):
     modules = [load(WORKLOADS / "kernels.py", decorator) for decorator in decorators]
     results = list(measure(modules, "KERNELS", names, repeats))
     rows = [
-        (name, run[0], run[1], run[0] / run[1], *(() if quick else (run[0] / run[2], run[3] / run[1])))
+        (name, run[0], run[1], run[0] / run[1], *(() if quick else (run[0] / run[2], run[0] / run[3])))
         for name, _, run in results
     ]
-    headings = ["jitney ms", "Numba ms", "/ Numba", "/ boundscheck", "unchecked"]
+    headings = ["jitney ms", "Numba ms", "/ Numba", "/ boundscheck", "/ unchecked"]
     report(
-        "Run time: jitney with its checks on, and (last) with them off", headings[: 3 if quick else 5], rows
+        "Run time with checks on, against Numba, Numba with boundscheck=True, and jitney with no checks",
+        headings[: 3 if quick else 5],
+        rows,
     )
+    if not quick and not names:
+        CHART.write_text(chart([(row[0], row[3]) for row in rows]))
     rows = [(name, made[0], made[1], made[0] / made[1]) for name, made, _ in results]
     report("Compile time in a warm process", headings[:3], rows)
 
@@ -120,10 +180,11 @@ def main(arguments=()):
     parser.add_argument("names", nargs="*", metavar="KERNEL")
     parser.add_argument("--quick", action="store_true", help="fewer runs, and Numba's default only")
     options = parser.parse_args(arguments)
-    names, repeats = options.names, 3 if options.quick else 9
+    names, repeats = options.names, 3 if options.quick else 7
     for peer in (jitney, numba):
         peer.njit(warm_up)(np.ones(4))
     standard_kernels(names, repeats, options.quick)
+    kernels_within_try(names, repeats)
     other_kernels("Containers and try", "GENERAL", names, repeats, time.process_time)
     title = f"prange on {jitney.get_num_threads()} threads"
     other_kernels(title, "PARALLEL", names, repeats, time.perf_counter, parallel=True)

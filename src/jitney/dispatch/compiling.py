@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from jitney import targets
 from jitney.dispatch.guards import MISSING, ArrayGuard, Guard, function_guards
-from jitney.engine.calls.reachable import PausedCollector, compile_roots
+from jitney.engine.compiler import PausedCollector
 from jitney.frontend.python import compiler, source
 from jitney.frontend.python.runtime.counts import cancel_counts
 from jitney.frontend.python.runtime.entry import Entry
 from jitney.frontend.python.runtime.unit import Compiled
+from jitney.ir.module import Function
+from jitney.opt.driver import Optimizer
+from jitney.targets.compile import compile_object, optimized_closure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +43,10 @@ def translate(function: FunctionType, types: tuple[PyType, ...], settings: Setti
 def compile_program(program: Program, level: int) -> tuple[Compiled, Guards]:
     """Compile a program that has been given its `jitney.entry`."""
     module, sites = program.module, program.sites
-    code, frame_size = compile_roots(module, [module.globals["jitney.entry"]], level)
+    machine = targets.machine()
+    definitions = list(optimized_closure(Optimizer(module, machine, level), [module.globals["jitney.entry"]]))
+    code = compile_object(module, definitions, machine, level)
+    frame_size = max(int(each.attributes["frame-size"]) for each in definitions if isinstance(each, Function))
     compiled = Compiled(code, program.runtime.objects, lambda: sites, frame_size)
     compiled.copied = program.runtime.copied
     guards: Guards = [

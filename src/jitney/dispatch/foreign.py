@@ -9,6 +9,7 @@ from __future__ import annotations
 from jitney.dispatch.compiling import compile_program, refusal
 from jitney.dispatch.signatures import with_result
 from jitney.engine.calls.writer import Writer, outside, word
+from jitney.engine.compiler import PausedCollector
 from jitney.frontend.python import compiler, types
 from jitney.frontend.python.runtime.unit import Unit
 from jitney.ir.types import PTR, VOID
@@ -53,7 +54,8 @@ def link(
     """The address of the program's `jitney.entry`. `purpose` must tell it from all other programs of the function."""
 
     def compile() -> tuple[Compiled, Guards]:
-        return compile_program(make_program(), settings.level)
+        with PausedCollector():
+            return compile_program(make_program(), settings.level)
 
     with LOCK:
         store = settings.open_store()

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from jitney import targets
 from jitney.dispatch.compiling import translate
-from jitney.engine.calls.reachable import PausedCollector
+from jitney.engine.compiler import PausedCollector
 from jitney.errors import Error
 from jitney.ir import ops
 from jitney.ir.module import Module

@@ -37,6 +37,7 @@ PROCESS_THREAD_KEY = 64
 PROCESS_MAIN_THREAD = 72
 PROCESS_GIL_IN_CALL = 80  # whether the holder of the GIL is running native code
 PROCESS_RECURSION_LIMIT = 88  # as last read by a thread that had the GIL
+PROCESS_CLOCK_RUNS = 96
 PROCESS_POOL_BUSY = 128
 PROCESS_SIZE = 192
 

@@ -28,6 +28,7 @@ def write(module: Module) -> None:
     # Hide the call meanwhile: native code that Python reaches some other way must not jump over Python.
     call = write.get(PTR, thread, r.THREAD_CALL)
     write.put(thread, r.THREAD_CALL, 0)
+    write.put(write.process(), r.PROCESS_GIL_IN_CALL, 0)
     result = write.call_with_address(action, address)
     write.put(thread, r.THREAD_CALL, call)
 

@@ -104,12 +104,11 @@ def compile_cached(description: str, write: Callable[[], Module], store: Store |
     return obj
 
 
-def compile_module(module: Module, level: int = 0) -> ObjectFile:
-    from jitney.engine.calls.reachable import compile_roots
+def compile_module(module: Module) -> ObjectFile:
+    from jitney.engine.compiler import compile_definitions
 
-    return compile_roots(module, [symbol for symbol in module.globals.values() if symbol.is_defined], level)[
-        0
-    ]
+    definitions = [symbol for symbol in module.globals.values() if symbol.is_defined]
+    return compile_definitions(module, definitions, targets.machine(), 0)
 
 
 def field(record: int, offset: int = 0) -> ctypes.c_int64:
@@ -157,6 +156,7 @@ def _is_main_thread() -> bool:
 def _after_fork() -> None:
     """The forking thread is now the main one, and the thread that would have raised the flag is gone."""
     thread_record(is_main=True)
+    field(PROCESS, records.PROCESS_CLOCK_RUNS).value = 0
     field(PROCESS, records.PROCESS_POLL_FLAG).value = 1
 
 

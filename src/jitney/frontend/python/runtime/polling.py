@@ -1,9 +1,10 @@
 """Polls: how a long call serves Ctrl-C and lets other threads run.
 
 Loops test one flag. A thread that finds it up lets go of the GIL for the rest of its call and, if it is the
-main thread, runs Python's signal handlers. It then lowers the flag and starts a short-lived thread that
-raises it again a moment later. So nothing ticks while no compiled code runs, a short call pays nothing, and
-it does not matter who has installed which signal handler.
+main thread, runs Python's signal handlers. It then lowers the flag. A native thread, the *clock*, raises
+it again every few milliseconds. The clock is started by a poll and ends once nobody lowers the flag. So nothing
+ticks while no compiled code runs, a short call pays nothing, and it does not matter who has installed which
+signal handler.
 
 The flag is shared, so a thread leaves it up while another one needs it more: the main thread, or the holder
 of the GIL.
@@ -21,8 +22,10 @@ if TYPE_CHECKING:
     from jitney.ir.module import Module
     from jitney.ir.values import Value
 
-_TICK_MICROSECONDS = 12_000
-_PATIENCE = 500_000  # polls; a few milliseconds
+_TICK_MICROSECONDS = 10_000
+_IDLE_TICKS = 4
+_PATIENCE = 5_000_000  # polls; longer than the system is likely to keep a thread waiting
+_SIGNAL_SET_SIZE, _SIG_BLOCK = 128, 0
 
 
 def write(module: Module) -> None:
@@ -34,10 +37,26 @@ def write(module: Module) -> None:
     write.ret()
 
 
+def block_signals(write: Writer) -> None:
+    """A signal that a thread of ours took would not wake the main thread."""
+    signals = write.scratch(_SIGNAL_SET_SIZE)
+    write.c("sigfillset", I32, signals)
+    write.c("pthread_sigmask", I32, int32(_SIG_BLOCK), signals, NULL)
+
+
 def _tick(module: Module) -> None:
     write = Writer(module, "jitney.tick", PTR, PTR)
+    block_signals(write)
+    again, [idle] = write.loop(word(0))
     write.c("usleep", I32, int32(_TICK_MICROSECONDS))
-    write.put_shared(write.process(), r.PROCESS_POLL_FLAG, int32(1))
+    write.goto_if(
+        write.is_null(write.update("xchg", write.process(), r.PROCESS_POLL_FLAG, int32(1))), again, word(0)
+    )
+    write.goto_if(write.icmp("ult", idle, _IDLE_TICKS), again, write.add(idle, 1))
+    write.update("xchg", write.process(), r.PROCESS_CLOCK_RUNS, word(0))
+    write.update(
+        "xchg", write.process(), r.PROCESS_POLL_FLAG, int32(1)
+    )  # for a poll that has just missed that
     write.ret(NULL)
 
 
@@ -70,13 +89,15 @@ def _poll_guarded(module: Module) -> None:
     write.goto(lower)
 
     write.place(lower)
-    write.goto_if(write.is_null(write.update("xchg", process, r.PROCESS_POLL_FLAG, int32(0))), done)
-    ticker = write.alloca(PTR)
-    refused = write.c("pthread_create", I32, ticker, NULL, module.globals["jitney.tick"], NULL)
+    write.update("xchg", process, r.PROCESS_POLL_FLAG, int32(0))
+    write.goto_if(write.is_set(write.update("xchg", process, r.PROCESS_CLOCK_RUNS, word(1))), done)
+    clock = write.alloca(PTR)
+    refused = write.c("pthread_create", I32, clock, NULL, module.globals["jitney.tick"], NULL)
     with write.when(write.is_set(refused)):  # then every poll comes here, which is slow but right
+        write.put_shared(process, r.PROCESS_CLOCK_RUNS, word(0))
         write.put_shared(process, r.PROCESS_POLL_FLAG, int32(1))
         write.goto(done)
-    write.c("pthread_detach", I32, write.load(PTR, ticker))
+    write.c("pthread_detach", I32, write.load(PTR, clock))
     write.goto(done)
     write.place(done)
     write.ret(int32(0))

@@ -16,6 +16,7 @@ from jitney.engine.calls import records as r
 from jitney.engine.calls.writer import NULL, Writer, declare, int32, outside, word
 from jitney.frontend.python.runtime import threads as p
 from jitney.frontend.python.runtime.blocks import link
+from jitney.frontend.python.runtime.polling import block_signals
 from jitney.ir import ops
 from jitney.ir.types import I32, I64, PTR, VOID
 
@@ -107,6 +108,7 @@ def _work_on(module: Module) -> None:
 def _worker(module: Module) -> None:
     write = Writer(module, "jitney.worker", PTR, PTR)
     [pool] = write.params
+    block_signals(write)
     tickets, work = write.ptr_add(pool, p.POOL_TICKETS), write.label()
     idle, [spins] = write.loop(word(0))
     write.goto_if(write.is_null(write.c("sem_trywait", I32, tickets)), work)
