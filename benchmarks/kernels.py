@@ -7,6 +7,7 @@ A full run draws docs/kernels.svg.
 """
 
 import argparse
+import gc
 import importlib.util
 import inspect
 import math
@@ -50,6 +51,7 @@ def race(functions, make_args, repeats, clock):
     compile_times, outcomes = [], []
     for function in functions:
         arguments = make_args(0.001)
+        gc.freeze()  # or one contender would pay for scanning what the other has made
         start = time.process_time()
         outcomes.append((function(*arguments), arguments))
         compile_times.append(time.process_time() - start)

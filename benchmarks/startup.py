@@ -33,7 +33,7 @@ print(time.perf_counter() - start, peak_kilobytes() - memory)
 """
 
 
-def least(folder, mode, repeats=5):
+def least(folder, mode, repeats=9):
     """For jitney and for Numba, the least seconds and kilobytes. The first run of each fills its cache."""
     environment = os.environ | {"JITNEY_CACHE_DIR": str(folder), "NUMBA_CACHE_DIR": str(folder)}
     runs = {"jitney": [], "numba": []}

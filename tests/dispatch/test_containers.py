@@ -196,6 +196,18 @@ def test_dataclasses():
     agree(schedule, ([Job(3.0), Job(1.0, notes=[4])], 2.0), ([Job(3.0)], 2.0))
 
 
+def test_an_item_outlives_its_place():
+    def replace(rows):
+        first = rows[0]
+        rows[0] = [first[0] + 1]
+        held = rows[0]
+        rows[0] = [0]
+        filler = [7]
+        return held[0] + filler[0] + rows[0][0]
+
+    agree(replace, ([[1]],))
+
+
 def test_containers_free_what_they_hold():
     @jitney.jit
     def churn(rounds):

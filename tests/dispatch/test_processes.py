@@ -2,11 +2,9 @@
 
 import pickle
 
-import cloudpickle
-
 import jitney
 from tests.dispatch.helpers import run_script
-from tests.support.oracles import ROOT
+from tests.support.oracles import ROOT, need_module
 
 PROGRAM = """
     import sys, jitney
@@ -36,11 +34,12 @@ def test_an_importable_function_goes_by_name():
 def test_a_closure_goes_by_value():
     offset = 3
     inner = jitney.jit(wrap=True)(lambda x: double(1) * x + offset)
-    copy = pickle.loads(cloudpickle.dumps(inner))
+    copy = pickle.loads(need_module("cloudpickle").dumps(inner))
     assert (copy is not inner, copy(2**62)) == (True, 3 - 2**63)
 
 
 def test_multiprocessing_and_joblib(tmp_path):
+    need_module("joblib")
     main = """
         import joblib, multiprocessing, pickle
         print(work(1), pickle.loads(pickle.dumps(work)) is work)
@@ -54,6 +53,8 @@ def test_multiprocessing_and_joblib(tmp_path):
 
 def test_ipython(tmp_path):
     """A cell has no file, so the source must travel with the function."""
+    need_module("IPython")
+    need_module("cloudpickle")
     source = """
         import cloudpickle, subprocess, sys
         from IPython.core.interactiveshell import InteractiveShell
@@ -74,5 +75,6 @@ def test_ipython(tmp_path):
 
 
 def test_dask(tmp_path):
+    need_module("distributed")
     source = (ROOT / "examples" / "dask_primes.py").read_text()
     assert run_script(tmp_path, source, "100000") == "9592 primes below 100000"

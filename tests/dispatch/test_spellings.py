@@ -7,11 +7,11 @@ import sys
 
 import numpy as np
 import pytest
-import scipy.integrate
 
 import jitney as numba
 from jitney import float32, float64, int32, int64, types, void
 from jitney.typed import Dict, List
+from tests.support.oracles import need_module
 
 
 def halve(x):
@@ -126,6 +126,8 @@ def test_guvectorize():
 
 
 def test_cfunc_with_scipy():
+    scipy = need_module("scipy")
+
     @numba.cfunc("float64(float64)")
     def square(x):
         return x * x

@@ -2,7 +2,7 @@
 
 WORD = 8
 
-# CPython's objects. `tests/engine/calls` checks these against the running interpreter.
+# CPython's objects, as laid out from 3.11 to 3.15
 OBJECT_TYPE = 8
 OBJECT_SIZE = 16  # of a tuple, bytes or str
 OBJECT_VALUE = 16  # of a float, complex, cell or NumPy scalar
