@@ -9,9 +9,6 @@ import pytest
 from tests.support.oracles import ROOT
 
 CASES = ROOT / "tests" / "cases" / "python"
-NEED_ARRAY_ROUTINES = {
-    "cut", "shift_up", "add_mirror", "blend", "extremes", "column_statistics", "mask_and_pick", "rank", "checked_mean",
-}  # fmt: skip
 
 
 def load_checker():
@@ -31,8 +28,6 @@ FUNCTIONS = [
 
 
 @pytest.mark.parametrize(("module", "function"), FUNCTIONS)
-def test_case(module, function, request):
-    if function.__name__ in NEED_ARRAY_ROUTINES:
-        request.applymarker(pytest.mark.xfail(reason="needs whole-array operations"))
+def test_case(module, function):
     with warnings.catch_warnings():  # the checker changes the filters
         assert checker.check(module, function, checker.load_jitney()) == checker.Result("right")
