@@ -12,7 +12,8 @@ from jitney.opt.passes import Pass
 
 _CALLS = (CALL, ops.INVOKE)
 _DIVISIONS = (ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.FLOOR_DIV, ops.FLOOR_MOD)
-_CHECKS = (ops.CHECK, ops.CHECKED_INDEX, ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL)
+_CHECKED_ARITHMETIC = (ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL)
+_CHECKS = (ops.CHECK, ops.CHECKED_INDEX, *_CHECKED_ARITHMETIC)
 _FIX_UPS = (ops.WRAP_INDEX, ops.FLOOR_DIV, ops.FLOOR_MOD)
 
 # fmt: off
@@ -39,7 +40,7 @@ LOCAL = (
     PROMOTE_STRUCTS,
     BUILD_SSA,
     NUMBER_VALUES,
-    SIMPLIFY,  # has nothing to do unless the row above is left out
+    SIMPLIFY,  # has nothing to do unless the row above is switched off
     DEAD_CODE,
     FOLD_BRANCHES,
     Pass("switches", "flow.switches:simplify_switches", 1, needs=[SWITCH]),
@@ -129,6 +130,8 @@ FINAL = (
     NUMBER_VALUES.again("ranges", "hoist", "vectorize", "reduce-addresses", "unroll-partially", "promote-cells",
                         "divide"),
     Pass("report-checks", "loops.report:report_checks", 1, needs=_CHECKS),
+    Pass("checked-selects", "flow.selects:make_checked_selects", needs=_CHECKED_ARITHMETIC, needs_loop=True,
+         after={"vectorize": "it and cloning understand checked arithmetic best as it is"}),
 
     # Memory
     Pass("promote-exposed", "scalar.redundant_loads:promote_exposed_locals", needs=[ALLOCA]),
@@ -145,6 +148,7 @@ FINAL = (
     DEAD_CODE.again(level=1),
     FOLD_BRANCHES.again(level=1),
     Pass("split-conditions", "flow.conditions:split_conditions", 1, needs=[ops.AND, ops.OR, ops.SELECT]),
+    DEAD_CODE.again("split-conditions", level=1),
     Pass("tail-calls", "flow.tail_calls:mark_tail_calls", needs=[CALL]),
     Pass("weigh", "flow.weights:weigh_blocks", 0, required=True),
     Pass("sink", "scalar.sinking:sink_values", after={"weigh": "it compares weights"}),
@@ -157,7 +161,7 @@ PIPELINE = LOCAL + INLINING + FINAL
 
 # Below level 3, this is all that runs on a module that LLVM has optimized already: what `llc` would do.
 AFTER_LLVM = frozenset([
-    "split-aggregates", "simplify", "dead-code", "fold-branches", "inline-recursion", "recognize-loops", "hoist",
-    "reduce-addresses", "divide", "fuse", "square-roots", "share-throws", "split-conditions", "tail-calls",
+    "split-aggregates", "number-values", "dead-code", "fold-branches", "inline-recursion", "recognize-loops",
+    "hoist", "reduce-addresses", "divide", "fuse", "square-roots", "share-throws", "split-conditions", "tail-calls",
     "weigh", "sink", "order", "layout",
 ])  # fmt: skip

@@ -12,12 +12,13 @@ from jitney.ir import ops
 from jitney.ir.builder import Builder
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.edit import incoming, keep_only, link, split_block
-from jitney.ir.ops import AND, BRANCH, ICMP, OR, SELECT
+from jitney.ir.ops import AND, BRANCH, CHECK, ICMP, OR, SELECT
 from jitney.ir.types import I1
 from jitney.ir.values import constant
 from jitney.opt.flow.branches import fold_terminator
 from jitney.opt.morph.fold import FoldingBuilder
 from jitney.opt.morph.implications import accepted_range, check_range, common_range
+from jitney.opt.morph.rules.bits import is_complement
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 _LONGEST_CHAIN, _LONGEST_LINK = 16, 6
 _WORD = 64
+_SELDOM = 1 / 16
+_OVERFLOW_TESTS = (ops.SADD_OVERFLOWS, ops.SSUB_OVERFLOWS, ops.SMUL_OVERFLOWS)
 _MOST_SOURCES = 24
 _SLOW = frozenset([ops.FDIV, ops.FREM, ops.SQRT, ops.MATH, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM])
 _TESTS = (ICMP, ops.FCMP, AND, OR, SELECT)
@@ -110,9 +113,19 @@ def _merge_into_set(head: Block, chain: list[Block], outside: Block) -> bool:
 def split_conditions(function: Function, context: Context) -> bool:
     changed = False
     for block in function.blocks:  # this meets the new blocks too
-        for position in reversed([index for index, value in enumerate(block.values) if value.op is SELECT]):
-            if _spares_slow_work(select := block.values[position]) or _holds_up_its_loop(select):
-                _branch_instead(block, position)
+        sites = [
+            (index, value)
+            for index, value in enumerate(block.values)
+            if value.op is SELECT or value.op is CHECK
+        ]
+        for position, value in reversed(sites):
+            if value.op is CHECK:
+                changed |= _test_overflow_first(value, position)
+            elif _spares_slow_work(value):
+                _branch_instead(block, position, None)
+                changed = True
+            elif kept := _holds_up_its_loop(value):
+                _branch_instead(block, position, 1 - _SELDOM if kept is value.args[1] else _SELDOM)
                 changed = True
         while block.values[-1].op is BRANCH and (parts := _parts_of(block.values[-1].args[0], block)):
             _test_in_turn(block, *parts)
@@ -159,17 +172,17 @@ def _spares_slow_work(select: Value) -> bool:
     )
 
 
-def _holds_up_its_loop(select: Value) -> bool:
-    """As in `if a[i] > a[best]: best = i`, where each load would wait for the last choice, which seldom changes."""
+def _holds_up_its_loop(select: Value) -> Value | None:
+    """The phi that it mostly keeps, if loads wait for it: as in `if a[i] > a[best]: best = i`."""
     condition = select.args[0]
     if condition.type.is_vector or len(condition.users) > 1:
-        return False
+        return None
     for kept in select.args[1:]:
         if kept.op is ops.PHI and select in kept.args:
             loads = [value for value in _sources(condition) if value.op is ops.LOAD]
             if any(kept in _sources(load.args[0]) for load in loads):
-                return True
-    return False
+                return kept
+    return None
 
 
 def _sources(value: Value) -> list[Value]:
@@ -181,14 +194,34 @@ def _sources(value: Value) -> list[Value]:
     return found
 
 
-def _branch_instead(block: Block, position: int) -> None:
+def _branch_instead(block: Block, position: int, probability: float | None) -> None:
     """Sinking then moves the slow work into its arm."""
     select = block.values[position]
     join = split_block(block, position)
     arms = [block.function.add_block(), block.function.add_block()]
     build = Builder(block)
     build.where = select.where
-    build.branch(select.args[0], arms[0], arms[1])
+    build.branch(select.args[0], arms[0], arms[1], probability)
     for arm in arms:
         build.at_end(arm).jump(join)
     select.replace(build.at_start(join).phi(select.type, select.args[1:]))
+
+
+def _test_overflow_first(check: Value, position: int) -> bool:
+    """The check that `checked-selects` leaves: look at its other condition only after an overflow."""
+    passes = check.args[0]
+    if not is_complement(passes):
+        return False
+    fails = passes.args[0]
+    if fails.op is not AND or fails.args[1].op not in _OVERFLOW_TESTS:
+        return False
+    block, (chosen, overflows) = check.block, fails.args
+    after = split_block(block, position + 1)
+    rare = split_block(block, position)
+    rare.cold = True
+    build = FoldingBuilder(block)
+    build.where = check.where
+    build.branch(overflows, rare, after)
+    check.set_arg(0, build.at_start(rare).not_(chosen))
+    build.at_end(rare).jump(after)
+    return True

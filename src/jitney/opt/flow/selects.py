@@ -14,7 +14,10 @@ from jitney.ir.attributes import Access
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.edit import incoming, keep_only, link
 from jitney.ir.flags import DEREFERENCEABLE, NON_NEGATIVE, NONNULL, VOLATILE
+from jitney.ir.loops import loops
 from jitney.ir.ops import BRANCH, CONST, DEAD, JUMP, LOAD, PHI, STORE
+from jitney.ir.types import I1, VOID
+from jitney.ir.values import constant
 from jitney.opt.flow.branches import absorb_successor
 from jitney.opt.morph.fold import FoldingBuilder
 from jitney.opt.scalar.alias import can_load_early, split_address
@@ -29,6 +32,12 @@ _BUDGET = 7  # for both arms and the selects together
 _LONGEST_ARM = 14
 _BIASED = 0.95
 _TOO_DEAR = 100
+_CHECKED_COST = 2
+_CHECKED = {
+    ops.CHECKED_ADD: (ops.ADD, ops.SADD_OVERFLOWS),
+    ops.CHECKED_SUB: (ops.SUB, ops.SSUB_OVERFLOWS),
+    ops.CHECKED_MUL: (ops.MUL, ops.SMUL_OVERFLOWS),
+}
 _COSTS = {
     **dict.fromkeys(
         [ops.TRUNC, ops.ZEXT, ops.PTR_ADD, ops.BITCAST, ops.FREEZE, ops.PTRTOINT, ops.INTTOPTR], 0
@@ -41,8 +50,19 @@ _COSTS = {
 
 
 def make_selects(function: Function, context: Context) -> bool:
+    return _flatten_forks(reverse_postorder(function), with_checks=False)
+
+
+def make_checked_selects(function: Function, context: Context) -> bool:
+    """Also where an arm has checked arithmetic, whose check then only counts if that arm was chosen."""
+    in_loops = loops(function).innermost
+    hot = [block for block in reverse_postorder(function) if block in in_loops and not block.cold]
+    return _flatten_forks(hot, with_checks=True)
+
+
+def _flatten_forks(blocks: list[Block], with_checks: bool) -> bool:
     changed = False
-    for block in reversed(reverse_postorder(function)):
+    for block in reversed(blocks):
         if len(block.succs) != 2:
             continue
         last = block.values[-1]
@@ -50,7 +70,7 @@ def make_selects(function: Function, context: Context) -> bool:
             fork = _Fork.at(block)
             if fork:
                 changed |= fork.hoist_common_code()
-                if fork.is_worth_flattening():
+                if fork.is_worth_flattening(with_checks):
                     fork.flatten()
                     changed = True
     return changed
@@ -146,7 +166,7 @@ class _Fork:
             return []
         return loads if all(user.op is PHI for load in loads for user in load.users) else []
 
-    def is_worth_flattening(self) -> bool:
+    def is_worth_flattening(self, with_checks: bool) -> bool:
         writes, loads = self._final_writes(), self._final_loads()
         choices = [(a, b) for a, b in zip(*[incoming(self.join, way) for way in self.ways]) if a is not b]
         if writes:
@@ -156,7 +176,9 @@ class _Fork:
         cost = len(choices)
         for arm in self.arms:
             for value in _body(arm):
-                if value not in writes and value not in loads:
+                if with_checks and value.op in _CHECKED:
+                    cost += _CHECKED_COST
+                elif value not in writes and value not in loads:
                     cost += _COSTS.get(value.op, 1) if self._can_run_early(value) else _TOO_DEAR
         return cost <= _BUDGET
 
@@ -182,15 +204,18 @@ class _Fork:
         writes, loads = self._final_writes(), self._final_loads()
         branch = head.values.pop()
         condition = branch.args[0]
+        build = FoldingBuilder(head)
         for arm in self.arms:
             for value in _body(arm):
-                if value not in writes and value not in loads:
-                    value.block = head
+                if value.op in _CHECKED:
+                    build.where = value.where
+                    _check_only_if(build, condition if arm is self.ways[0] else build.not_(condition), value)
+                elif value not in writes and value not in loads:
                     if value.op is LOAD and not value.flags & DEREFERENCEABLE:
                         value.flags &= ~(NONNULL | NON_NEGATIVE)  # these may have held only in the arm
+                    value.block = head
                     head.values.append(value)
             del arm.values[:-1]
-        build = FoldingBuilder(head)
         build.where = branch.where
         if writes:
             first, second = writes
@@ -214,6 +239,14 @@ class _Fork:
         link(head, join, merged)
         if len(join.preds) == 1 and not join.label and len(join.values) <= _LONGEST_ARM:
             absorb_successor(head)
+
+
+def _check_only_if(build: FoldingBuilder, chosen: Value, checked: Value) -> None:
+    plain, test = _CHECKED[checked.op]
+    left, right, *handler = checked.args
+    checked.replace(build.binary(plain, left, right))
+    fails = build.select(chosen, build.emit(test, I1, [left, right]), constant(I1, 0))
+    build.emit(ops.CHECK, VOID, [build.not_(fails), *handler], "overflow")
 
 
 def _are_alike(first: Value, second: Value) -> bool:
