@@ -102,6 +102,28 @@ done:
   ret void
 }
 
+define void @vectors(<4 x i8> %x, i32 %n) {
+  %steps = call <4 x i8> @llvm.experimental.stepvector.v4i8()
+  %back = call <4 x i8> @llvm.vector.reverse.v4i8(<4 x i8> %x)
+  %spliced = call <4 x i8> @llvm.vector.splice.v4i8(<4 x i8> %back, <4 x i8> %steps, i32 -1)
+  %woven = call <8 x i8> @llvm.vector.interleave2.v8i8(<4 x i8> %x, <4 x i8> %spliced)
+  %a = bitcast <8 x i8> %woven to i64
+  call void @show(i64 %a)
+  %halves = call { <4 x i8>, <4 x i8> } @llvm.vector.deinterleave2.v8i8(<8 x i8> %woven)
+  %odd = extractvalue { <4 x i8>, <4 x i8> } %halves, 1
+  %active = call <4 x i1> @llvm.get.active.lane.mask.v4i1.i32(i32 5, i32 %n)
+  %kept = select <4 x i1> %active, <4 x i8> zeroinitializer, <4 x i8> %odd
+  %set = icmp ne <4 x i8> %kept, zeroinitializer
+  %b = call i64 @llvm.experimental.cttz.elts.i64.v4i1(<4 x i1> %set, i1 false)
+  call void @show(i64 %b)
+  ret void
+}
+
+define win64cc i64 @fifth(i64 %a, double %b, i64 %c, i64 %d, i64 %e) noinline {
+  %r = sub i64 %e, %a
+  ret i64 %r
+}
+
 define i64 @sum(i32 %count, ...) {
   %list = alloca [4 x i64], align 16
   call void @llvm.va_start.p0(ptr %list)
@@ -115,6 +137,8 @@ define i64 @sum(i32 %count, ...) {
 define i32 @main() {
   call void @addresses(i32 0)
   call void @atomics()
+  call void @vectors(<4 x i8> <i8 11, i8 12, i8 13, i8 14>, i32 7)
+  call void @vectors(<4 x i8> <i8 -1, i8 0, i8 5, i8 0>, i32 99)
   call void @integers(i8 -20, i8 3)
   call void @integers(i8 1, i8 1)
   call void @integers(i8 50, i8 -1)
@@ -130,6 +154,8 @@ define i32 @main() {
   call void @show_float(double %product)
   %total = call i64 (i32, ...) @sum(i32 2, i64 30, i64 12)
   call void @show(i64 %total)
+  %difference = call win64cc i64 @fifth(i64 1, double 2.0, i64 3, i64 4, i64 50)
+  call void @show(i64 %difference)
   %mode = call i32 @llvm.get.rounding()
   %c = zext i32 %mode to i64
   call void @show(i64 %c)

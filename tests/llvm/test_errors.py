@@ -33,7 +33,7 @@ def error_of(source):
         ("%r = call i32 @missing()", ParseError, 15, "@missing is not declared"),
         ("%r = call i32 @llvm.ctpop.i32(i32 1, i32 2)", VerifyError, 1, "cannot take (i32, i32)"),
         ("%r = call i32 @llvm.coro.size.i32()", CompileError, 1, "intrinsic @llvm.coro.size.i32"),
-        ("%r = call win64cc i32 @f(i32 1)", CompileError, 1, "calling convention 'win64cc'"),
+        ("%r = call ghccc i32 @f(i32 1)", CompileError, 1, "calling convention 'ghccc'"),
         ("%r = fadd bfloat 1.0, 1.0", CompileError, 11, "type bfloat"),
         ('callbr void asm "", ""() to label %next []', CompileError, 1, "'callbr'"),
         ("br label %nowhere", ParseError, 10, "no block called nowhere"),

@@ -157,3 +157,20 @@ def test_llvmlite():
     with jitney.Engine() as engine:
         engine.add_module(jitney.parse(str(module)))
         assert [engine.function("root")(x) for x in (16.0, 100.0)] == [4, -1]
+
+
+def test_vector_intrinsics_that_the_oracle_cannot_run():
+    module = jitney.parse(
+        """define i8 @last(<4 x i1> %mask) {
+          %sums = call <4 x i8> @llvm.vector.partial.reduce.add.v4i8.v8i8(
+            <4 x i8> splat (i8 100), <8 x i8> <i8 1, i8 2, i8 3, i8 4, i8 10, i8 20, i8 0, i8 0>)
+          %r = call i8 @llvm.experimental.vector.extract.last.active.v4i8(<4 x i8> %sums, <4 x i1> %mask, i8 7)
+          ret i8 %r }
+        define <4 x i8> @moved(<4 x i8> %x) {
+          %top = call <2 x i8> @llvm.vector.extract.v2i8.v4i8(<4 x i8> %x, i64 2)
+          %r = call <4 x i8> @llvm.vector.insert.v4i8.v2i8(<4 x i8> %x, <2 x i8> %top, i64 0)
+          ret <4 x i8> %r }"""
+    )
+    assert Sandbox(module).call("moved", (1, 2, 3, 4)) == (3, 4, 3, 4)
+    masks = [(1, 1, 0, 0), (1, 0, 0, 0), (0, 0, 0, 0)]
+    assert [Sandbox(module).call("last", mask) for mask in masks] == [122, 111, 7]

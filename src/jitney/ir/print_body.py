@@ -8,6 +8,7 @@ from jitney.ir import flags, managed_text, ops
 from jitney.ir.module import Global, Label
 from jitney.ir.spelling import (
     constant_text,
+    convention,
     function_attributes,
     identifier,
     mangled,
@@ -89,7 +90,9 @@ def _head(function: Function, params: list[tuple[int, str]]) -> str:
     ]
     if signature.fixed is not None:
         texts.append("...")
-    result = value_attributes(signature.result, signature.result_passing, function.flags, is_result=True)
+    result = convention(function.flags) + value_attributes(
+        signature.result, signature.result_passing, function.flags, is_result=True
+    )
     strings = "".join([f" {quoted(key)}={quoted(text)}" for key, text in function.attributes.items()])
     attributes = function_attributes(function.flags) + strings
     return f"{result} {signature.result} @{identifier(function.name)}({', '.join(texts)}){attributes}"
@@ -341,7 +344,9 @@ class FunctionPrinter:
         type = str(value.type)
         if signature.fixed is not None:
             type += f" ({', '.join([*map(str, signature.params[: signature.fixed]), '...'])})"
-        result = value_attributes(value.type, signature.result_passing, facts, is_result=True)
+        result = convention(facts) + value_attributes(
+            value.type, signature.result_passing, facts, is_result=True
+        )
         text = f"{result} {type} {self.text(callee)}({', '.join(texts)}){function_attributes(facts)}"
         if value.op is ops.INVOKE:
             normal, unwind = value.block.succs

@@ -108,6 +108,10 @@ def operation_flags(value: Value) -> str:
     return " fast" if value.flags & flags.FAST == flags.FAST else _words(_FAST_MATH, value.flags)
 
 
+def convention(facts: int) -> str:
+    return " win64cc" if facts & flags.WINDOWS else ""
+
+
 def non_negative_range(type: Type) -> str:
     return f"{type} 0, {-(1 << (type.bits - 1))}"
 

@@ -238,6 +238,8 @@ class Thread:
     def _pass_arguments(self, frame: Frame, signature: Signature, args: Sequence[Any]) -> None:
         own = frame.code.function.signature
         if own.fixed is not None:
+            if frame.code.function.flags & flags.WINDOWS:
+                raise refusal("run a variadic function that has the convention of Windows")
             frame.argument_list = native.argument_list(signature, args, self.stack, own.fixed)
         for slot, (type, passing) in enumerate(zip(own.params, own.passing)):
             bits = args[slot] if slot < len(args) else zero(type).aux
@@ -306,6 +308,8 @@ class Thread:
             raise _LongJump(args[0], args[1] or 1)
         elif name in _UNWINDERS or (name.startswith("_ZSt") and "__throw_" in name):
             raise refusal(f"call {name}, which would unwind the stack or switch it")
+        elif target is None and call.flags & flags.WINDOWS:
+            raise refusal("call native code by the convention of Windows")
         else:
             frame.resume(self.call_address(address, call.aux, args))
 
@@ -331,6 +335,8 @@ class Thread:
         floor, top = self._native_floor, self.stack.top
         self._native_floor = len(self.frames)
         try:
+            if function.flags & flags.WINDOWS:
+                raise refusal("be called by the convention of Windows")
             return self.run(function, function.signature, arguments(self.stack))
         except BaseException as error:
             if not self.frames:

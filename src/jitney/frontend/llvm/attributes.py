@@ -30,7 +30,7 @@ FLAGS = {
 EXTENSIONS = {"zeroext": ZERO_EXTENDED, "signext": SIGN_EXTENDED}
 WITH_TYPE = ("byval", "sret", "elementtype")
 REFUSED = ("inalloca", "preallocated", "nest", "swiftself", "swifterror", "swiftasync", "naked")
-C_CONVENTIONS = ("ccc", "fastcc", "coldcc", "x86_64_sysvcc")
+CONVENTIONS = {"ccc": 0, "fastcc": 0, "coldcc": 0, "x86_64_sysvcc": 0, "win64cc": flags.WINDOWS}
 
 
 class Attributes:
@@ -110,7 +110,7 @@ class Prototype:
 
     def check_supported(self) -> None:
         refused = self.function.refused
-        if self.convention not in C_CONVENTIONS:
+        if self.convention not in CONVENTIONS:
             refused = f"the calling convention '{self.convention}'"
         for param in self.params:
             refused = refused or param.refused
@@ -124,7 +124,7 @@ class Prototype:
         return tuple([param.passing for param in self.params])
 
     def flags(self, known: int = 0) -> int:
-        found = known | self.function.flags | self.result.flags
+        found = known | self.function.flags | self.result.flags | CONVENTIONS.get(self.convention, 0)
         for param in self.params:
             if param.passing.kind == "byval":  # the call itself reads the caller's memory, to copy it
                 found &= ~flags.TAIL

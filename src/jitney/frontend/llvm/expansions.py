@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from jitney.frontend.llvm.intrinsics import CONSTRAINED
 from jitney.frontend.llvm.strict_floats import expand_constrained, hidden
+from jitney.frontend.llvm.vector_expansions import VECTOR_EXPANSIONS
 from jitney.ir import ops
-from jitney.ir.attributes import Access, Signature
+from jitney.ir.attributes import Signature
 from jitney.ir.flags import NO_RETURN, NO_UNWIND, RETURNS_TWICE, VOLATILE, WILL_RETURN
 from jitney.ir.softfloat import format_of
 from jitney.ir.types import DOUBLE, FLOAT, FP128, I1, I32, I64, PTR, VOID, X86_FP80, array, integer
-from jitney.ir.values import constant, undef
+from jitney.ir.values import constant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -160,33 +161,8 @@ def _mask_pointer(body: Body, call: Call) -> Value:
     return body.ptr_add(pointer, body.sub(body.and_(address, mask), address))
 
 
-def _reverse(body: Body, call: Call) -> Value | None:
-    lanes = call.args[0]
-    return (
-        body.shuffle(lanes, undef(lanes.type), reversed(range(lanes.type.count)))
-        if lanes.type.is_vector
-        else None
-    )
-
-
-def _packed_access(op: ops.Op) -> Expander:
-    """expandload and compressstore: each chosen lane has the next place in memory."""
-
-    def expand(body: Body, call: Call) -> Value | None:
-        pointer, mask, lanes = call.args if op is ops.GATHER else (*call.args[1:], call.args[0])
-        if not lanes.type.is_vector or not pointer.type.is_ptr or mask.type is not lanes.type.with_lane(I1):
-            return None
-        addresses = undef(lanes.type.with_lane(PTR))
-        for lane in range(lanes.type.count):
-            addresses = body.insert_lane(addresses, pointer, lane)
-            pointer = body.element(pointer, lanes.type.lane, body.zext(body.extract_lane(mask, lane), I64))
-        args: list[Value] = [addresses, mask, lanes] if op is ops.GATHER else [addresses, lanes, mask]
-        return body.emit(op, call.result, args, Access())
-
-    return expand
-
-
 EXPANSIONS: dict[str, tuple[str, Expander]] = {
+    **VECTOR_EXPANSIONS,
     CONSTRAINED: ("? *", expand_constrained),
     "llvm.eh.sjlj.setjmp": ("i p", _set_jump),
     "llvm.eh.sjlj.longjmp": ("v p", _long_jump),
@@ -211,10 +187,6 @@ EXPANSIONS: dict[str, tuple[str, Expander]] = {
     "llvm.is.constant": ("i ?", _is_constant),
     "llvm.load.relative": ("p pi", _load_relative),
     "llvm.ptrmask": ("p pi", _mask_pointer),
-    "llvm.vector.reverse": ("? ?", _reverse),
-    "llvm.experimental.vector.reverse": ("? ?", _reverse),
-    "llvm.masked.expandload": ("? pi?", _packed_access(ops.GATHER)),
-    "llvm.masked.compressstore": ("v ?pi", _packed_access(ops.SCATTER)),
     "llvm.ubsantrap": ("v c", lambda body, call: body.emit(ops.INTRINSIC, VOID, [], "llvm.trap")),
     "llvm.clear_cache": ("v pp", lambda body, call: _library_call(body, "__clear_cache", VOID, call.args)),
 }

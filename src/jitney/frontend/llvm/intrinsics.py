@@ -1,8 +1,8 @@
 """Calls to `@llvm.*` and `@jitney.*`, which become operations, a few instructions, or nothing.
 
 Each row gives a name, less its type suffixes, and the kinds of its result and arguments: i for integers,
-f for floats, p for pointers (each may be a vector), c for an integer constant, v for void, and ? for any.
-A final * allows more arguments.
+f for floats, p for pointers (each may be a vector), c for an integer constant, V for a vector, v for void,
+and ? for any. A final * allows more arguments.
 """
 
 from __future__ import annotations
@@ -206,12 +206,15 @@ def _stem(name: str) -> str:
     return name
 
 
-def _fits(kind: str, type: Type) -> bool:
-    if kind in "ic":
-        return type.lane.is_int
-    return kind == "?" or (
-        type is VOID if kind == "v" else type.lane.is_float if kind == "f" else type.lane.is_ptr
-    )
+_KINDS: dict[str, Callable[[Type], bool]] = {
+    "i": lambda type: type.lane.is_int,
+    "c": lambda type: type.is_int,
+    "f": lambda type: type.lane.is_float,
+    "p": lambda type: type.lane.is_ptr,
+    "V": lambda type: type.is_vector,
+    "v": lambda type: type is VOID,
+    "?": lambda type: True,
+}
 
 
 def _has_shape(shape: str, result: Type, args: list[Value]) -> bool:
@@ -219,9 +222,9 @@ def _has_shape(shape: str, result: Type, args: list[Value]) -> bool:
     if len(args) < len(kinds) or (len(args) > len(kinds) and shape[-1] != "*"):
         return False
     for kind, arg in zip(kinds, args):
-        if not _fits(kind, arg.type) or (kind == "c" and (arg.op is not ops.CONST or arg.type.is_vector)):
+        if not _KINDS[kind](arg.type) or (kind == "c" and arg.op is not ops.CONST):
             return False
-    return _fits(shape[0], result)
+    return _KINDS[shape[0]](result)
 
 
 def expand(body: Body, name: str, result: Type, args: list[Value], flags: int, prototype: Prototype) -> Value:

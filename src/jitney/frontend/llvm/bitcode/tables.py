@@ -32,7 +32,7 @@ _ATTRIBUTES = {
 }  # fmt: skip
 _WORD, _NUMBER, _KEY, _KEY_AND_VALUE, _NO_TYPE, _TYPE, _RANGE, _RANGES = 0, 1, 3, 4, 5, 6, 7, 8
 _RESULT_INDEX, _FUNCTION_INDEX = 0, 0xFFFFFFFF
-_CONVENTIONS = {0: "ccc", 8: "fastcc", 9: "coldcc", 78: "x86_64_sysvcc"}
+_CONVENTIONS = {0: "ccc", 8: "fastcc", 9: "coldcc", 78: "x86_64_sysvcc", 79: "win64cc"}
 
 
 class Types:
