@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from jitney.ir.evaluate import Rule
     from jitney.ir.types import Type
 
-_TWO_DOUBLES, _TWO_WORDS = struct.Struct("<dd"), struct.Struct("<QQ")
+_ONE_DOUBLE, _TWO_DOUBLES, _TWO_WORDS = struct.Struct("<d"), struct.Struct("<dd"), struct.Struct("<QQ")
 
 
 def _exactly(function: Callable[..., int]) -> Rule:
@@ -36,7 +36,7 @@ def _arithmetic(exact: Callable[..., int], quick: Callable[[float, float], float
         if type is DOUBLE:
             x, y = _TWO_DOUBLES.unpack(_TWO_WORDS.pack(a, b))
             if y and (result := quick(x, y)) == result:
-                return float_bits(result, DOUBLE)
+                return int.from_bytes(_ONE_DOUBLE.pack(result), "little")
         return exact(format_of(type), a, b)
 
     return rule

@@ -229,7 +229,7 @@ class Thread:
     def _enter(self, function: Function, signature: Signature, args: Sequence[Any]) -> None:
         frame = Frame(self.interpreter.code(function), self.stack.top)
         self.stack.allocate(_FRAME_BYTES, 16)
-        if signature is function.signature and frame.code.takes_plain_values:
+        if frame.code.takes_plain_values and signature.params == function.signature.params:
             frame.slots[: len(args)] = args
         else:
             self._pass_arguments(frame, signature, args)

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 
 _FIRST_ADDRESS = 4096  # no page below this is ever mapped
 _LAST_ADDRESS = 1 << 57
+_WORDS: dict[int, Any] = {
+    256 ** ctypes.sizeof(word) - 1: word
+    for word in (ctypes.c_uint8, ctypes.c_uint16, ctypes.c_uint32, ctypes.c_uint64)
+}  # by the mask of the types that they can hold
 _STACK_BYTES = 32 << 20
 
 
@@ -56,11 +60,18 @@ def write(address: int | None, data: bytes) -> None:
 
 
 def load(address: int | None, type: Type) -> Any:
+    word = _WORDS.get(type.mask)
+    if word is not None:
+        return word.from_address(checked(address)).value
     return decode(read(address, type.store_size), type)
 
 
 def store(address: int | None, bits: Any, type: Type) -> None:
-    write(address, encode(bits, type))
+    word = _WORDS.get(type.mask)
+    if word is not None:
+        word.from_address(checked(address)).value = bits or 0
+    else:
+        write(address, encode(bits, type))
 
 
 class Stack:
