@@ -1,6 +1,6 @@
 import pytest
 
-from fuzz import python_functions, python_scalars
+from fuzz import python_arrays, python_functions, python_scalars
 
 
 @pytest.mark.parametrize("seed", range(25))
@@ -11,3 +11,10 @@ def test_random_functions(seed):
 @pytest.mark.parametrize("seed", range(40))
 def test_random_scalar_expressions(seed):
     assert python_scalars.check(seed) is None
+
+
+@pytest.mark.parametrize(
+    "seed", range(len(python_arrays.CASES)), ids=[text for text, _ in python_arrays.CASES]
+)
+def test_array_routines(seed):
+    assert python_arrays.check(seed) is None

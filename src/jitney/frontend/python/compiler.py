@@ -91,6 +91,7 @@ class Version:
         self.catching = catching
         self.shared = shared  # see Context
         self.result: PyType = NEVER
+        self.fails = False  # whether it also returns an exception, with NO_ERROR as its site if all is well
         self.depth: Value | None = None  # the parameter of a recursive function: how deep it may yet go
         self.is_finished = False
         self.awaits: set[Version] = set()  # unfinished versions whose guessed result this one relies on
@@ -125,7 +126,7 @@ class Program:
         self._files: dict[str, int] = {}
         self._versions: dict[object, Version] = {}
         self._under_way: list[Version] = []
-        self._results: dict[object, PyType] = {}  # of recursive versions
+        self._results: dict[object, tuple[PyType, bool]] = {}  # `result` and `fails` of recursive versions
 
     # Places, sites and guards
 
@@ -227,7 +228,7 @@ class Program:
         """Lower a version, and keep it unless a guess about recursion was wrong."""
         key = version.key
         self._versions[key] = version
-        version.result = self._results.get(key, NEVER)
+        version.result, version.fails = self._results.get(key, (NEVER, False))
         _declare_result(version)
         cx = Context(self, version, Frame(callee.source, callee.function, callee.options))
         is_recursive = key in self._results
@@ -241,14 +242,16 @@ class Program:
             raise
         finally:
             self._under_way.pop()
-        is_awaited = version in version.awaits
-        if version.awaits and (not is_recursive or (is_awaited and result is not version.result)):
-            self._results[key] = result
+        outcome = result, version.fails or bool(cx.current(cx.failures))
+        if version.awaits and (
+            not is_recursive or (version in version.awaits and outcome != self._results[key])
+        ):
+            self._results[key] = outcome
             self._forget(version)
             if len(result.name) > 2000:
                 raise callee.source.error(callee.source.node, "the type of the result grows without end")
             return
-        version.result, version.is_finished = result, True
+        (version.result, version.fails), version.is_finished = outcome, True
         for other in self._versions.values():
             if version in other.awaits:
                 other.awaits = (other.awaits | version.awaits) - {version}
@@ -351,8 +354,7 @@ def _mark_lengths(value: Typed) -> None:
 
 
 def _returned_parts(version: Version) -> tuple[Type, ...]:
-    """A version whose callers look at exceptions also returns one, with NO_ERROR as its site if all is well."""
-    return version.result.parts + (ERROR.parts if version.catching else ())
+    return version.result.parts + (ERROR.parts if version.fails else ())
 
 
 def _declare_result(version: Version) -> None:
@@ -365,7 +367,7 @@ def _finish(cx: Context) -> None:
     """End every path that leaves the function."""
     version = cx.version
     _declare_result(version)
-    no_error = [constant(I64, NO_ERROR), *map(zero, ERROR.parts[1:])] if version.catching else []
+    no_error = [constant(I64, NO_ERROR), *map(zero, ERROR.parts[1:])] if version.fails else []
     for edge in cx.current(cx.frame.returns):
         assert edge.value is not None
         cx.resume(edge)
@@ -404,7 +406,7 @@ def call_version(cx: Context, version: Version, parts: list[Value]) -> Typed:
     cx.version.uses.append((call, version))
     count = len(_returned_parts(version))
     returned = [b.extract_value(call, index) for index in range(count)] if count > 1 else [call] * count
-    if version.catching:
+    if version.fails:
         error = Typed(ERROR, returned[-len(ERROR.parts) :])
         cx.unless(b.icmp("eq", error.parts[0], NO_ERROR), lambda: cx.propagate(error))
     if version.result is NEVER:

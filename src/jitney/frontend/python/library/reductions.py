@@ -234,7 +234,7 @@ def reduce(cx: Context, make: Callable[[Number], Reduction], a: Typed, axis: Typ
             result = cx.force(values)
             for each in sorted(axes, reverse=True):
                 result = _along(cx, reduction, result, each)
-        return _with_axes(cx, result, list(axes)) if known(keepdims) else result
+        return _with_axes(cx, result, list(axes)) if known(keepdims) and axes else result
 
     if axis.type is NONE:
         return along(*range(ndim))

@@ -96,7 +96,7 @@ def average(a, axis=None, weights=None):
     scale = weights.sum(dtype=dtype)
     if scale == 0:
         raise ZeroDivisionError("Weights sum to zero, can't be normalized")
-    return (a.astype(dtype) * weights.astype(dtype)).sum() / scale
+    return np.sum(a.astype(dtype) * weights.astype(dtype)) / scale
 
 
 @routine("numpy.median", when=_is_real)
@@ -119,7 +119,7 @@ def sum_of_numbers(a, axis=None, *, keepdims=False):
 def mean_of_numbers(a, axis=None):
     if a.dtype.kind in "biu":
         return a.mean(axis)
-    return (np.nansum(a, axis) / (~np.isnan(a)).sum(axis)).astype(a.dtype)
+    return (np.nansum(a, axis) / np.sum(~np.isnan(a), axis)).astype(a.dtype)
 
 
 @routine("numpy.nanmin", when=_is_real)

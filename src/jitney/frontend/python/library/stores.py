@@ -14,7 +14,7 @@ from jitney.frontend.python.registry import compiled, emitter, intrinsic, shared
 from jitney.frontend.python.rules import arrays, elements
 from jitney.frontend.python.rules.conversions import cast, is_numeric
 from jitney.frontend.python.types import Array, Number, Union, dtype_type
-from jitney.frontend.python.values import FALSE, Typed, literal, shape_of, strides_of
+from jitney.frontend.python.values import FALSE, Typed, known, literal, shape_of, strides_of
 from jitney.ir import ops
 from jitney.ir.flags import NOALIAS
 
@@ -124,7 +124,8 @@ def set_slice(cx: Context, array: Typed, index: Typed, item: Typed) -> Any:
     target = arrays.view(cx, array, index) if fusion.is_array_like(item.type) else None
     if target is None:
         return NotImplemented
-    if not shape_of(target) and (fusion.is_sequence(item.type) or fusion.shape(item)):
+    is_element = not shape_of(target) and known(index) is not ...
+    if is_element and (fusion.is_sequence(item.type) or fusion.shape(item)):
         raise cx.refuse("one element cannot be set to a sequence", "index the sequence, or use a slice")
     return assign(cx, target, item)  # type: ignore[func-returns-value]
 

@@ -7,6 +7,7 @@ Promotion is NumPy 2's: a Python number takes on the type of a NumPy scalar of i
 
 from __future__ import annotations
 
+from jitney.frontend.python.context import NEARLY_ALWAYS
 from jitney.frontend.python.types import (
     BOOL,
     BOOL_,
@@ -214,9 +215,7 @@ def _exact_integer(cx: Context, value: Typed, type: Number) -> Typed:
     low, high = type.limits
     if old.rank >= 2:
         real = b.fpext(part, DOUBLE)
-        above = b.fcmp("oge", real, float(low)) if low == -(2**63) else b.fcmp("ogt", real, low - 1.0)
-        fits = b.and_(above, b.fcmp("olt", real, float(high + 1)))
-        cx.unless(fits, lambda: _fail_to_integer(cx, real, type))
+        _require_in_range(cx, real, type)
         return Typed(
             type, [b.fptoui(real, I64) if type is UINT64 else b.trunc(b.fptosi(real, I64), type.parts[0])]
         )
@@ -234,6 +233,20 @@ def _exact_integer(cx: Context, value: Typed, type: Number) -> Typed:
         else:
             cx.require(fits, OverflowError, f"Python integer {{}} out of bounds for {type}", wide)
     return cast(cx, value, type)
+
+
+def _require_in_range(cx: Context, real: Value, type: Number) -> None:
+    b = cx.b
+    low, high = type.limits
+
+    def require(fits: Value) -> None:
+        cx.unless(fits, lambda: _fail_to_integer(cx, real, type))
+
+    if low == -(2**63):  # one comparison settles all but the lowest value
+        is_inside = b.fcmp("olt", b.unary(ops.FABS, real), 2.0**63)
+        cx.choose(is_inside, lambda: None, lambda: require(b.fcmp("oeq", real, float(low))), NEARLY_ALWAYS)
+    else:
+        require(b.and_(b.fcmp("ogt", real, low - 1.0), b.fcmp("olt", real, float(high + 1))))
 
 
 def _fail_to_integer(cx: Context, real: Value, type: Number) -> None:
