@@ -37,7 +37,9 @@ def findings(count, seed):
         arch, choices = generator.choice((("x86_64", X86_64), ("aarch64", AARCH64)))
         flags = [f"--target={arch}-linux-gnu", *" ".join(map(generator.choice, choices)).split()]
         try:
-            text = run_tool("clang-19", "-w", "-S", "-o", "-", *flags, source).decode()
+            text = run_tool("clang-19", "-w", "-S", "-o", "-", *flags, source).decode(
+                errors="surrogateescape"
+            )
             theirs = summary(llvm_object(text, arch))
         except (
             AssertionError

@@ -49,7 +49,7 @@ def llvm_object(text, triple="x86_64"):
         "--filetype=obj",
         "-o",
         "-",
-        stdin=text.encode(),
+        stdin=text.encode(errors="surrogateescape"),
     )
 
 

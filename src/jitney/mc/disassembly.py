@@ -7,7 +7,7 @@ Each address in the code is named by the nearest symbol before it.
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 
 from jitney.mc.dump import printable
 from jitney.mc.printer import beside
@@ -60,6 +60,7 @@ class Disassembly:
         self.show_relocations = show_relocations
         self.text_column = 16 if not show_bytes else 40 if self.printer.listing_word == 1 else 24
         self.names = {section: _Names(section) for section in self.obj.sections}
+        self.homeless = _Names(model.Section(""))  # LLVM's last resort: absolute and undefined symbols
         self._gather_names()
         self.by_address = sorted(
             self.names.values(), key=lambda names: (names.section.address, names.section.size)
@@ -78,6 +79,10 @@ class Disassembly:
                 self.names[symbol.section].add(
                     symbol.section.address + symbol.value, symbol.name, symbol.kind
                 )
+        for symbol in obj.symbols:
+            if symbol.name and not symbol.section:
+                self.homeless.add(symbol.value, symbol.name, symbol.kind)
+        self.homeless.settle()
         slots = {relocation.offset: relocation.symbol.name for relocation in obj.dynamic_relocations}
         for section, names in self.names.items():
             if section.name in (".plt", ".plt.got", ".plt.sec"):
@@ -156,10 +161,14 @@ class Disassembly:
         return beside(line, "\n".join(comments), self.text_column + 32) if comments else line
 
     def _describe(self, address: int, current: _Names) -> str:
-        if not self.obj.is_linked:
-            return current.describe(address)
-        index = bisect_right(self.starts, address)
-        return self.by_address[index - 1].describe(address) if index else ""
+        homes = [current]
+        if self.obj.is_linked:  # several sections may start at one address; the largest is asked first
+            end = bisect_right(self.starts, address)
+            homes = self.by_address[bisect_left(self.starts, self.starts[end - 1]) : end] if end else []
+        for names in (*reversed(homes), self.homeless):
+            if description := names.describe(address):
+                return description
+        return ""
 
 
 def _data_lines(data: bytes, address: int) -> Iterator[str]:
