@@ -8,6 +8,7 @@ RUNS = {
     "random_ir": ["--count", "2000"],
     "loops": ["--count", "2000", "--native"],
     "vectors": [],
+    "vectors.aarch64": ["--cpu", "aarch64", "--count", "8000"],
     "python_scalars": ["--count", "2000"],
     "python_functions": ["--count", "20000"],
     "readers": [],
@@ -26,7 +27,7 @@ def main(names):
     failed = []
     for name in names or RUNS:
         print(f"== {name}", flush=True)
-        if subprocess.run([sys.executable, "-m", f"fuzz.{name}", *RUNS[name]]).returncode:
+        if subprocess.run([sys.executable, "-m", f"fuzz.{name.partition('.')[0]}", *RUNS[name]]).returncode:
             failed.append(name)
     return f"faults were found by {', '.join(failed)}" if failed else 0
 
