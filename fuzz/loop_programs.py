@@ -47,6 +47,7 @@ class LoopProgram:
         self.build = Builder(self.function.add_block("entry"))
         self.sites = 0
         self.counters = []
+        self.cursors = {}  # pointers that move through an array with the innermost loop
         self._write()
 
     def fill(self, rng, size):
@@ -72,7 +73,10 @@ class LoopProgram:
         self.float_total = build.alloca(DOUBLE)
         build.store(self.float_total, build.constant(DOUBLE, 1))
         for _ in range(self.rng.choice([1, 1, 2])):
-            self._loop(nested=self.rng.random() < 0.25)
+            if not self.is_checked and self.rng.random() < 0.5:
+                self._unusual_loop()
+            else:
+                self._loop(nested=self.rng.random() < 0.25)
         self._return(0)
 
     def _return(self, extra):
@@ -109,6 +113,10 @@ class LoopProgram:
         return result
 
     def _address(self, array):
+        if array in self.cursors and self.rng.random() < 0.7:
+            return self.build.ptr_add(
+                self.cursors[array], self.rng.choice([0, 0, 1]) * self.elements[array].size
+            )
         build, index, length = self.build, self._index(), self.lengths[array]
         if self.style == "managed":
             index = build.emit(ops.CHECKED_INDEX, I64, [index, length, *self._handler(padded=False)])
@@ -271,6 +279,37 @@ class LoopProgram:
             return self._constant(0), self.count, 1, rng.choice(["ne", "ult"])
         variable_step = build.add(build.and_(self.others[1], 3), 1)
         return start, limit, rng.choice([1] * 9 + [2, 3, variable_step]), rng.choice(["slt"] * 5 + ["sle"])
+
+    def _unusual_loop(self):
+        """A do-while loop that moves a pointer, and ends by that or by a narrow counter, which may wrap."""
+        rng, build = self.rng, self.build
+        type, array, direction = (
+            rng.choice([I8, I8, self.word]),
+            rng.randrange(ARRAYS),
+            rng.choice([1, 1, -1]),
+        )
+        stride = direction * rng.choice([1, 1, 1, 2]) * self.elements[array].size
+        count = build.add(self.count, 1)
+        end = build.ptr_add(self.arrays[array], build.mul(build.sext(count, I64), stride))
+        start = build.trunc(rng.choice([self._constant(0), self._constant(100), self.others[0]]), type)
+        limit = build.add(start, build.trunc(build.mul(count, direction), type))
+        header, after = self.function.add_block("header"), self.function.add_block("after")
+        build.jump(header)
+        counter, cursor = build.at_end(header).phi(type, [start]), build.phi(PTR, [self.arrays[array]])
+        self.counters.append(build.resize(counter, self.word, rng.random() < 0.5))
+        self.cursors = {array: cursor}
+        for _ in range(rng.choice([1, 1, 2])):
+            self._statement(1)
+        self.counters, self.cursors = [], {}
+        counter.add_arg(build.add(counter, direction))
+        cursor.add_arg(build.ptr_add(cursor, stride, INBOUNDS))
+        order = "lt" if direction > 0 else "gt"
+        if rng.random() < 0.5:
+            more = build.icmp(rng.choice(["ne", "u" + order]), cursor.args[1], end)
+        else:
+            more = build.icmp(rng.choice(["ne", "u" + order, "s" + order]), counter.args[1], limit)
+        build.branch(more, header, after)
+        build.at_end(after)
 
     def _loop(self, nested):
         rng, build = self.rng, self.build

@@ -22,8 +22,8 @@ from tests.support.interpret import Sandbox
 PROCESSORS = ("x86-64", "x86-64-v3", "x86-64-v4")
 _INPUTS = 5
 _LONGEST = 150
-_ARENA = ARRAYS * 8 * 1024
-_MARGIN = 4096
+_MARGIN = 1 << 14  # room on each side of every array for the indexes that unchecked code makes
+_ARENA = ARRAYS * 2 * _MARGIN
 _LARGE = (2**31, -(2**31), 2**43, 2**62, -(2**62), 2**63 - 1, 2**63 - 9, -(2**63), 3 * 10**9)
 
 
@@ -81,7 +81,9 @@ def _differences(call, expected):
 
 def _run_optimized(program, processor, stress, native, expected):
     machine = targets.machine("x86_64-unknown-linux-gnu", processor)
-    optimizer = Optimizer(program.module, machine, 2, verify_each=True, stress=stress, remarks=True)
+    optimizer = Optimizer(
+        program.module, machine, 2, verify_each=True, stress=stress, seed=program.sites, remarks=True
+    )
     optimized = optimizer.optimized_module()
     kinds = {remark.kind for remark in optimizer.remarks}
     if not native:
@@ -107,7 +109,7 @@ def check(seed, processors=PROCESSORS, native=False):
             continue  # the program is undefined for this input
     seen = set()
     for processor in processors:
-        stress = ["clone"] if rng.random() < 0.6 else []
+        stress = [mode for mode, chance in (("clone", 0.6), ("skip", 0.2)) if rng.random() < chance]
         try:
             problem, kinds = _run_optimized(program, processor, stress, native, expected)
         except (jitney.Error, Fault) as error:

@@ -23,7 +23,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.ir.module import Function
     from jitney.ir.values import Value
-    from jitney.opt.loops.induction import Affine
     from jitney.opt.loops.shape import SimpleLoop
     from jitney.opt.passes import Context
     from jitney.opt.ranges.linear import Key
@@ -36,15 +35,13 @@ _MOST_NEW_COUNTERS = 4
 def reduce_addresses(function: Function, context: Context) -> bool:
     changed = False
     for loop in hot_inner_loops(function):
-        accesses = [
+        accesses = {
             value
             for value in loop.instructions()
             if value.op in _ACCESSES and not _is_plain(loop, value.args[0])
-        ]
+        }
         if accesses:
-            reducer = _Reducer(loop)
-            for access in accesses:
-                changed |= reducer.rewrite(access)
+            changed |= _Reducer(loop).run(accesses)
     return changed
 
 
@@ -71,16 +68,18 @@ class _Reducer:
         self.offsets: dict[tuple[Key, int], Value] = {}  # by stride
         self.moving: dict[tuple[Value, Value, int], Value] = {}  # base + index * scale
 
-    def rewrite(self, access: Value) -> bool:
-        moves = self.evolution.affine(access.args[0])
-        found = self._follow(moves) if moves and not moves.stride.is_zero() else None
-        if found:
-            pointer, displacement = found
-            address = Builder(access.block).before(access).ptr_add(pointer, displacement)
-        else:
-            address = self._gather_invariants(access)
-        changed = address is not access.args[0]
-        access.set_arg(0, address)
+    def run(self, accesses: set[Value]) -> bool:
+        changed = False
+        build = FoldingBuilder(self.loop.header)
+        # What goes in the header and the latch comes first, since a block cannot be added to as it is rewritten.
+        plans = {access: self._follow(access) for access in self.loop.instructions() if access in accesses}
+        for block in self.loop.blocks:
+            for access in build.rewrite(block):
+                if access in plans:
+                    found = plans[access]
+                    address = build.ptr_add(*found) if found else self._gather_invariants(access, build)
+                    changed |= address is not access.args[0]
+                    access.set_arg(0, address)
         return changed
 
     def _base(self, fixed: Linear) -> Value:
@@ -90,7 +89,11 @@ class _Reducer:
             self.bases[key] = Linear(fixed.terms).emit(builder_before(self.loop))
         return self.bases[key]
 
-    def _follow(self, moves: Affine) -> tuple[Value, int] | None:
+    def _follow(self, access: Value) -> tuple[Value, int] | None:
+        """For an address that moves evenly, a pointer that moves with it, and the distance from that."""
+        moves = self.evolution.affine(access.args[0])
+        if moves is None or moves.stride.is_zero():
+            return None
         counter, stride = self.counter, moves.stride
         scale, rest = divmod(stride.offset, counter.step.offset) if counter and not stride.terms else (0, 0)
         if counter and scale in _SCALES and not rest:
@@ -121,12 +124,11 @@ class _Reducer:
             loop.set_following(phi, Builder(loop.latch).before(last).add(phi, step))
         return self.offsets.get(key)
 
-    def _gather_invariants(self, access: Value) -> Value:
+    def _gather_invariants(self, access: Value, build: Builder) -> Value:
         form = self.evolution.linear(access.args[0])
         blocks = self.loop.blocks
         fixed = Linear({term: count for term, count in form.terms.items() if term.block not in blocks})
         varying = Linear({term: count for term, count in form.terms.items() if term.block in blocks})
         if len(fixed.terms) < 2 or len(varying.terms) != 1 or not self._base(fixed).type.is_ptr:
             return access.args[0]
-        build = FoldingBuilder(access.block).before(access)
         return build.ptr_add(build.ptr_add(self._base(fixed), varying.emit_integer(build)), form.offset)

@@ -17,6 +17,7 @@ from jitney.opt.ssa.repair import repair_uses
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.ir.module import Function
+    from jitney.ir.values import Block
     from jitney.opt.loops.shape import SimpleLoop
     from jitney.opt.passes import Context
 
@@ -25,9 +26,8 @@ _LARGEST_TEST = 16
 
 def invert_loops(function: Function, context: Context) -> bool:
     chosen = [loop for loop in simple_loops(function) if _tests_at_top(loop)]
-    for loop in chosen:
-        _invert(loop)
-        function.sweep()
+    tests = [block for loop in chosen for block in (loop.header, _invert(loop))]
+    remove_trivial_phis([phi for block in tests for phi in block.phis])
     return bool(chosen)
 
 
@@ -47,7 +47,8 @@ def _tests_at_top(loop: SimpleLoop) -> bool:
     return counts and rare_successor(header) is None and find_counter(loop) is None
 
 
-def _invert(loop: SimpleLoop) -> None:
+def _invert(loop: SimpleLoop) -> Block:
+    """Returns the guard."""
     header = loop.header
     firsts = [loop.first(phi) for phi in header.phis]
     guard = Copy({header: None}, header)
@@ -55,7 +56,7 @@ def _invert(loop: SimpleLoop) -> None:
     # Even a value that only another header phi uses needs repair: it gets there by way of the body.
     for value, twin in guard.values.items():
         repair_uses(value, {guard.header: twin})
-    remove_trivial_phis([*header.phis, *guard.header.phis])
     for value in guard.header.values:
         if value.op is ops.POLL:
             drop_poll(value)
+    return guard.header
