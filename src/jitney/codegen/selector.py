@@ -62,6 +62,7 @@ _MAY_ALIAS = frozenset((
     ops.TRUNC, ops.ZEXT, ops.PTRTOINT, ops.INTTOPTR, ops.FREEZE, ops.BITCAST, ops.CHECKED_INDEX,
 ))  # fmt: skip
 _SMALL_LOOP = 48  # blocks; the loops inside such a one share their constants
+_TWIN_REACH = 16
 _RARE = 1 / 16  # a block that runs less often than this share of its loop keeps no constants loaded
 
 
@@ -87,7 +88,7 @@ class Selector:
         self.nearby_constants: dict[object, Virtual] = {}  # those of this block alone
         self.slots: dict[Value, Slot] = {}  # of the fixed allocas
         self.blocks: dict[Block, MachineBlock] = {}
-        self.fused: dict[Value, Value] = {}  # an overflow test, and the result that its branch must define
+        self.fused: dict[Value, Value] = {}  # an operation, and a second result that it must define
         self.absorbed: set[Value] = set()  # those results
         self.tail_call: Value | None = None  # the call that the last return selected stands for
         self.steps: dict[Value, tuple[Value, int]] = {}  # for `split_address`
@@ -299,6 +300,20 @@ class Selector:
             and value.block is self.block
             and value not in self.absorbed
         )
+
+    def joins_twin(self, value: Value, op: ops.Op) -> bool:
+        """Leave a value to an operation on the same operands shortly before it, which can give both results."""
+        for twin in self.block.values[max(self.position - _TWIN_REACH, 0) : self.position]:
+            if (
+                twin.op is op
+                and twin.args == value.args
+                and twin not in self.fused
+                and twin not in self.absorbed
+            ):
+                self.fused[twin] = value
+                self.reg(twin)
+                return True
+        return False
 
     def is_local(self, value: Value) -> bool:
         """Whether to redo this value here would run it no more often than it runs already."""

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 _COMPARISONS = frozenset(("cmp", "test", "ucomisd", "ucomiss", "vucomisd", "vucomiss"))
 _SETS_ZERO_FLAG = {"add": "add.flags", "sub": "sub", "and": "and", "or": "or", "xor": "xor", "neg": "neg"}
-_KEEPS_FLAGS = ("mov", "cmov", "lea", "vmov")
+_KEEPS_FLAGS = ("mov", "cmov", "lea", "vmov", "set")
 _REACH = 6
 
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _SHIFTS = {ops.SHL: ("shl", "shlx"), ops.LSHR: ("shr", "shrx"), ops.ASHR: ("sar", "sarx")}
 _KEEPS_FIRST_IF = {ops.SMIN: "l", ops.SMAX: "g", ops.UMIN: "b", ops.UMAX: "a"}
+_DIVISION_TWINS = {ops.SDIV: ops.SREM, ops.SREM: ops.SDIV, ops.UDIV: ops.UREM, ops.UREM: ops.UDIV}
+_LOW_RESULTS = (ops.MUL, ops.SDIV, ops.UDIV)
 _MASK_SIZES = {0xFF: 1, 0xFFFF: 2, 0xFFFFFFFF: 4}
 
 
@@ -128,7 +130,9 @@ def multiply(s: X86Selector, value: Value) -> None:
     left, factor = value.args[0], s.immediate(value.args[1])
     if value in s.absorbed:
         return
-    if factor in (3, 5, 9):
+    if value in s.fused:
+        multiply_wide(s, value)
+    elif factor in (3, 5, 9):
         source = s.reg(left)
         s.define("lea", word_size(value), s.reg(value), Address(0, source, source, factor - 1))
     elif factor and factor > 4 and (factor & factor + 1 == 0 or (factor - 1).bit_count() == 1):
@@ -148,24 +152,51 @@ def multiply(s: X86Selector, value: Value) -> None:
         _two_address(s, "imul", value)
 
 
+def _in_rax_and_rdx(s: X86Selector, value: Value, first: Virtual) -> None:
+    """Pin the instruction just added: it gives two results, of which the value and any twin of it are one each."""
+    results = filter(None, (value, s.fused.get(value)))
+    outputs = [(s.reg(result), RAX if result.op in _LOW_RESULTS else RDX) for result in results]
+    s.demand(Demands([(first, RAX)], outputs, 1 << RAX | 1 << RDX))
+
+
 @rule(ops.UMUL_HIGH, ops.SMUL_HIGH)
-def multiply_high(s: X86Selector, value: Value) -> None:
+def multiply_wide(s: X86Selector, value: Value) -> None:
+    if value not in s.fused and s.joins_twin(value, ops.MUL):
+        return
     left, right = value.args
-    s.effect("mul" if value.op is ops.UMUL_HIGH else "imul", word_size(value), s.reg(right))
-    s.demand(Demands([(s.reg(left), RAX)], [(s.reg(value), RDX)], 1 << RAX))
+    is_signed = ops.SMUL_HIGH in (value.op, s.fused.get(value, value).op)
+    s.effect("imul" if is_signed else "mul", word_size(value), s.reg(right))
+    _in_rax_and_rdx(s, value, s.reg(left))
 
 
-@rule(ops.SDIV, ops.UDIV, ops.SREM, ops.UREM)
+@rule(*_DIVISION_TWINS)
 def divide(s: X86Selector, value: Value) -> None:
+    if value not in s.fused and s.joins_twin(value, _DIVISION_TWINS[value.op]):
+        return
     signed = value.op is ops.SDIV or value.op is ops.SREM
     dividend, divisor = (extended(s, arg, signed) for arg in value.args)
     s.effect("divide", word_size(value), divisor, signed)
-    unit = RAX if value.op is ops.SDIV or value.op is ops.UDIV else RDX
-    s.demand(Demands([(dividend, RAX)], [(s.reg(value), unit)], 1 << RAX | 1 << RDX))
+    _in_rax_and_rdx(s, value, dividend)
 
 
 def _is_inverted(s: X86Selector, value: Value) -> bool:
     return value.op is ops.XOR and s.immediate(value.args[1]) == -1 and s.is_local(value)
+
+
+def _bit_manipulation(
+    s: X86Selector, made: Value, other: Value
+) -> tuple[str, Value] | tuple[str, Value, Value] | None:
+    """The BMI instruction for `made & other`, with its operands."""
+    if _is_inverted(s, made):
+        shifted = made.args[0]
+        if "bmi2" in s.features and s.is_ours(shifted, ops.SHL) and s.immediate(shifted.args[0]) == -1:
+            return "bzhi", other, shifted.args[1]
+        return "andn", shifted, other
+    if s.is_ours(made, ops.ADD) and made.args[0] is other and s.immediate(made.args[1]) == -1:
+        return "blsr", other
+    if s.is_ours(made, ops.SUB) and made.args[1] is other and s.immediate(made.args[0]) == 0:
+        return "blsi", other
+    return None
 
 
 @rule(ops.AND)
@@ -179,9 +210,9 @@ def and_(s: X86Selector, value: Value) -> None:
         s.update("and", 4, s.reg(value), s.reg(left), right.aux - (1 << 32))
         return
     if "bmi" in s.features and right.op is not ops.CONST:
-        for inverted, other in ((left, right), (right, left)):
-            if _is_inverted(s, inverted):
-                s.define("andn", word_size(value), s.reg(value), s.reg(inverted.args[0]), s.reg(other))
+        for made, other in ((left, right), (right, left)):
+            if found := _bit_manipulation(s, made, other):
+                s.define(found[0], word_size(value), s.reg(value), *map(s.reg, found[1:]))
                 return
     _two_address(s, "and", value)
 
