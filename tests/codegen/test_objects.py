@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from jitney.cli.main import main
+from tests.support.objects import EMULATOR
 from tests.support.oracles import ROOT, need, run_tool
 
 LINKED_CASES = "exceptions.cpp tls_threads.c ctor_dtor_order.c weak_common_alias.c varargs.c"
@@ -53,8 +54,11 @@ class Toolchain:
 
     def __init__(self, arch, folder):
         self.triple, self.folder = f"{arch}-linux-gnu", folder
+        is_native = arch == platform.machine()
         self.emulator = (
-            [] if arch == platform.machine() else [need(f"qemu-{arch}"), "-L", f"/usr/{self.triple}"]
+            EMULATOR
+            if is_native
+            else [need(f"qemu-{arch}"), "-L", f"/usr/{self.triple}" if not EMULATOR else "/"]
         )
 
     def build(self, name, source, level=None, language="c"):

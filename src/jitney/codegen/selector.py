@@ -53,10 +53,11 @@ _HOMES = {
     I1: (GENERAL, 4), I8: (GENERAL, 4), I16: (GENERAL, 4), I32: (GENERAL, 4), I64: (GENERAL, 8), PTR: (GENERAL, 8),
     FLOAT: (VECTOR, 4), DOUBLE: (VECTOR, 8),
 }  # fmt: skip
+_CLEARS_ABOVE_ANY_WIDTH = frozenset((ops.CONST, ops.LOAD, ops.ZEXT, ops.LSHR))
 # Selected at 32 bits, each of these clears the upper half of its register.
-_CLEARS_UPPER_HALF = frozenset((
-    ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.UREM, ops.AND, ops.OR, ops.XOR, ops.SHL, ops.LSHR, ops.ASHR, ops.LOAD,
-    ops.ZEXT, ops.SEXT, ops.CTPOP, ops.BSWAP, ops.ABS, ops.SMIN, ops.SMAX, ops.UMIN, ops.UMAX,
+_CLEARS_UPPER_HALF = _CLEARS_ABOVE_ANY_WIDTH | frozenset((
+    ops.ADD, ops.SUB, ops.MUL, ops.UDIV, ops.UREM, ops.AND, ops.OR, ops.XOR, ops.SHL, ops.ASHR,
+    ops.SEXT, ops.CTPOP, ops.BSWAP, ops.ABS, ops.SMIN, ops.SMAX, ops.UMIN, ops.UMAX,
 ))  # fmt: skip
 _MAY_ALIAS = frozenset((
     ops.TRUNC, ops.ZEXT, ops.PTRTOINT, ops.INTTOPTR, ops.FREEZE, ops.BITCAST, ops.CHECKED_INDEX,
@@ -150,14 +151,13 @@ class Selector:
     @staticmethod
     def is_zero_extended(value: Value) -> bool:
         """Whether the rules leave nothing but zeros above this integer in its register."""
-        if value.type is I1 or value.op is ops.LOAD or value.op is ops.ZEXT:
+        if value.type is I1:
             return True
-        if value.op is ops.LSHR:
-            return value.type is not I64
-        if value.type is not I32:
+        if value.type is I64:
             return False
         sources = value.args if value.op is ops.PHI and len(value.args) < 8 else (value,)
-        return all(source.op in _CLEARS_UPPER_HALF or source.op is ops.CONST for source in sources)
+        clearing = _CLEARS_UPPER_HALF if value.type is I32 else _CLEARS_ABOVE_ANY_WIDTH
+        return all(source.op in clearing for source in sources)
 
     def temp(self, bank: int, size: int) -> Virtual:
         virtuals = self.output.virtuals

@@ -64,8 +64,10 @@ def _enter_join(
         assert phi.web
         free = registers.free & phi.allowed
         wanted = [unit for unit in (before.get(args[main], NO_UNIT), phi.web.unit) if unit != NO_UNIT]
-        if wanted and free >> wanted[0] & 1:
-            registers.occupy(phi, wanted[0])
+        if block.loop:  # the register that the next turn wants it in
+            wanted.reverse()
+        if available := [unit for unit in wanted if free >> unit & 1]:
+            registers.occupy(phi, available[0])
         elif wanted or args[main].recipe or registers.distance(phi) <= block.end - block.start:
             homeless.append(phi)
     for phi in homeless:
