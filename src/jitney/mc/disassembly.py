@@ -80,7 +80,7 @@ class Disassembly:
                     symbol.section.address + symbol.value, symbol.name, symbol.kind
                 )
         for symbol in obj.symbols:
-            if symbol.name and not symbol.section:
+            if symbol.name and not symbol.section and symbol.kind != model.FILE:
                 self.homeless.add(symbol.value, symbol.name, symbol.kind)
         self.homeless.settle()
         slots = {relocation.offset: relocation.symbol.name for relocation in obj.dynamic_relocations}
