@@ -206,9 +206,7 @@ class TestPool:
     def test_several_callers(self):
         assert in_threads(*[lambda: all(check_row_sums(200) for _ in range(50))] * 4) == [True] * 4
 
-    @pytest.mark.skipif(
-        "QEMU_LD_PREFIX" in os.environ, reason="QEMU aborts if a forked child starts a thread"
-    )
+    @pytest.mark.skipif("EMULATOR" in os.environ, reason="QEMU aborts if a forked child starts a thread")
     @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
     def test_after_fork(self):
         assert check_row_sums(100)
