@@ -55,6 +55,7 @@ def test_a_bad_instruction(line, kind, column, words):
         (b"", "the file is empty"),
         (b"#include <stdio.h>\nint main(void) { return 0; }", "looks like source code"),
         (b"// A program.\nint main(void) {", "looks like source code"),
+        (b"\x1b[32mdefine\x1b[0m void @f()", "colour codes"),
         (b"\x7fELF\2\1\1", "an ELF object"),
         (b"BC\xc0\xde", "cut short"),
         (b"define i32 @f() {\n  ret i3", "cut short"),

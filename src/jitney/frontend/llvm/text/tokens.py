@@ -151,6 +151,10 @@ class Cursor:
             return self.error(f"the file ends where it needs {what}", hint=CUT_SHORT)
         if token == '"':
             return self.error("this string has no closing quote", hint=CUT_SHORT)
+        if token == "\x1b":
+            return self.error(
+                "the text holds a terminal's colour codes", hint="write it with colour turned off"
+            )
         return self.error(f"expected {what}, found {token[:60]!r}")
 
     def error(self, message: str, at: int | None = None, hint: str = "") -> Error:
