@@ -64,6 +64,10 @@ def test_a_bad_instruction(line, kind, column, words):
         (b'target datalayout = "e-p:32:32"\ntarget triple = "i686-linux"', "another machine: i686-linux"),
         (b"declare void @f()\ndeclare void @f()", "@f is defined twice"),
         (b"@a = alias i8, ptr @b\n@b = alias i8, ptr @a", "stands for itself"),
+        (
+            b"\ndefine ghccc void @f() {\n ret void }",
+            "in.ll:2: jitney does not support the calling convention",
+        ),
         (b"%t = type { %t }", "contains itself"),
         (b"@a = global [2 x i8] [i8 1]", "1 members"),
         (b"@a = global i64 mul (i64 ptrtoint (ptr @a to i64), i64 2)", "not an address plus a number"),

@@ -84,3 +84,16 @@ def test_rare_features_of_c(flags, tmp_path):
     run_tool("clang-19", source, "-lm", "-o", tmp_path / "native")
     module = run_tool("clang-19", *flags.split(), "-emit-llvm", source, "-o", "-")
     assert run_jitney("run", "-", stdin=module).stdout == run_tool(tmp_path / "native")
+
+
+def test_streams_work_when_newer_headers_leave_their_setup_to_the_library():
+    module = b"""module asm ".globl _ZSt21ios_base_library_initv"
+    @_ZSt4cout = external global i8
+    declare ptr @_ZNSolsEi(ptr, i32)
+    declare i1 @_ZNSt8ios_base15sync_with_stdioEb(i1 zeroext)
+    define i32 @main() {
+      call ptr @_ZNSolsEi(ptr @_ZSt4cout, i32 4)
+      call i1 @_ZNSt8ios_base15sync_with_stdioEb(i1 false)
+      call ptr @_ZNSolsEi(ptr @_ZSt4cout, i32 2)
+      ret i32 0 }"""
+    assert sorted(run_jitney("run", "--load", "libstdc++.so.6", "-", stdin=module).stdout) == sorted(b"42")

@@ -44,7 +44,12 @@ class Body(Operations):
     __slots__ = ("function", "symbols", "pins_locals", "_placeholders", "_phis", "_pairs", "_scaffolding")
 
     def __init__(self, function: Function, symbols: Symbols, prototype: Prototype) -> None:
-        prototype.check_supported()
+        try:
+            prototype.check_supported()
+        except CompileError as error:
+            if not function.where:
+                raise
+            raise function.module.error(CompileError, function.where, error.message, error.hint) from None
         super().__init__(function.add_block())
         self.function = function
         self.symbols = symbols

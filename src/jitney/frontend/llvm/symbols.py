@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jitney.errors import CompileError, ParseError
-from jitney.frontend.llvm import constants, limits
+from jitney.frontend.llvm import constants, iostreams, limits
 from jitney.frontend.llvm.intrinsics import is_intrinsic
 from jitney.frontend.llvm.types import Aggregates, storable
 from jitney.ir import flags, ops
@@ -150,6 +150,8 @@ class Symbols:
         if not self._looks_at_frames:  # clang -O0 marks every function noinline, which is no one's wish
             for function in self._unoptimized:
                 function.flags &= ~flags.NO_INLINE
+        if iostreams.MARKER in self.module.assembly:
+            iostreams.add_stream_initializer(self.module)
         self._shorten_aliases()
         return self.module
 
