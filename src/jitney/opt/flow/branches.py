@@ -78,7 +78,7 @@ def fold_terminator(block: Block) -> bool:
     if last.op is BRANCH:
         condition = last.args[0]
         if condition.op is CONST or condition.op is UNDEF:
-            keep_only(block, block.succs[0 if condition.aux else 1])
+            keep_only(block, target_for(block, condition))
         elif condition.op is ops.XOR and condition.args[1].op is CONST and condition.args[1].aux:
             last.set_arg(0, condition.args[0])
             swap_targets(block)
@@ -87,7 +87,7 @@ def fold_terminator(block: Block) -> bool:
     elif last.op is SWITCH and (
         last.args[0].op is CONST or last.args[0].op is UNDEF or len(block.succs) == 1
     ):
-        keep_only(block, block.succs[last.aux.get(last.args[0].aux, 0) if last.args[0].op is CONST else 0])
+        keep_only(block, target_for(block, last.args[0]) if last.args[0].op is CONST else block.succs[0])
     elif last.op is INVOKE and last.call_flags() & NO_UNWIND:
         remove_pred(block.succs.pop(), block)
         last.op = CALL
@@ -95,6 +95,13 @@ def fold_terminator(block: Block) -> bool:
     else:
         return False
     return True
+
+
+def target_for(block: Block, choice: Value) -> Block:
+    """Where a block's branch or switch goes for a constant. An undefined value may go anywhere."""
+    last = block.values[-1]
+    index: int = last.aux.get(choice.aux, 0) if last.op is SWITCH else not choice.aux
+    return block.succs[index]
 
 
 def swap_targets(block: Block) -> None:

@@ -14,11 +14,12 @@ from jitney.ir import ops
 from jitney.ir.clone import clone_blocks
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.edit import incoming
-from jitney.ir.evaluate import evaluate
 from jitney.ir.ops import BRANCH, CONST, ICMP, PHI, SWITCH
 from jitney.ir.types import I1
 from jitney.ir.values import constant
+from jitney.opt.flow.branches import target_for
 from jitney.opt.morph.implications import implied_outcome
+from jitney.opt.morph.rules.general import result_for
 from jitney.opt.ssa.repair import repair_after_cloning
 
 TYPE_CHECKING = False
@@ -82,9 +83,7 @@ class _Path:
     def target(self) -> Block | None:
         last = self.block.values[-1]
         outcome = self._value_of(last.args[0], _LONGEST_COPY // 2)
-        if outcome.op is not CONST:
-            return None
-        return self.block.succs[last.aux.get(outcome.aux, 0) if last.op is SWITCH else 1 - outcome.aux]  # type: ignore[no-any-return]
+        return target_for(self.block, outcome) if outcome.op is CONST else None
 
     def _value_of(self, value: Value, depth: int) -> Value:
         """A constant, or a value from before the block, if either is known to equal it."""
@@ -93,13 +92,10 @@ class _Path:
             if value.op is PHI:
                 value = args[self.index]
                 args = value.args
-            elif value.op.pure and depth and value.type.is_int and value.op is not ops.TYPE_ID:
+            elif value.op.pure and depth and value.type.is_int:
                 args = [self._value_of(arg, depth - 1) for arg in args]
-                if all(arg.op is CONST for arg in args):
-                    bits = evaluate(
-                        value.op, value.type, [arg.type for arg in args], [arg.aux for arg in args], value.aux
-                    )
-                    return value if bits is None else constant(value.type, bits)
+                if result := result_for(value, args):
+                    return result
                 if value.op is ops.AND or value.op is ops.OR:
                     decisive = constant(value.type, 0 if value.op is ops.AND else -1)
                     return decisive if decisive in args else value

@@ -31,7 +31,7 @@ def multiply_to_divide(function: Function, context: Context) -> bool:
     build = FoldingBuilder(function.blocks[0])
     changed = False
     for block in function.blocks:
-        if any([value.op in _QUOTIENT_OF for value in block.values]):  # noqa: C419 (faster than a generator)
+        if any(value.op in _QUOTIENT_OF for value in block.values):
             for value in build.rewrite(block):
                 if value.op in _QUOTIENT_OF and (result := _divide(build, value)):
                     value.replace(result)

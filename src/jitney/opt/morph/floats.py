@@ -26,7 +26,7 @@ def fuse_multiplies(function: Function, context: Context) -> bool:
     build = Builder(function.blocks[0])
     changed = False
     for block in function.blocks:
-        if any([value.flags & CONTRACT for value in block.values]):  # noqa: C419 (faster than a generator)
+        if any(value.flags & CONTRACT for value in block.values):
             for value in build.rewrite(block):
                 if (value.op is FADD or value.op is FSUB) and value.flags & CONTRACT:
                     changed |= _fuse(build, value)

@@ -37,7 +37,8 @@ def possible_bits(value: Value, depth: int = _DEPTH) -> int:
     """The bits of a scalar integer that may be 1. It is also an upper bound, taken as unsigned."""
     op, mask = value.op, value.type.mask
     if op is CONST:
-        return value.aux  # type: ignore[no-any-return]
+        bits: int = value.aux
+        return bits
     args = value.args
     if op is ZEXT:
         narrow = args[0].type.mask >> 1 if value.flags & NON_NEGATIVE else args[0].type.mask

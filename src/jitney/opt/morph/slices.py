@@ -7,6 +7,8 @@ is still cut along its fields. What remains is cut into words if it is short, or
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from jitney.ir import ops
 from jitney.ir.flags import VOLATILE
 from jitney.ir.ops import CONST, LOAD, PTR_ADD, STORE
@@ -160,7 +162,7 @@ def _fill_gaps(spans: list[tuple[int, int]], taken: list[tuple[int, int]]) -> It
     taken_starts = dict(taken)
     edges = sorted({edge for span in (*spans, *taken) for edge in span})
     busy_until = 0
-    for start, end in zip(edges, edges[1:]):  # noqa: RUF007
+    for start, end in pairwise(edges):
         busy_until = taken_starts.get(start, busy_until)
         if start >= busy_until and end - start <= _LONGEST_GAP:
             while start < end:

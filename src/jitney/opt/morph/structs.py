@@ -9,6 +9,7 @@ the pieces. A local whose address is exposed stays in memory; `scalar/redundant_
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
+from itertools import pairwise
 
 from jitney.ir import ops
 from jitney.ir.attributes import UNALIGNED, Access
@@ -95,8 +96,7 @@ def promote_structs(function: Function, context: Context) -> bool:
 
 
 def _segments(cuts: set[int]) -> list[tuple[int, int]]:
-    edges = sorted(cuts)
-    return [(start, end - start) for start, end in zip(edges, edges[1:])]  # noqa: RUF007
+    return [(start, end - start) for start, end in pairwise(sorted(cuts))]
 
 
 def _part_of(whole: Type, size: int) -> Type:

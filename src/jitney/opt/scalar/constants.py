@@ -7,19 +7,16 @@ on themselves around a loop, such as a flag that is set in a branch that the fla
 
 from __future__ import annotations
 
-from jitney.ir import ops
-from jitney.ir.evaluate import evaluate
 from jitney.ir.ops import BRANCH, CONST, PHI, SELECT, SWITCH
-from jitney.ir.values import NOWHERE, constant
-from jitney.opt.flow.branches import fold_terminator
+from jitney.ir.values import NOWHERE
+from jitney.opt.flow.branches import fold_terminator, target_for
+from jitney.opt.morph.rules.general import result_for
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.ir.module import Function
     from jitney.ir.values import Block, Value
     from jitney.opt.passes import Context
-
-_NOT_EVALUATED = (ops.FMULADD, ops.THREAD_ADDRESS, ops.TYPE_ID)
 
 
 def propagate_constants(function: Function, context: Context) -> bool:
@@ -97,18 +94,17 @@ class _Solver:
             state = arg if arg.block is NOWHERE else self.states.get(arg)
             if state is None:
                 return None
-            if state.op is not CONST or value.op in _NOT_EVALUATED:
+            if state.op is not CONST:
                 return value
-            operands.append(state.aux)
-        bits = evaluate(value.op, value.type, [arg.type for arg in value.args], operands, value.aux)
-        return value if bits is None else constant(value.type, bits)
+            operands.append(state)
+        return result_for(value, operands) or value
 
     def _follow(self, last: Value, block: Block) -> None:
         succs = block.succs
         if last.op is BRANCH or last.op is SWITCH:
             state = self._state(last.args[0])
             if state is not None and state.op is CONST:
-                succs = [succs[last.aux.get(state.aux, 0) if last.op is SWITCH else 1 - state.aux]]
+                succs = [target_for(block, state)]
         for succ in succs:
             if (block, succ) not in self.edges:
                 self.edges.add((block, succ))

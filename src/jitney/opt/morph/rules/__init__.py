@@ -65,7 +65,7 @@ def _matches(pattern: Pattern, op: Op) -> bool:
 def find_rules(shape: Shape) -> tuple[Rule, ...]:
     from jitney.opt.morph.rules.general import universal_rules
 
-    if not RULES_BY_SHAPE:
+    if not RULES_BY_SHAPE:  # the first time
         for module in _MODULES:
             __import__(f"{__name__}.{module}")
     op, first_op, second_op, is_vector = shape

@@ -100,7 +100,8 @@ def compute_narrow(build: Builder, value: Value, wide: Value, _: Value) -> Value
     """(char)((int)a + (int)b) is a + b."""
     if not _narrows_freely(wide, value.type, 3):
         return None
-    return build.binary(wide.op, *[build.trunc(arg, value.type) for arg in wide.args])  # type: ignore[arg-type]
+    left, right = (build.trunc(arg, value.type) for arg in wide.args)
+    return build.binary(wide.op, left, right)
 
 
 def _narrows_freely(value: Value, type: Type, depth: int) -> bool:

@@ -48,12 +48,12 @@ if TYPE_CHECKING:
 
 _RIGHT_IDENTITY_IS_ZERO = (ADD, SUB, OR, XOR, SHL, LSHR, ASHR, PTR_ADD)
 _KEEP_UNDEFINED = (TRUNC, BITCAST, INTTOPTR, PTRTOINT, FPTRUNC, FNEG, EXTRACT_VALUE, EXTRACT_LANE, SPLAT)
-_NOT_EVALUATED = (FMULADD, ops.THREAD_ADDRESS, ops.TYPE_ID)
+_NOT_EVALUATED = (FMULADD, ops.THREAD_ADDRESS, ops.TYPE_ID)  # these depend on the machine or the linker
 
 
 def universal_rules(op: Op, first: Op, second: Op) -> list[Rule]:
     """The rules that are tried before those in the table."""
-    if first is CONST and second is CONST and op.pure and op not in _NOT_EVALUATED:
+    if first is CONST and second is CONST and op.pure:
         return [evaluate_constants]
     if first is CONST and second is not CONST and op.commutes:
         return [constant_to_the_right]
@@ -61,8 +61,12 @@ def universal_rules(op: Op, first: Op, second: Op) -> list[Rule]:
 
 
 def evaluate_constants(build: Builder, value: Value, first: Value, second: Value) -> Value | None:
-    args = value.args
-    if len(args) > 2 and args[2].op is not CONST:
+    return result_for(value, value.args)
+
+
+def result_for(value: Value, args: list[Value]) -> Value | None:
+    """The constant that a pure operation would give for these operands, if there is one."""
+    if value.op in _NOT_EVALUATED or any(arg.op is not CONST for arg in args):
         return None
     bits = evaluate(value.op, value.type, [arg.type for arg in args], [arg.aux for arg in args], value.aux)
     return None if bits is None else constant(value.type, bits)
