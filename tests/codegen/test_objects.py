@@ -10,6 +10,18 @@ from jitney.cli.main import main
 from tests.support.objects import EMULATOR
 from tests.support.oracles import ROOT, need, run_tool
 
+AARCH64_ASSEMBLY = r"""
+int printf(const char *, ...);
+int main(int count, char **words) {
+    int cell = 5, loaded, equal;
+    long sum = count;
+    double twice = 2.25 * count;
+    asm("add %0, %0, %1\n add %w0, %w0, %2" : "+r"(sum) : "r"(15L), "I"(7));
+    asm("ldr %w0, %1" : "=r"(loaded) : "Q"(cell));
+    asm("fadd %d0, %d0, %d0" : "+w"(twice));
+    asm("cmp %w1, #5" : "=@cceq"(equal) : "r"(loaded));
+    printf("%ld %d %g %d", sum, loaded, twice, equal);
+}"""
 LINKED_CASES = "exceptions.cpp tls_threads.c ctor_dtor_order.c weak_common_alias.c varargs.c"
 FIELDS = [
     "signed char",
@@ -125,6 +137,26 @@ def test_assembly_text_assembles_to_a_working_program(tools):
     )
     assert main(["compile", str(tools.folder / "program.ll"), "-o", str(tools.folder / "program.s")]) == 0
     assert tools.output_of(tools.folder / "program.s") == expected
+    again = tools.folder / "again.o"
+    assert (
+        main(
+            [
+                "mc",
+                f"--triple={tools.triple}",
+                "--filetype=obj",
+                str(tools.folder / "program.s"),
+                "-o",
+                str(again),
+            ]
+        )
+        == 0
+    )
+    assert again.read_bytes() == (tools.folder / "program2.o").read_bytes()
+
+
+def test_aarch64_inline_assembly(tmp_path):
+    tools = Toolchain("aarch64", tmp_path)
+    assert tools.output_of(tools.build("program", AARCH64_ASSEMBLY, 2)) == b"23 5 4.5 1"
 
 
 WINDOWS_CALLEE = """

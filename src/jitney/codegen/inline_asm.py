@@ -47,11 +47,10 @@ def assemble_into(symbols: Symbols, text: str, module: Module, where: int, varia
 
 
 class Operand:
-    __slots__ = ("code", "is_output", "is_early", "type", "argument", "result", "unit", "form")
+    __slots__ = ("code", "is_early", "type", "argument", "result", "unit", "form")
 
     def __init__(self, constraint: str, type: Type, argument: Value | None, result: Virtual | None) -> None:
         self.code = constraint.lstrip("=&*%")
-        self.is_output = constraint[0] == "="
         self.is_early = "&" in constraint
         self.type = type
         self.argument = argument

@@ -22,7 +22,14 @@ class Rules(dict["ops.Op", "Rule"]):
     """A target's rules by opcode. Call it to get a decorator that adds one."""
 
     def __init__(self) -> None:
-        super().__init__({ops.JUMP: _jump, ops.LANDING_PAD: _landing_pad})
+        super().__init__(
+            {
+                ops.JUMP: _jump,
+                ops.LANDING_PAD: _landing_pad,
+                ops.STACK_SAVE: _save_stack,
+                ops.STACK_RESTORE: _restore_stack,
+            }
+        )
 
     def __call__(self, *covered: ops.Op) -> Callable[[R], R]:
         def register(function: R) -> R:
@@ -40,6 +47,16 @@ def _landing_pad(s: Selector, value: Value) -> None:
     """The unwinder leaves the exception and its selector where a function would return two integers."""
     s.effect("", 0)
     s.demand(Demands((), list(zip(s.results(value), s.convention.integer_results))))
+
+
+def _save_stack(s: Selector, value: Value) -> None:
+    s.output.needs_frame_pointer = True
+    s.define("mov", 8, s.reg(value), s.convention.stack_pointer)
+
+
+def _restore_stack(s: Selector, value: Value) -> None:
+    s.output.needs_frame_pointer = True
+    s.effect("mov", 8, s.convention.stack_pointer, s.reg(value.args[0]))
 
 
 def exit_if(s: Selector, condition: str, check: Value, *more: Virtual) -> None:

@@ -53,15 +53,6 @@ def keep_only(block: Block, target: Block | None) -> None:
     block.values[-1].type = VOID
 
 
-def retarget(pred: Block, old: Block, new: Block, phi_args: Iterable[Value] = ()) -> None:
-    """Let the edge from `pred` to `old` end at `new`: through an empty block, if they are joined."""
-    if new in pred.succs:
-        pred = split_edge(pred, old)
-    pred.succs[pred.succs.index(old)] = new
-    _add_pred(new, pred, phi_args)
-    remove_pred(old, pred)
-
-
 def split_edge(pred: Block, succ: Block) -> Block:
     """Put an empty block on an edge."""
     middle = pred.function.add_block()

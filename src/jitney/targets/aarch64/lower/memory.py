@@ -10,7 +10,7 @@ from jitney.codegen.code import Address, Demands
 from jitney.codegen.rules import word_size
 from jitney.ir import ops
 from jitney.ir.flags import VOLATILE
-from jitney.targets.aarch64.isa.registers import SP, Name
+from jitney.targets.aarch64.isa.registers import Name
 from jitney.targets.aarch64.lower.operands import extended
 from jitney.targets.aarch64.lower.selector import ALONE, rule
 from jitney.targets.aarch64.lower.units import CALL_CLOBBERS
@@ -108,18 +108,6 @@ def compare_exchange(s: AArch64Selector, value: Value) -> None:
 def allocate(s: AArch64Selector, value: Value) -> None:
     s.output.needs_frame_pointer = True
     s.define("allocate", 8, s.reg(value), s.reg(value.args[0]))
-
-
-@rule(ops.STACK_SAVE)
-def save_stack(s: AArch64Selector, value: Value) -> None:
-    s.output.needs_frame_pointer = True
-    s.define("mov", 8, s.reg(value), SP)
-
-
-@rule(ops.STACK_RESTORE)
-def restore_stack(s: AArch64Selector, value: Value) -> None:
-    s.output.needs_frame_pointer = True
-    s.effect("mov", 8, SP, s.reg(value.args[0]))
 
 
 @rule(ops.THREAD_ADDRESS)

@@ -27,14 +27,14 @@ if TYPE_CHECKING:
     from jitney.ir.module import Function
     from jitney.machine import Machine
 
+__all__ = ["BACKEND", "control"]  # importing that fills in its rules
+
 # With a memory operand, these mean something else.
 _REGISTERS_ONLY = frozenset(("bt", "movss", "movsd", "insertps", "vinsertps"))
 _SAMPLE_UNITS = (units.RBX, units.XMM0 + 1, units.K0 + 1)
 
 
 class _Selector(X86Selector):
-    """Importing `calls` and `control`, and through them the other files, has filled in the rules."""
-
     convention = calls.SYSTEM_V
     polish = staticmethod(reuse_flags)
     overflow_tests = {test: row[0] for test, row in OVERFLOW_TESTS.items()}  # noqa: RUF012
@@ -168,4 +168,3 @@ def _prefers_memory(operand: Virtual | Address) -> bool:
 
 
 BACKEND = X86Backend
-__all__ = ["BACKEND", "control"]

@@ -104,18 +104,6 @@ def allocate(s: X86Selector, value: Value) -> None:
     s.update("allocate", 8, s.reg(value), s.reg(value.args[0]))
 
 
-@rule(ops.STACK_SAVE)
-def save_stack(s: X86Selector, value: Value) -> None:
-    s.output.needs_frame_pointer = True
-    s.define("mov", 8, s.reg(value), RSP)
-
-
-@rule(ops.STACK_RESTORE)
-def restore_stack(s: X86Selector, value: Value) -> None:
-    s.output.needs_frame_pointer = True
-    s.effect("mov", 8, RSP, s.reg(value.args[0]))
-
-
 @rule(ops.THREAD_ADDRESS)
 def thread_address(s: X86Selector, value: Value) -> None:
     """The general-dynamic model, which a static linker may relax."""
