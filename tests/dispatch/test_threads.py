@@ -11,6 +11,7 @@ import pytest
 
 import jitney
 from jitney import prange
+from tests.support.objects import EMULATOR
 
 
 class Stop(Exception):
@@ -206,7 +207,7 @@ class TestPool:
     def test_several_callers(self):
         assert in_threads(*[lambda: all(check_row_sums(200) for _ in range(50))] * 4) == [True] * 4
 
-    @pytest.mark.skipif("EMULATOR" in os.environ, reason="QEMU aborts if a forked child starts a thread")
+    @pytest.mark.skipif(bool(EMULATOR), reason="QEMU aborts if a forked child starts a thread")
     @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
     def test_after_fork(self):
         assert check_row_sums(100)

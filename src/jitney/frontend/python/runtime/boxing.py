@@ -107,6 +107,8 @@ def box(runtime: Runtime, write: Writer, value: Typed) -> Value:
     type, parts = value.type, value.parts
     if type is INT:
         return write.c("PyLong_FromLong", PTR, *parts)
+    if type is types.LARGE:
+        return write.c("PyLong_FromUnsignedLong", PTR, *parts)
     if type is FLOAT:
         return write.c("PyFloat_FromDouble", PTR, *parts)
     if type is BOOL:

@@ -10,7 +10,7 @@ from jitney.engine.calls import routines
 from jitney.frontend.python import types
 from jitney.frontend.python.runtime.passing import array_flags, text_parts
 from jitney.frontend.python.runtime.typeof import numpy_dtype
-from jitney.frontend.python.types import COMPLEX, NONE, RANGE, STR
+from jitney.frontend.python.types import NONE, RANGE, STR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ _new_text = ctypes.PYFUNCTYPE(py_object, c_int, c_size_t, c_size_t)(
 
 def too_large() -> OverflowError:
     return OverflowError(
-        "an int that was passed to compiled code does not fit in 64 bits; "
-        "pass np.uint64(value) or a float, or call py_func"
+        "an int that was passed to compiled code does not fit in 64 bits; pass a float, or call py_func"
     )
 
 
@@ -60,7 +59,7 @@ def object_of(type: PyType, parts: Sequence[Any], copies: bool) -> object:
         value: Any = complex(*parts) if type.kind == "c" else parts[0]
         if type.kind == "u":
             value &= type.parts[0].mask
-        return value if type is COMPLEX else numpy_dtype(type).type(value)
+        return numpy_dtype(type).type(value) if type.is_numpy else value
     if isinstance(type, types.Array):
         return _array(type, parts, copies)
     if isinstance(type, types.Record):
