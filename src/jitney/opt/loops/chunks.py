@@ -29,6 +29,7 @@ LARGEST_STEP = 1 << 40
 _LONGEST_CHUNK = 1 << 15
 _SMALL_BODY = 48
 _STRESSED_CHUNK = 72
+_LIBRARY_CALLS = (ops.CALL, ops.MATH, ops.FREM)
 _BLOCK_OPERATIONS = (ops.MEMCPY, ops.MEMMOVE, ops.MEMSET)
 _LONGEST_QUICK_COPY = 1024
 
@@ -37,7 +38,8 @@ def chunk_length(loop: SimpleLoop, context: Context) -> int:
     """Iterations that take a few milliseconds at most, even if every access misses the cache."""
     if "clone" in context.stress:
         return _STRESSED_CHUNK
-    size = sum([len(block.values) for block in loop.blocks if not block.cold])
+    hot = [value.op for block in loop.blocks if not block.cold for value in block.values]
+    size = sum([_SMALL_BODY if op in _LIBRARY_CALLS else 1 for op in hot])
     return max(_LONGEST_CHUNK >> (size // _SMALL_BODY).bit_length(), 64)
 
 
