@@ -112,12 +112,12 @@ class LoopProgram:
             self._leave_if(build.emit(_CHECKED[op][1], I1, [left, right]))
         return result
 
-    def _address(self, array):
-        if array in self.cursors and self.rng.random() < 0.7:
+    def _address(self, array, index=None):
+        if not index and array in self.cursors and self.rng.random() < 0.7:
             return self.build.ptr_add(
                 self.cursors[array], self.rng.choice([0, 0, 1]) * self.elements[array].size
             )
-        build, index, length = self.build, self._index(), self.lengths[array]
+        build, index, length = self.build, index or self._index(), self.lengths[array]
         if self.style == "managed":
             index = build.emit(ops.CHECKED_INDEX, I64, [index, length, *self._handler(padded=False)])
         elif self.style == "try":
@@ -223,7 +223,10 @@ class LoopProgram:
             value = (
                 self._float() if element.is_float else build.resize(self._integer(rng.randrange(4)), element)
             )
-            build.store(self._address(array), value)
+            if rng.random() < 0.15:
+                self._store_record(array, value)
+            else:
+                build.store(self._address(array), value)
         elif choice < 15:
             self._accumulate()
         elif choice < 19:
@@ -240,6 +243,20 @@ class LoopProgram:
             build.emit(ops.CHECK, VOID, [self._condition(), *self._handler()], "random")
         else:
             self._leave_if(self._condition(), rng.choice([None, 0.0001]))
+
+    def _store_record(self, array, last):
+        """Write all the fields of a record, from those of another."""
+        rng, build, element = self.rng, self.build, self.elements[array]
+        size = rng.choice([2, 2, 3, 4])
+        source = rng.choice([index for index in range(ARRAYS) if self.elements[index] is element])
+        first = self._arithmetic(ops.MUL, self.counters[-1], self._constant(size))
+
+        def field(of, number):
+            return self._address(of, self._arithmetic(ops.ADD, first, self._constant(number)))
+
+        for number in rng.sample(range(size), size):
+            value = build.load(element, field(source, rng.randrange(-1, size + 1))) if number else last
+            build.store(field(array, number), value)
 
     def _accumulate(self):
         rng, build = self.rng, self.build

@@ -306,30 +306,43 @@ class _Part:
         return self._reversed(lanes) if falls else lanes
 
     def _load_spaced(self, stream: Stream) -> Value:
-        """Load the elements in between too, but none past the last, and pick from those."""
-        build, count = self.build, self.lanes
-        type, address = vector(stream.access.type, count), self._address(stream, 0)
-        positions = [lane * stream.spacing for lane in range(count)]
-        result = zero(type)
-        for first in range(0, positions[-1] + 1, count):
-            first = min(first, positions[-1] + 1 - count)
-            piece = build.load(
-                type, build.ptr_add(address, first * stream.size), Access(_lane_access(stream).align)
-            )
+        """Load the elements in between too, but none past the last of its group, and pick from those."""
+        build, count, leader = self.build, self.lanes, stream.group[0]
+        type, address = vector(stream.access.type, count), self._address(leader, 0)
+        span = (count - 1) * stream.spacing + len(stream.group)
+        starts = [min(start, span - count) for start in range(0, span, count)]
+        access = Access(_lane_access(leader).align)
+        pieces = [build.load(type, build.ptr_add(address, start * stream.size), access) for start in starts]
+        positions = range(stream.group.index(stream), span, stream.spacing)
+        return self._pick(pieces, [(at // count, at - starts[at // count]) for at in positions])
+
+    def _pick(self, vectors: list[Value], sources: list[tuple[int, int]]) -> Value:
+        """Make a vector from the given lanes of the given vectors, taking in one vector at a time."""
+        result = vectors[0]
+        picks = [lane if which == 0 else -1 for which, lane in sources]
+        for index, other in enumerate(vectors[1:], 1):
             picks = [
-                count + position - first
-                if 0 <= position - first < count
-                else lane
-                if position < first
-                else -1
-                for lane, position in enumerate(positions)
+                self.lanes + lane if which == index else pick for pick, (which, lane) in zip(picks, sources)
             ]
-            result = build.shuffle(result, piece, picks)
+            result = self.build.shuffle(result, other, picks)
+            picks = [lane if pick >= 0 else -1 for lane, pick in enumerate(picks)]
         return result
+
+    def _store_group(self, group: list[Stream]) -> None:
+        build, count = self.build, self.lanes
+        fields = [self.get(stream.access.args[1]) for stream in group]
+        address, access = self._address(group[0], 0), Access(_lane_access(group[0]).align)
+        for start in range(0, count * len(group), count):
+            sources = [(at % len(group), at // len(group)) for at in range(start, start + count)]
+            build.store(build.ptr_add(address, start * group[0].size), self._pick(fields, sources), access)
 
     def store(self, store: Value, lanes: Value, mask: Mask) -> None:
         build, stream = self.build, self.plan.memory.streams[store]
         build.where = store.where
+        if stream.spacing:
+            if stream is stream.group[-1]:
+                self._store_group(stream.group)
+            return
         falls = stream.stride != stream.size
         address = self._address(stream, self.lanes - 1 if falls else 0)
         if falls:

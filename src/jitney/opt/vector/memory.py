@@ -33,7 +33,7 @@ _RECENT_ITERATIONS = 64
 class Stream:
     """One load or store. `stride` is in bytes, and None if the address does not move by a constant."""
 
-    __slots__ = ("access", "size", "form", "start", "stride", "is_masked")
+    __slots__ = ("access", "size", "form", "start", "stride", "is_masked", "group")
 
     def __init__(self, access: Value, evolution: Evolution) -> None:
         self.access = access
@@ -43,6 +43,7 @@ class Stream:
         self.start = moves.start if moves else self.form
         self.stride: int | None = None
         self.is_masked = False
+        self.group = [self]  # with the accesses to the other fields of the same record, by rising address
         simple = all(
             term.op is ops.PHI or term.block not in evolution.loop.blocks for term in self.form.terms
         )
@@ -55,7 +56,7 @@ class Stream:
 
     @property
     def spacing(self) -> int:
-        """For a load of every second, third or fourth element, which of these. Otherwise 0."""
+        """For an access to every second, third or fourth element, which of these. Otherwise 0."""
         spacing, rest = divmod(self.stride or 0, self.size)
         return spacing if 2 <= spacing <= _WIDEST_GROUP and not rest and not self.is_masked else 0
 
@@ -108,6 +109,7 @@ class Memory:
         self._extents: dict[tuple[Key, int | None], _Extent] = {}
         self._apart: dict[tuple[_Extent, _Extent], None] = {}
         self._find_masks(body)
+        self._find_groups(body)
         aliases = Aliases()
         places = [aliases.place_at(access.args[0], tag=access.aux.tag) for access in accesses]
         for index, later in enumerate(accesses):
@@ -126,32 +128,56 @@ class Memory:
         for access, stream in self.streams.items():
             if access.type is I1 or access.args[-1].type is I1:
                 raise NotVectorized("it keeps single bits in memory", access)
-            if access.op is ops.STORE and not stream.is_consecutive:
-                raise NotVectorized("it does not write to consecutive elements", access)
             if access.block in body.conditional:
                 safe = access.op is ops.LOAD and (
                     (access.args[0], stream.size) in touched or can_load_early(access)
                 )
                 stream.is_masked = not safe
 
+    def _find_groups(self, body: Body) -> None:
+        """Fields of records, such as complex numbers or pixels, are loaded and stored as whole vectors."""
+        records: dict[object, list[Stream]] = {}
+        for access, stream in sorted(self.streams.items(), key=lambda item: item[1].start.offset):
+            # A load that comes after a guard may not be made early for the sake of its neighbour.
+            if stream.spacing and (access.op is ops.STORE or not body.guards):
+                type = access.args[1].type if access.op is ops.STORE else access.type
+                key = access.op, type, stream.start.key(), stream.stride
+                group = records.get(key)
+                is_next = group and stream.start.offset - group[0].start.offset == len(group) * stream.size
+                if not group or not is_next or len(group) == stream.spacing:
+                    group = records[key] = []
+                group.append(stream)
+                stream.group = group
+        for access, stream in self.streams.items():
+            if access.op is ops.STORE and not stream.is_consecutive:
+                if len(stream.group) != stream.spacing:
+                    raise NotVectorized("it does not write to consecutive elements", access)
+                self.defers_stores = True
+
     def _separate(self, first: Stream, second: Stream) -> None:
+        if first.group is second.group:
+            return
         if first.stride is None or second.stride is None:
             raise NotVectorized(
                 "what it writes may be read again through an index that is not known", second.access
             )
-        if not (first.is_consecutive and second.is_consecutive and first.stride == second.stride):
+        in_step = first.stride == second.stride and first.size == second.size
+        if not (
+            in_step and (first.is_consecutive or (first.spacing and first.access.op is not second.access.op))
+        ):
             if first.start.terms == second.start.terms and abs(first.start.offset - second.start.offset) < 64:
-                raise NotVectorized("it reads and writes one array at different strides", second.access)
+                raise NotVectorized("its accesses to one array overlap in an uneven way", second.access)
             self._apart[self._extent(first), self._extent(second)] = None
             return
         self._note_forwarding(first, second)
-        nearest = 1
+        step = abs(first.stride)
+        nearest = step - first.size + 1
         if self.defers_stores and first.access.op is ops.STORE and second.access.op is ops.LOAD:
             first, second, nearest = second, first, 1 - first.size
         # Distances from `nearest` up to the size of a vector are the harmful ones.
-        distance = second.start.minus(first.start).times(1 if first.stride == first.size else -1)
+        distance = second.start.minus(first.start).times(1 if step == first.stride else -1)
         if distance.terms:
-            key = distance.key(), first.size
+            key = distance.key(), step
             _, low, high = self._distances.get(key, (None, nearest - distance.offset, -distance.offset))
             self._distances[key] = (
                 Linear(distance.terms),
@@ -159,7 +185,7 @@ class Memory:
                 max(high, -distance.offset),
             )
         elif distance.offset >= nearest:
-            self.most_lanes = min(self.most_lanes, distance.offset // first.size)
+            self.most_lanes = min(self.most_lanes, distance.offset // step)
             if self.most_lanes < 2:
                 raise NotVectorized(
                     "an iteration reads or overwrites what was written just before", second.access
@@ -179,7 +205,7 @@ class Memory:
         extent.high = max(extent.high, stream.start.offset + stream.size)
         return extent
 
-    def has_spaced_loads(self) -> bool:
+    def has_spaced_accesses(self) -> bool:
         return any(stream.spacing for stream in self.streams.values())
 
     def test_count(self) -> int:

@@ -85,7 +85,7 @@ class Plan:
             )
         self.parts = self._interleaving(cost)
         self.masks_rest = always or scalar_cost * self.lanes >= _WORTH_A_MASK
-        self.masks_rest &= machine.has_masks and self.lanes > 4 and not self.memory.has_spaced_loads()
+        self.masks_rest &= machine.has_masks and self.lanes > 4 and not self.memory.has_spaced_accesses()
 
     def _find_wanted(self) -> dict[Value, None]:
         body = self.body
@@ -175,7 +175,9 @@ class Plan:
                 return self.lanes * 5  # the scalar loop computes no address either
             return self.lanes * (3 if machine.has_masks or not stream.is_masked else 8)
         if stream.spacing:
-            return stream.spacing * (2 if machine.has_masks else 4 if stream.size >= 4 else self.lanes)
+            return (stream.spacing - 1) * (
+                1 if machine.has_masks else 3 if stream.size >= 4 else self.lanes
+            ) + 1
         cost = 2 if stream.stride != stream.size else 1
         if stream.is_masked and not machine.has_masks:
             cost += 3 if machine.vector_bits > 128 and stream.size >= 4 else 6 * self.lanes

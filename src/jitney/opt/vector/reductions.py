@@ -72,7 +72,10 @@ class Reduction:
         if op is ops.SELECT and carried == [False, True, True]:
             return None
         if op is ops.SELECT and _float_extreme(value) and carried.count(True) == 1:
-            return _float_extreme(value)
+            # A NaN must be passed over: one that replaced the partial result would make the order matter.
+            test = value.args[0]
+            if test.flags & NO_NANS or carried[2] == (test.aux[0] == "o"):
+                return _float_extreme(value)
         if op is ops.FCMP and all(_float_extreme(user) for user in value.users):
             return None
         fused = op is ops.FMULADD or op is ops.FMA
@@ -115,6 +118,6 @@ def _float_extreme(select: Value) -> ops.Op | None:
     test = select.args[0]
     if select.op is not ops.SELECT or test.op is not ops.FCMP or test.aux[1:] not in ("lt", "le", "gt", "ge"):
         return None
-    if ~test.flags & (NO_NANS | REASSOCIATE) or set(test.args) != set(select.args[1:]):
+    if not test.flags & REASSOCIATE or set(test.args) != set(select.args[1:]):
         return None
     return ops.MINNUM if (test.aux[1] == "l") == (select.args[1] is test.args[0]) else ops.MAXNUM
