@@ -1,4 +1,12 @@
-"""The families beyond the core of NumPy, such as random numbers and linear algebra."""
+"""Which modules have the keys of linear algebra, random numbers and the less common array routines."""
 
-# As in `library/__init__.py`
-FAMILIES: dict[str, str] = {}
+FAMILIES = {
+    prefix: " ".join([f"library.{name}" for name in names.split()])
+    for prefix, names in {
+        "numpy": "linalg.products",
+        "Array": "linalg.products",
+        "numpy.linalg": "linalg.norms linalg.factors",
+        "Generator": "random.generators",
+        "numpy.random": "random.legacy",
+    }.items()
+}

@@ -1,0 +1,1 @@
+"""Products and factorizations of matrices, by the BLAS and LAPACK that NumPy itself uses."""

@@ -1,0 +1,1 @@
+"""Random numbers, drawn from the same streams as NumPy draws them."""
