@@ -36,9 +36,9 @@ def norm(x, ord=None, axis=None):
     if x.ndim == 1 and not isinstance(ord, str) and len(x) > 0:
         if ord == 2:
             return _euclidean(values)
-        if ord == 1:
+        if ord == 1 and x.dtype.kind != "c":
             return np.abs(values).sum()
-        if ord == np.inf:
+        if ord == np.inf and x.dtype.kind != "c":
             return np.abs(values).max()
     out = np.empty(1, real_dtype(values.dtype))
     delegate(_interpret_norm, x, ord, None, out)
@@ -48,7 +48,9 @@ def norm(x, ord=None, axis=None):
 @routine("numpy.linalg.norm", when=lambda x, ord, axis: has_axes(x, 2) and axis is INT)
 def norms_along(x, ord=None, axis=None):
     values = converted(x, inexact_dtype(x))
-    if values.dtype.kind == "f" and (ord is None or ord == 2):
+    if values.dtype.kind == "f" and (ord is None or ord == 2) and -2 <= axis < 2:
+        if runs_down_columns(values):
+            return np.sqrt((values.T * values.T).sum(axis=(axis + 1) % 2))
         return np.sqrt((values * values).sum(axis=axis))
     out = np.empty(x.shape[(axis + 1) % 2], real_dtype(values.dtype))
     delegate(_interpret_norm, x, ord, axis, out)

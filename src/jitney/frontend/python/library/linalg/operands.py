@@ -52,7 +52,7 @@ def complex_dtype(cx, dtype):
 
 
 @intrinsic
-def _is_ready(cx, a, dtype):
+def is_ready(cx, a, dtype):
     return boolean(a.type.dtype is as_dtype(cx, dtype) and a.type.aligned and not a.type.swapped)
 
 
@@ -81,7 +81,7 @@ def runs_down_columns(a):
 
 def converted(a, dtype):
     """The array itself if C code can read it as this dtype, or else a copy whose axes keep their order."""
-    if _is_ready(a, dtype):
+    if is_ready(a, dtype):
         return a
     if a.ndim == 2 and runs_down_columns(a):
         return copy_as(a.T, dtype).T

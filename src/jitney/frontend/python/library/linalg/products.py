@@ -16,6 +16,7 @@ from jitney.frontend.python.library.linalg.operands import (
     copy_as,
     has_axes,
     is_packed,
+    is_ready,
 )
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules.conversions import AS_NUMPY, cast
@@ -43,21 +44,22 @@ def _new_product(a, b):
     return np.empty(a.shape[:-1] + b.shape[1:], a.dtype)
 
 
+def _step(a, axis):
+    return 0 if a.shape[axis] == 1 else a.strides[axis]
+
+
 def _multiply(a, b):
-    """The operands have one dtype. An axis that a vector lacks has length 1 and stride 0."""
-    inner = b.shape[0]
+    """The operands have one dtype. An axis that a vector lacks has length 1, and such an axis has stride 0."""
+    sizes = (len(a) if a.ndim == 2 else 1, len(b), b.shape[1] if b.ndim == 2 else 1)
+    left = (_step(a, 0) if a.ndim == 2 else 0, _step(a, -1))
+    right = (_step(b, 0), _step(b, 1) if b.ndim == 2 else 0)
     if a.ndim == 1 and b.ndim == 1:
         if a.dtype.kind == "c":
-            steps = (0, a.strides[0], b.strides[0], 0, 0, 0)
-            return run_to_scalar("matmul", a.dtype, (1, inner, 1), steps, a, b)
-        return run_to_scalar("vecdot", a.dtype, (inner,), a.strides + b.strides, a, b)
+            return run_to_scalar("matmul", a.dtype, sizes, (*left, *right, 0, 0), a, b)
+        return run_to_scalar("vecdot", a.dtype, b.shape, a.strides + b.strides, a, b)
     out = _new_product(a, b)
-    if a.ndim == 1:
-        run_loop("matmul", (1, inner, b.shape[1]), (0, *a.strides, *b.strides, 0, *out.strides), a, b, out)
-    elif b.ndim == 1:
-        run_loop("matmul", (len(a), inner, 1), (*a.strides, *b.strides, 0, *out.strides, 0), a, b, out)
-    else:
-        run_loop("matmul", (len(a), inner, b.shape[1]), a.strides + b.strides + out.strides, a, b, out)
+    steps = (_step(out, 0) if a.ndim == 2 else 0, _step(out, -1) if b.ndim == 2 else 0)
+    run_loop("matmul", sizes, left + right + steps, a, b, out)
     return out
 
 
@@ -65,7 +67,7 @@ def _multiply(a, b):
 def matmul(a, b):
     _check_alignment(a, b)
     dtype = common_dtype(a, b)
-    return _multiply(converted(a, dtype), converted(b, dtype))
+    return _multiply(a if is_ready(a, dtype) else copy_as(a, dtype), b if is_ready(b, dtype) else copy_as(b, dtype))
 
 
 @emitter("Array.__binary__")

@@ -137,7 +137,8 @@ def _fill_distinct(stream, count, out):
 def choice(generator, a, size=None, replace=True, p=None):
     stream, count = _stream(generator), streams.population_size(a)
     if p is not None:
-        return streams.chosen(a, streams.weighted_positions(stream, count, size, replace, p))
+        streams.require_replacement(replace)
+        return streams.chosen(a, streams.weighted_positions(stream, count, size, p))
     if replace:
         positions = streams.integers(stream, 0, count, size, np.int64, False, "lemire")
         return streams.chosen(a, int(positions) if size is None else positions)

@@ -120,7 +120,7 @@ def _chisquare(stream, df):
 
 
 def _beta(stream, a, b):
-    if a > 1.0 or b > 1.0:
+    if not (a <= 1.0 and b <= 1.0):
         first = _standard_gamma(stream, a)
         return first / (first + _standard_gamma(stream, b))
     while True:  # Jöhnk's method
@@ -233,7 +233,8 @@ def permutation(x):
 def choice(a, size=None, replace=True, p=None):
     count = streams.population_size(a)
     if p is not None:
-        return streams.chosen(a, streams.weighted_positions(_stream(), count, size, replace, p))
+        streams.require_replacement(replace)
+        return streams.chosen(a, streams.weighted_positions(_stream(), count, size, p))
     if replace:
         return streams.chosen(a, randint(0, count, size))
     distinct = np.empty(1 if size is None else size, np.int64)

@@ -45,7 +45,7 @@ def _find_routine(name):
 
 
 def require_order(cx):
-    if cx.shared is not None:
+    if cx.shared:
         message = "random numbers cannot be drawn in a parallel loop, as their order would be left to chance"
         raise cx.refuse(message, "draw an array of them before the loop, or use range")
 
@@ -214,13 +214,12 @@ def _weighted_position(stream, totals):
 
 
 @intrinsic
-def _require_replacement(cx, replace):
+def require_replacement(cx, replace):
     if not known(replace):
         raise cx.refuse("a choice with weights needs replace=True in compiled code")
 
 
-def weighted_positions(stream, count, size, replace, p):
-    _require_replacement(replace)
+def weighted_positions(stream, count, size, p):
     return repeat(_weighted_position, int, size, stream, _cumulative_shares(p, count))
 
 
