@@ -57,6 +57,13 @@ EXACT = [
     *_each("x {} 2**64", "& % // / < =="),
     "x & 0xFFFFFFFFFFFFFFFF", "x * y % 1000003", "(x * y + x) % y", "(x * y) & 0xFFFFFF", "(x * y) >> 62",
     "x.real", "x.imag", "x.conjugate()", "pow(x, 77, y)", "not x", "x - y - 1",
+    *_each("(x & MASK) {} y", "+ - * / // % >> & | ^ == < >="),
+    *_each("y {} (x & MASK)", "- / // % >> & < <="),
+    *_each("(x & MASK) {} (y % 2**64)", "+ - / // % ^ <"),
+    *_each("(x & MASK) {} 2**64", "/ % <"),
+    *_each("{}(x & MASK)", "float int np.uint64 np.float32 - abs np.sqrt"),
+    *_each("((x & MASK) * (y & MASK)) {}", ">>64 %1000003 &MASK &(x&MASK)"),
+    "x / MASK", "x % MASK", "x ^ MASK", "((x * y) % 2**64).bit_count()", "max(x & MASK, y)",
     *_each("math.{}(x)", "sqrt log log2 log10 log1p exp expm1 sin cos tan asin acos atan sinh cosh tanh asinh"),
     *_each("math.{}(x)", "acosh atanh erf erfc floor ceil fabs isnan isinf isfinite degrees radians modf frexp"),
     *_each("math.{}(x)", "gamma lgamma isqrt cbrt exp2"),
@@ -95,18 +102,19 @@ def sample(rng, cls):
     return cls(min(max(value, limits.min), limits.max))
 
 
-def is_excused(want, got, expression):
+def is_excused(want, got, expression, is_negative):
     """jitney raises where Python needs more than 64 bits, or turns a float into a complex number."""
     if isinstance(got, OverflowError) and "64" in str(got):
         parts = want if isinstance(want, tuple) else [want]
         too_large = any(type(part) is int and abs(part) >= 2**63 for part in parts)
+        too_large |= "MASK" in expression and is_negative and any(sign in expression for sign in "/%")
         return too_large or isinstance(want, Exception) or expression.startswith(("math.", "pow", "x - y -"))
     return isinstance(got, ValueError) and "complex" in str(got)
 
 
 def write_function(expressions):
     lines = [f"    if which == {number}: return {text}\n" for number, text in enumerate(expressions)]
-    return load("def function(which, x, y):\n" + "".join(lines), cmath=cmath)["function"]
+    return load("def function(which, x, y):\n" + "".join(lines), cmath=cmath, MASK=2**64 - 1)["function"]
 
 
 def check(seed):
@@ -135,7 +143,9 @@ def check(seed):
             is_close = expression in CLOSE or (
                 "**" in expression and type(want) not in [*PYTHON_TYPES, type(x)]
             )
-            if not same(want, got, 16 * is_close) and not is_excused(want, got, expression):
+            if not same(want, got, 16 * is_close) and not is_excused(
+                want, got, expression, x.real < 0 or y.real < 0
+            ):
                 return f"{expression} with x={x!r}, y={y!r}: want {want!r}, got {got!r}"
     return None
 

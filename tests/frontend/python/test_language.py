@@ -75,6 +75,29 @@ def test_reduced_products_are_exact(a, b, m):
     )
 
 
+MASK = 2**64 - 1
+
+
+def splitmix(state):
+    state = (state + 0x9E3779B97F4A7C15) % 2**64
+    z = ((state ^ (state >> 30)) * 0xBF58476D1CE4E5B9) & MASK
+    z ^= (z << 13) & MASK
+    return state, z ^ (z >> 31)
+
+
+@agrees((b"sixty-four bits", 1), (b"", -5))
+def test_64_bit_hashes_in_plain_ints(data, state):
+    digest, table, seen = 0xCBF29CE484222325, np.zeros(7, np.uint64), {}
+    for byte in data:
+        digest ^= byte
+        digest *= 0x100000001B3
+        digest &= MASK
+        state, z = splitmix(state)
+        table[z % 7] = z
+        seen[digest] = (z >> 11) / 2**53 + z / MASK
+    return digest, state, table, list(seen.items()), int(table[0]) > 2**63
+
+
 @agrees((np.uint64(1),), (np.uint64(2**64 - 1),))
 def test_uint64_wraps(state):
     for _ in range(3):

@@ -12,7 +12,7 @@ from jitney.frontend.python.flow import Edge, Flow, PathEnds
 from jitney.frontend.python.runtime.interface import HELD
 from jitney.frontend.python.sites import WORDS, Call, Hole, Site, Text
 from jitney.frontend.python.source import is_library
-from jitney.frontend.python.types import ERROR, INT, Compound, Number, Reference, Union
+from jitney.frontend.python.types import ERROR, INT, LARGE, Compound, Number, Reference, Union
 from jitney.frontend.python.values import NO_VALUE, NOT_BOUND, TRUE, Typed, holds, integer, narrow, static
 from jitney.ir import ops
 from jitney.ir.flags import NSW
@@ -117,7 +117,7 @@ class Context(Flow):
         identity: object = None,
     ) -> Typed:
         """An exception as a value. Sites of one line that have the same `identity` are shared."""
-        plain = all(isinstance(v.type, Number) and v.type.kind != "c" for v in values)
+        plain = all(isinstance(v.type, Number) and v.type.kind != "c" and v.type is not LARGE for v in values)
         plain = plain and len(values) <= WORDS and link in ("", "none")
         kinds = tuple([value.type.name for value in values]) if plain else None
         key = (identity or make, kinds, self.b.where, fatal)

@@ -420,4 +420,12 @@ def blend(first: PyType, second: PyType) -> PyType | None:
             return strided
     elif is_text(first) and is_text(second):
         return STR
+    elif _is_large(first) and _is_large(second):
+        return LARGE
     return None
+
+
+def _is_large(type: PyType) -> bool:
+    return type is LARGE or (
+        isinstance(type, Constant) and type.value.__class__ is int and type.value >> 63 == 1
+    )

@@ -7,6 +7,7 @@ from jitney.frontend.python.types import (
     COMPLEX,
     FLOAT,
     INT,
+    LARGE,
     NONE,
     STR,
     UNBOUND,
@@ -206,6 +207,8 @@ def widen(b: Builder, value: Typed, type: PyType) -> Typed:
         return combine(type, [widen(b, *pair) for pair in zip(members(value), type.members)])
     if isinstance(type, Array):
         return Typed(type, (*value.parts[:2], *shape_of(value), *strides_of(b, value)))
+    if type is LARGE and isinstance(old, Constant):
+        return number(LARGE, old.value)
     if type is STR and isinstance(old, Constant):
         return _text(b.block.function.module, old.value)
     assert old.parts == type.parts or not old.parts, (old, type)
@@ -266,7 +269,9 @@ def _inject(b: Builder, value: Typed, union: Union) -> Typed:
         for index in float_places(union):
             wide = value.parts[0]
             if member is not FLOAT:
-                wide = b.sitofp(b.zext(wide, I64), ir.DOUBLE)
+                wide = (
+                    b.uitofp(wide, ir.DOUBLE) if member is LARGE else b.sitofp(b.zext(wide, I64), ir.DOUBLE)
+                )
             parts[index] = b.fptrunc(wide, union.parts[index])
     for index, part in zip(union.places[member], value.parts):
         parts[index] = part

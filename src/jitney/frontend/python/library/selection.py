@@ -78,9 +78,10 @@ def _compress(cx: Context, mask: Typed, dtype: Any, others: list[Typed], item: C
 
     def step(state: Typed, flag: Typed) -> Typed:
         kept, position = state.parts
-        elements.store_raw(cx, result, elements.address_of(cx, result, [kept]), item(position, *found))
+        place = b.binary(ops.UMIN, kept, count)  # even if another thread has changed the mask
+        elements.store_raw(cx, result, elements.address_of(cx, result, [place]), item(position, *found))
         following = b.add(kept, b.zext(truth_of_number(cx, flag), I64), NSW)
-        return make_tuple([integer(b.binary(ops.SMIN, following, count)), integer(b.add(position, 1, NSW))])
+        return make_tuple([integer(following), integer(b.add(position, 1, NSW))])
 
     found: list[Value] = []
     iteration.fold(cx, iteration.generator(run, []), make_tuple([integer(0), integer(0)]), step)

@@ -20,6 +20,7 @@ from jitney.frontend.python.types import (
     INT,
     INT8,
     INT64,
+    LARGE,
     Number,
     Union,
 )
@@ -53,6 +54,18 @@ _MOST_CONSTANT_BITS = 4096
 
 
 def binary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
+    if _may_be_large(left) or _may_be_large(right):
+        from jitney.frontend.python.rules.exact import with_large
+
+        return with_large(cx, op, left, right) or _split(cx, op, left, right)
+    return ordinary(cx, op, left, right)
+
+
+def _may_be_large(value: Typed) -> bool:
+    return value.type is LARGE or (isinstance(value.type, Union) and LARGE in value.type.places)
+
+
+def ordinary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     first, second = left.type, right.type
     if isinstance(first, Union) or isinstance(second, Union):
         return _on_unions(cx, op, left, right)
@@ -126,8 +139,10 @@ def _compare(cx: Context, op: str, left: Typed, right: Typed, type: Number) -> V
 
 def _on_unions(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     result = None if is_big(left) or is_big(right) else _without_splitting(cx, op, left, right)
-    if result is not None:
-        return result
+    return result or _split(cx, op, left, right)
+
+
+def _split(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     if isinstance(left.type, Union):
         return cx.split(left, lambda member: binary(cx, op, member, right))
     return cx.split(right, lambda member: binary(cx, op, left, member))
@@ -188,6 +203,8 @@ def unary(cx: Context, op: str, value: Typed) -> Typed:
     b, type = cx.b, value.type
     if is_big(value):
         return literal(_UNARY_IN_PYTHON[op](known(value)))
+    if type is LARGE:
+        return value if op in ("+", "abs") else binary(cx, "-", literal(-(op == "~")), value)
     if not isinstance(type, Number):
         if op != "~" and set(numbers_in(value)) == {FLOAT, FLOAT64}:
             return Typed(type, [value.parts[0], *unary(cx, op, cast(cx, value, FLOAT)).parts])

@@ -21,9 +21,11 @@ from jitney.frontend.python.types import (
     COMPLEX,
     FLOAT,
     INT,
+    LARGE,
     NONE,
     RANGE,
     STR,
+    UINT64,
     Array,
     Constant,
     Dict,
@@ -78,6 +80,17 @@ def _unwrapped(cx: Context, value: Typed) -> Typed:
 @emitter("builtins.int", unions=True)
 def to_int(cx: Context, value: Typed = _ZERO, /) -> Any:
     value = _unwrapped(cx, value)
+    kinds = set(alternatives(value.type))
+    if kinds <= {INT, LARGE}:
+        return value
+    if kinds & {LARGE, UINT64} and not cx.options.wrap:
+        from jitney.frontend.python.rules.large import from_unsigned
+
+        return (
+            from_unsigned(cx, value.parts[0])
+            if value.type is UINT64
+            else cx.split(value, lambda each: cx.call("builtins.int", each))
+        )
     if isinstance(value.type, Union) and all(type.kind == "f" for type in numbers_in(value)):
         value = convert(cx, value, FLOAT)
     return value if is_big(value) else convert(cx, value, INT) if _is_scalar(value) else NotImplemented
@@ -160,7 +173,7 @@ def rounded(cx: Context, number: Typed, ndigits: Typed = NO_VALUE) -> Any:
 # Types
 
 _CLASSES: dict[object, type] = {
-    BOOL: bool, INT: int, FLOAT: float, COMPLEX: complex, NONE: type(None), STR: str, RANGE: range,
+    BOOL: bool, INT: int, LARGE: int, FLOAT: float, COMPLEX: complex, NONE: type(None), STR: str, RANGE: range,
     List: list, Set: set, Dict: dict, Slice: slice,
 }  # fmt: skip
 

@@ -20,6 +20,7 @@ from jitney.frontend.python.types import (
     FLOAT64,
     INT,
     INT64,
+    LARGE,
     UINT64,
     Constant,
     Number,
@@ -27,7 +28,17 @@ from jitney.frontend.python.types import (
     alternatives,
     union_of,
 )
-from jitney.frontend.python.values import FALSE, TRUE, Typed, boolean, float_places, is_big, known, number
+from jitney.frontend.python.values import (
+    FALSE,
+    TRUE,
+    Typed,
+    boolean,
+    float_places,
+    holds,
+    is_big,
+    known,
+    number,
+)
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, I8, I32, I64
 from jitney.ir.values import constant, zero
@@ -40,7 +51,7 @@ if TYPE_CHECKING:
     from jitney.frontend.python.types import PyType
     from jitney.ir.values import Value
 
-AS_NUMPY = {BOOL: BOOL_, INT: INT64, FLOAT: FLOAT64, COMPLEX: COMPLEX128}
+AS_NUMPY = {BOOL: BOOL_, INT: INT64, LARGE: UINT64, FLOAT: FLOAT64, COMPLEX: COMPLEX128}
 AS_PYTHON = {"b": BOOL, "i": INT, "u": INT, "f": FLOAT, "c": COMPLEX}
 
 
@@ -89,14 +100,14 @@ def _precision(type: Number) -> int:
     return (4 if type.size <= 2 else 8) if type.rank <= 1 else type.parts[0].size
 
 
-def either(cx: Context, is_python: Value, python: Number, numpy: Number, parts: Sequence[Value]) -> Typed:
-    """A number that is a Python one or its twin in NumPy, as an i1 decides."""
-    if is_python.op is ops.CONST:
-        return Typed(python if is_python.aux else numpy, parts)
-    union = union_of([python, numpy])
+def either(cx: Context, is_first: Value, first: Number, second: Number, parts: Sequence[Value]) -> Typed:
+    """A number of the first type if an i1 is true, and else of the second. The two have the same parts."""
+    if is_first.op is ops.CONST:
+        return Typed(first if is_first.aux else second, parts)
+    union = union_of([first, second])
     assert isinstance(union, Union)
-    tags = [constant(I8, union.members.index(type)) for type in (python, numpy)]
-    return Typed(union, [cx.b.select(is_python, *tags), *parts])
+    tags = [constant(I8, union.members.index(type)) for type in (first, second)]
+    return Typed(union, [cx.b.select(is_first, *tags), *parts])
 
 
 def shared_parts(value: Typed, type: Number) -> Sequence[Value] | None:
@@ -147,8 +158,8 @@ def cast(cx: Context, value: Typed, type: Number) -> Typed:
         if old.rank >= 2:
             resize = b.fptrunc if target.bits < part.type.bits else b.fpext
             parts = [resize(each, target) for each in value.parts]
-        elif old is INT:  # Python's ints go through a double
-            parts = [b.fptrunc(b.sitofp(part, DOUBLE), target)]
+        elif old in (INT, LARGE):  # Python's ints go through a double
+            parts = [b.fptrunc((b.sitofp if old is INT else b.uitofp)(part, DOUBLE), target)]
         elif old.size < 4 or old.kind == "i":
             parts = [b.sitofp(b.resize(part, I32, old.kind == "i") if old.size < 4 else part, target)]
         else:
@@ -222,13 +233,13 @@ def _exact_integer(cx: Context, value: Typed, type: Number) -> Typed:
     least, most = old.limits
     if (least < low or most > high) and not cx.options.wrap:
         wide = b.resize(part, I64, old.kind == "i")
-        if old is UINT64 or type is UINT64:
+        if most >> 63 or high >> 63:
             fits = b.icmp("ule", wide, min(high, 2**63 - 1))
         else:
             fits = b.icmp("ule", b.sub(wide, low), high - low)
         if type is INT:
             cx.require_fit(fits)
-        elif old is UINT64:
+        elif most >> 63:
             cx.require(fits, OverflowError, f"Python integer out of bounds for {type}")
         else:
             cx.require(fits, OverflowError, f"Python integer {{}} out of bounds for {type}", wide)
@@ -273,6 +284,9 @@ def as_index(cx: Context, value: Typed) -> Value:
     if type is INT:
         return value.parts[0]
     if isinstance(type, Union):
+        if set(type.members) == {INT, LARGE}:
+            cx.require_fit(holds(cx.b, value, [INT]))
+            return value.parts[1]
         parts = shared_parts(value, INT) if is_numeric(type) else None
         return (parts or cx.split(value, lambda member: Typed(INT, [as_index(cx, member)])).parts)[0]
     if type is not BOOL and not may_be_integer(type):

@@ -150,6 +150,8 @@ def conjugate(cx: Context, value: Typed) -> Any:
 @emitter("Number.item")
 def item(cx: Context, value: Typed) -> Any:
     type = _type(value)
+    if type is UINT64:
+        return cx.call("builtins.int", value)
     return convert(cx, value, AS_PYTHON[type.kind]) if type.is_numpy or type is INT else NotImplemented
 
 
@@ -190,7 +192,7 @@ def _count_bits(cx: Context, value: Typed, op: ops.Op) -> Any:
     if _type(value).rank > 1:
         return NotImplemented
     whole = cast(cx, value, INT).parts[0]
-    counted = cx.b.unary(op, whole if value.type is UINT64 else cx.b.unary(ops.ABS, whole))
+    counted = cx.b.unary(op, whole if _type(value).kind == "u" else cx.b.unary(ops.ABS, whole))
     return integer(counted if op is ops.CTPOP else cx.b.sub(cx.b.constant(I64, 64), counted))
 
 

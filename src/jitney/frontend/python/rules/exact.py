@@ -9,10 +9,10 @@ from __future__ import annotations
 
 from jitney.frontend.python import operators
 from jitney.frontend.python.expressions import SYMBOLS, evaluate_lazily, may_grow
-from jitney.frontend.python.rules import arithmetic, integers
+from jitney.frontend.python.rules import arithmetic, integers, large
 from jitney.frontend.python.rules.conversions import cast, convert, promote
 from jitney.frontend.python.syntax import ast
-from jitney.frontend.python.types import BOOL, BOOL_, FLOAT, INT, UINT64, Number
+from jitney.frontend.python.types import BOOL, BOOL_, FLOAT, INT, LARGE, UINT64, Number, Union, alternatives
 from jitney.frontend.python.values import FALSE, INT_MAX, TRUE, Typed, integer, is_big, known, literal
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, I1, I64, I128
@@ -36,7 +36,7 @@ class Tree:
 
 
 def _is_int(value: Tree | Typed) -> bool:
-    return isinstance(value, Tree) or value.type is INT or is_big(value)
+    return isinstance(value, Tree) or is_big(value) or set(alternatives(value.type)) <= {INT, LARGE}
 
 
 def _constant(value: Tree | Typed) -> int | None:
@@ -49,7 +49,7 @@ def _gather(cx: Context, node: ast.expr, earlier: list[Typed]) -> Tree | Typed:
     if isinstance(node, ast.UnaryOp):
         operand = _gather(cx, node.operand, earlier)
         cx.at(node)
-        if isinstance(operand, Tree) or (operand.type is INT and known(operand) is None):
+        if isinstance(operand, Tree) or (_is_int(operand) and known(operand) is None):
             return Tree("-", literal(0 if isinstance(node.op, ast.USub) else -1), operand)
         return operators.unary(cx, SYMBOLS[type(node.op)], operand)
     assert isinstance(node, ast.BinOp)
@@ -92,10 +92,12 @@ def evaluate_reduced(cx: Context, node: ast.BinOp) -> Typed:
     op = SYMBOLS[type(node.op)]
     if op == "&" and isinstance(right, Tree) and not isinstance(left, Tree):
         left, right = right, left
-    if isinstance(left, Tree) and _is_int(right) and not cx.options.wrap:
-        result = _mask(cx, left, right) if op == "&" else _reduce(cx, op, left, _plain(cx, right))
-        if result is not None:
-            return integer(result)
+    if isinstance(left, Tree) and _is_int(right):
+        right = _plain(cx, right)
+        if is_big(right) or not cx.options.wrap:
+            result = _mask(cx, left, right) if op == "&" else _reduce(cx, op, left, right)
+            if result is not None:
+                return result
     return operators.binary(cx, op, _plain(cx, left), _plain(cx, right))
 
 
@@ -103,7 +105,7 @@ def _low_bits(cx: Context, value: Tree | Typed) -> tuple[Value, Value]:
     """The low 64 bits, and whether anything on the way did not fit in them."""
     b = cx.b
     if not isinstance(value, Tree):
-        return (constant(I64, known(value)), TRUE) if is_big(value) else (value.parts[0], FALSE)
+        return large.low_bits(cx, value), large.is_large(cx, value)
     (x, x_overflowed), (y, y_overflowed) = _low_bits(cx, value.left), _low_bits(cx, value.right)
     overflowed = b.or_(x_overflowed, y_overflowed)
     if value.op == "<<":
@@ -115,27 +117,25 @@ def _low_bits(cx: Context, value: Tree | Typed) -> tuple[Value, Value]:
     return b.binary(integers.RING[value.op], x, y), overflowed
 
 
-def _mask(cx: Context, tree: Tree, mask: Tree | Typed) -> Value | None:
+def _mask(cx: Context, tree: Tree, mask: Typed) -> Typed | None:
     b = cx.b
-    mask = _plain(cx, mask)
-    if is_big(mask) and not 0 <= known(mask) < 2**64:
+    if not large.is_within_65_bits(mask):
         return None
     low, overflowed = _low_bits(cx, tree)
-    bits = _low_bits(cx, mask)[0]
-    result = b.and_(low, bits)
-    cx.require_fit(
-        b.icmp("sge", result, 0) if is_big(mask) else b.or_(b.icmp("sge", bits, 0), b.not_(overflowed))
-    )
-    return result
+    bits = large.low_bits(cx, mask)
+    if is_big(mask):
+        return large.from_unsigned(cx, b.and_(low, bits))
+    cx.require_fit(b.or_(b.or_(b.icmp("sge", bits, 0), large.is_large(cx, mask)), b.not_(overflowed)))
+    return large.binary(cx, "&", integer(low), mask) if mask.type is not INT else integer(b.and_(low, bits))
 
 
-def _reduce(cx: Context, op: str, tree: Tree, right: Typed) -> Value | None:
+def _reduce(cx: Context, op: str, tree: Tree, right: Typed) -> Typed | None:
     b, amount = cx.b, known(right)
     if op == ">>":
         return _shifted_product(cx, tree, amount) if amount is not None and 0 < amount < 128 else None
     if amount is not None and amount > 0 and amount.bit_count() == 1:
         return _mask(cx, tree, literal(amount - 1))
-    if is_big(right) or not _is_polynomial(tree):
+    if right.type is not INT or not _is_polynomial(tree):
         return None
     low, overflowed = _low_bits(cx, tree)
     modulus = right.parts[0]
@@ -145,7 +145,7 @@ def _reduce(cx: Context, op: str, tree: Tree, right: Typed) -> Value | None:
         lambda: integers.python(cx, "%", low, modulus),
         lambda: integer(_modulo(cx, tree, modulus)),
         0.9,
-    ).parts[0]
+    )
 
 
 def _is_polynomial(value: Tree | Typed) -> bool:
@@ -155,9 +155,11 @@ def _is_polynomial(value: Tree | Typed) -> bool:
 
 
 def _widened(cx: Context, value: Tree | Typed, modulus: Value) -> Value:
+    """An i128 with the same remainder, and small enough to be multiplied."""
     if isinstance(value, Tree):
         return cx.b.sext(_modulo(cx, value, modulus), I128)
-    return constant(I128, known(value)) if is_big(value) else cx.b.sext(value.parts[0], I128)
+    wide = large.widened(cx, value)
+    return wide if value.type is INT else cx.b.sext(_wide_remainder(cx, wide, modulus), I128)
 
 
 def _modulo(cx: Context, tree: Tree, modulus: Value) -> Value:
@@ -175,21 +177,44 @@ def _wide_remainder(cx: Context, wide: Value, modulus: Value) -> Value:
 def multiply_modulo(cx: Context, x: Value, y: Value, modulus: Value) -> Value:
     result = _reduce(cx, "%", Tree("*", integer(x), integer(y)), integer(modulus))
     assert result is not None
-    return result
+    return result.parts[0]
 
 
-def _shifted_product(cx: Context, tree: Tree, count: int) -> Value | None:
+def _shifted_product(cx: Context, tree: Tree, count: int) -> Typed | None:
+    b = cx.b
     factors = [_plain(cx, tree.left), _plain(cx, tree.right)]
-    if not all(map(_is_polynomial, factors)):
+    if not all(map(large.is_within_65_bits, factors)):
         return None
-    x, y = (_widened(cx, factor, zero(I64)) for factor in factors)
-    return _narrowed(cx, cx.b.ashr(cx.b.mul(x, y), count))
+    product = b.mul(*[large.widened(cx, factor) for factor in factors])
+    if all(factor.type is INT for factor in factors):
+        return integer(_narrowed(cx, b.ashr(product, count)))
+    is_unsigned = b.and_(*[large.is_large(cx, factor) for factor in factors])  # only then can it reach 2**127
+    return large.narrowed(cx, b.select(is_unsigned, b.lshr(product, count), b.ashr(product, count)))
 
 
 def _narrowed(cx: Context, wide: Value) -> Value:
     low = cx.b.trunc(wide, I64)
     cx.require_fit(cx.b.icmp("eq", cx.b.sext(low, I128), wide))
     return low
+
+
+def with_large(cx: Context, op: str, left: Typed, right: Typed) -> Typed | None:
+    """An operand may be a large int. Gives None if the unions have to be split first."""
+    if large.is_within_65_bits(left) and large.is_within_65_bits(right):
+        return large.binary(cx, op, left, right)
+    amount = known(right) if is_big(right) and large.is_within_65_bits(left) else None
+    if op == "%" and amount == 2**64:
+        return large.from_unsigned(cx, large.low_bits(cx, left))
+    if op == "/" and amount is not None and 0 < amount < 2**900 and amount.bit_count() == 1:
+        return arithmetic.binary(cx, "*", convert(cx, left, FLOAT), literal(1 / amount))
+    if isinstance(left.type, Union) or isinstance(right.type, Union):
+        return None
+    is_exact = op in arithmetic.COMPARISONS and not any(
+        getattr(v.type, "is_numpy", False) for v in (left, right)
+    )
+    if is_exact or is_big(left) or is_big(right):
+        return _in_python(cx, op, left, right)
+    return arithmetic.ordinary(cx, op, left, right)
 
 
 # Constants beyond 64 bits
@@ -222,8 +247,12 @@ def with_big_constant(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
         return retried(convert(cx, big, FLOAT))
     if type.is_numpy:
         return retried(convert(cx, big, promote(type, INT)))
-    if cx.options.wrap and op in integers.RING:
+    if cx.options.wrap and op in integers.OVERFLOWS:
         return retried(integer(value))
+    if large.is_within_65_bits(big):
+        return large.binary(cx, op, left, right)
+    if op == "%" and value == 2**64 and not is_first:
+        return large.from_unsigned(cx, large.low_bits(cx, other))
     return _int_with_big(cx, op, value, cast(cx, other, INT).parts[0], is_first) or _in_python(
         cx, op, left, right
     )
@@ -252,7 +281,7 @@ def _int_with_big(cx: Context, op: str, value: int, small: Value, is_first: bool
 
 def _in_python(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     """What is left is rare, and needs Python's own long arithmetic."""
-    if op in ("**", "<<") and not is_big(left):
+    if op in ("**", "<<") and is_big(right):
         raise cx.refuse(f"the right operand of {op} is too large")
     if op[0] in "/%" and not is_big(right):
         cx.require(operators.truth(cx, right), ZeroDivisionError, "division by zero")

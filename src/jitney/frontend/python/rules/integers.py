@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jitney.frontend.python.rules import floats
-from jitney.frontend.python.types import FLOAT, UINT64, Number
+from jitney.frontend.python.types import FLOAT, LARGE, UINT64, Number
 from jitney.frontend.python.values import INT_MIN, TRUE, Typed, integer, known
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, I64, I128
@@ -27,7 +27,7 @@ def compare(cx: Context, op: str, left: Typed, right: Typed) -> Value:
     x, y = left.parts[0], right.parts[0]
     if first is not second:
         x, y = b.resize(x, I64, first.kind == "i"), b.resize(y, I64, second.kind == "i")
-    is_signed = "i" in (first.kind, second.kind) and UINT64 not in (first, second)
+    is_signed = "i" in (first.kind, second.kind) and not {UINT64, LARGE} & {first, second}
     predicate = _PREDICATES[op]
     answer = b.icmp(predicate if op in ("==", "!=") else "us"[is_signed] + predicate, x, y)
     if is_signed or "i" not in (first.kind, second.kind):
@@ -85,12 +85,17 @@ def _true_divide(cx: Context, x: Value, y: Value) -> Typed:
     exact = b.and_(floats.fits_double(cx, x), floats.fits_double(cx, y))
     if cx.options.error_model != "python":
         exact = b.or_(exact, b.icmp("eq", y, 0))
-    return cx.choose(exact, as_doubles, lambda: _long_division(cx, x, y), floats.USUALLY)
+
+    def exactly() -> Typed:
+        return long_division(cx, b.unary(ops.ABS, x), b.unary(ops.ABS, y), b.and_(b.xor(x, y), INT_MIN))
+
+    return cx.choose(exact, as_doubles, exactly, floats.USUALLY)
 
 
-def _long_division(cx: Context, x: Value, y: Value) -> Typed:
+def long_division(cx: Context, x: Value, y: Value, sign_bit: Value) -> Typed:
+    """Of unsigned numbers, to 62 bits and one more that says whether anything is left."""
     b = cx.b
-    sizes = [b.unary(ops.ABS, value) for value in (x, y)]
+    sizes = x, y
     shifts = [b.unary(ops.CTLZ, b.or_(size, 1)) for size in sizes]
     top, bottom = (b.shl(size, shift) for size, shift in zip(sizes, shifts))
     scaled = b.shl(b.zext(top, I128), 62)
@@ -98,7 +103,7 @@ def _long_division(cx: Context, x: Value, y: Value) -> Typed:
     is_inexact = b.icmp("ne", b.mul(quotient, bottom), b.trunc(scaled, I64))
     rounded = b.sitofp(b.or_(quotient, b.zext(is_inexact, I64)), DOUBLE)
     exponent = b.add(b.sub(shifts[1], shifts[0]), 1023 - 62)
-    scale = b.or_(b.shl(exponent, 52), b.and_(b.xor(x, y), INT_MIN))
+    scale = b.or_(b.shl(exponent, 52), sign_bit)
     return Typed(FLOAT, [b.fmul(rounded, b.bitcast(scale, DOUBLE))])
 
 
