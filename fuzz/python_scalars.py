@@ -114,7 +114,7 @@ def is_excused(want, got, expression, is_negative):
 
 def write_function(expressions):
     lines = [f"    if which == {number}: return {text}\n" for number, text in enumerate(expressions)]
-    return load("def function(which, x, y):\n" + "".join(lines), cmath=cmath, MASK=2**64 - 1)["function"]
+    return load("def function(which, x, y):\n" + "".join(lines) + "    return None\n", cmath=cmath, MASK=2**64 - 1)["function"]
 
 
 def check(seed):
@@ -139,6 +139,8 @@ def check(seed):
             x, y = (sample(rng, cls) for cls in classes)
             if ("** y" in expression or "<<" in expression) and type(y) is int and type(x) in (int, bool):
                 y = min(y, 200)
+            if "** y" in expression and "c" in kinds and not abs(y) < 200:
+                continue  # the phase of such a power is all rounding error
             want, got = outcome(function, (which, x, y)), outcome(compiled, (which, x, y))
             is_close = expression in CLOSE or (
                 "**" in expression and type(want) not in [*PYTHON_TYPES, type(x)]

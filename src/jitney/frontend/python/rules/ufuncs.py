@@ -305,7 +305,7 @@ _register_test("isfinite", floats.is_finite, TRUE)
 
 @_ufunc("signbit", 1)
 def sign_bit(cx: Context, x: Typed) -> Typed:
-    value = convert(cx, x, FLOAT32 if x.type is FLOAT32 else FLOAT64).parts[0]
+    [value] = _as_floats(cx, x if common_type(x).rank > 1 else convert(cx, x, FLOAT64))[1]
     return Typed(
         BOOL_, [cx.b.fcmp("olt", cx.b.binary(ops.COPYSIGN, cx.b.constant(value.type, 1.0), value), 0.0)]
     )
