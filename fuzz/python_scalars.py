@@ -114,7 +114,9 @@ def is_excused(want, got, expression, is_negative):
 
 def write_function(expressions):
     lines = [f"    if which == {number}: return {text}\n" for number, text in enumerate(expressions)]
-    return load("def function(which, x, y):\n" + "".join(lines) + "    return None\n", cmath=cmath, MASK=2**64 - 1)["function"]
+    return load(
+        "def function(which, x, y):\n" + "".join(lines) + "    return None\n", cmath=cmath, MASK=2**64 - 1
+    )["function"]
 
 
 def check(seed):

@@ -232,7 +232,12 @@ def in_one_row(cx: Context, value: Typed, dtype: Number, order: str) -> Typed:
     """
     b, type = cx.b, value.type
     size = broadcasting.product(cx, shape(value))
-    if isinstance(type, Array) and type.dtype is dtype and (type.ndim == 1 or type.layout == order):
+    if (
+        isinstance(type, Array)
+        and type.dtype is dtype
+        and not type.swapped
+        and (type.ndim == 1 or type.layout == order)
+    ):
         return value if type.ndim == 1 else broadcasting.view_of(value, [size], layout="C")
     row = array_type(dtype, 1)
 
