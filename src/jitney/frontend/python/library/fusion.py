@@ -106,14 +106,18 @@ def _element(value: Typed, numbers: Sequence[Typed]) -> Typed:
 
 
 def layout_of(value: Typed) -> str:
-    """As in NumPy, a result is in Fortran order if its operands are."""
-    ndim = len(shape(value))
-    layouts = {
-        each.type.layout
-        for each in operands_of(value)
-        if isinstance(each.type, Array) and each.type.ndim == ndim
-    }
-    return "F" if "F" in layouts and "C" not in layouts else "C"
+    """As in NumPy, a result is in Fortran order if the operands that have an order at all are."""
+    orders = {_order_in_memory(each) for each in operands_of(value) if isinstance(each.type, Array)}
+    return "F" if "F" in orders and "C" not in orders else "C"
+
+
+def _order_in_memory(array: Typed) -> str:
+    type = broadcasting.array_of(array)
+    axes = [axis for axis, length in enumerate(shape_of(array)) if length is not broadcasting.ONE]
+    if len(axes) < 2 or type.layout != "A":
+        return type.layout if len(axes) > 1 else ""
+    first, last = (array.parts[2 + type.ndim + axis].op is ops.CONST for axis in (axes[0], axes[-1]))
+    return "F" if first and not last else "C"  # a view keeps the constant stride of what it was cut from
 
 
 def elementwise(cx: Context, function: Compute, *values: Typed) -> Typed:

@@ -15,7 +15,7 @@ from jitney.frontend.python.rules import arithmetic, elements, floats, ufuncs
 from jitney.frontend.python.rules.conversions import cast, truth_of_number
 from jitney.frontend.python.rules.creation import as_dtype, new_array
 from jitney.frontend.python.rules.reductions import find, pick
-from jitney.frontend.python.types import BOOL_, INT64, NONE, UINT64, Number, Tuple
+from jitney.frontend.python.types import BOOL_, INT64, NONE, UINT64, Array, Number, Tuple
 from jitney.frontend.python.values import (
     FALSE,
     NO_VALUE,
@@ -33,6 +33,8 @@ from jitney.frontend.python.values import (
 )
 from jitney.ir import ops
 from jitney.ir.flags import NSW, REASSOCIATE
+from jitney.ir.types import I64
+from jitney.ir.values import constant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,8 +80,10 @@ class PairwiseSum(Reduction):
     def whole(self, values: Typed) -> Typed:
         from jitney.frontend.python.library.pairwise import complex_sum, real_sum
 
-        cx = self.cx
-        row = fusion.in_one_row(cx, values, self.dtype, fusion.layout_of(values))
+        cx, order = self.cx, fusion.layout_of(values)
+        if isinstance(values.type, Array) and values.type.layout == "A" and values.type.ndim > 1:
+            values, order = _closest_axis_last(cx, values), "C"
+        row = fusion.in_one_row(cx, values, self.dtype, order)
         add_up = complex_sum if self.dtype.kind == "c" else real_sum
         return self.step(self.start, cx.call(add_up, row, integer(0), integer(row.parts[2])))
 
@@ -94,6 +98,18 @@ class PairwiseSum(Reduction):
                 is_farther = b.icmp("sge" if other < axis else "sgt", distances[other], distances[axis])
                 is_closest = b.and_(is_closest, b.or_(b.icmp("eq", length, 1), is_farther))
         return is_closest
+
+
+def _closest_axis_last(cx: Context, array: Typed) -> Typed:
+    """The array or its transpose."""
+    b, shape, strides = cx.b, shape_of(array), strides_of(cx.b, array)
+    if strides[-1] is constant(I64, array_of(array).dtype.size):
+        return array
+    is_flipped = b.icmp("ult", b.unary(ops.ABS, strides[0]), b.unary(ops.ABS, strides[-1]))
+    shape, strides = (
+        [b.select(is_flipped, *pair) for pair in zip(row[::-1], row)] for row in (shape, strides)
+    )
+    return view_of(array, shape, strides)
 
 
 class Truth(Reduction):
@@ -166,7 +182,7 @@ class Position(Reduction):
             is_news = b.fcmp("ult" if self.extreme.op == "<" else "ugt", x.parts[0], best.parts[0])
             return cx.choose(
                 is_news,
-                lambda: pick(cx, b.fcmp("ord", *best.parts, *best.parts), taken, kept),
+                lambda: pick(cx, b.fcmp("ord", best.parts[0], best.parts[0]), taken, kept),
                 lambda: kept,
                 0.05,
             )

@@ -240,6 +240,12 @@ def select(cx: Context, array: Typed, index: Typed) -> Any:
         places = [picker.parts[1] for picker in selection.pickers]
         return elements.read(cx, array, selection.address(selection.base.parts[1], *places))
     result = new_array(cx, dtype, selection.shape)
+    if len(selection.lengths) > len(
+        selection.indices
+    ):  # an empty axis would keep the indices from being seen
+        cx.choose(
+            cx.b.icmp("eq", elements.size_of(cx, result), 0), selection.check, probability=broadcasting.RARELY
+        )
 
     def copy(addresses: list[Value]) -> None:
         elements.store_raw(

@@ -294,7 +294,7 @@ def flip(cx: Context, m: Typed, axis: Typed = NO_VALUE) -> Typed:
         cuts = [
             make_slice([NO_VALUE, NO_VALUE, literal(-1 if k in axes else 1)]) for k in range(array_of(m).ndim)
         ]
-        return operators.get_item(cx, m, make_tuple(cuts))
+        return operators.get_item(cx, m, make_tuple(cuts)) if cuts else elements.load_raw(cx, m, m.parts[1])
 
     return (
         along(*range(array_of(m).ndim)) if axis.type is NONE else for_axis(cx, axis, array_of(m).ndim, along)

@@ -103,7 +103,7 @@ def unique(ar, return_index=False, return_inverse=False, return_counts=False):
         ordered = np.sort(ar, None)
     is_new = np.ones(len(ordered), np.bool_)
     is_new[1:] = (ordered[1:] != ordered[:-1]) & ~np.isnan(ordered[:-1])
-    results = (ordered[is_new],)
+    results: Any = (ordered[is_new],)
     if return_index:
         results += (order[is_new],)
     if return_inverse:

@@ -55,7 +55,7 @@ def mean(
         )
         return fusion.elementwise(
             cx, lambda x: cast(cx, arithmetic.binary(cx, "/", x, count), x.type), result
-        )  # type: ignore[arg-type]
+        )
 
     return cx.split(sums, lambda result: cx.force(divide(result)))
 
@@ -124,14 +124,14 @@ def mean_of_numbers(a, axis=None):
 
 @routine("numpy.nanmin", when=_is_real)
 def least_number(a):
-    if a.dtype.kind != "f" or np.isnan(a).all():
+    if a.dtype.kind != "f" or np.all(np.isnan(a)):
         return a.min()
     return np.where(np.isnan(a), np.inf, a).min()
 
 
 @routine("numpy.nanmax", when=_is_real)
 def greatest_number(a):
-    if a.dtype.kind != "f" or np.isnan(a).all():
+    if a.dtype.kind != "f" or np.all(np.isnan(a)):
         return a.max()
     return np.where(np.isnan(a), -np.inf, a).max()
 
@@ -145,8 +145,8 @@ def _are_array_like(a, b, *others):
 
 @routine("numpy.isclose", when=_are_array_like)
 def is_close(a, b, rtol=1e-5, atol=1e-8, equal_nan=False):
-    x = a if np.isscalar(a) else np.asarray(a)
-    y = (b if np.isscalar(b) else np.asarray(b)) * 1.0
+    x: Any = a if np.isscalar(a) else np.asarray(a)
+    y: Any = b * 1.0 if np.ndim(b) == 0 else np.asarray(b) * 1.0
     is_near = (np.abs(x - y) <= atol + rtol * np.abs(y)) & np.isfinite(y)
     return is_near | (x == y) | (np.isnan(x) & np.isnan(y) & bool(equal_nan))
 

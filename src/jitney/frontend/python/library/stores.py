@@ -127,19 +127,19 @@ def set_slice(cx: Context, array: Typed, index: Typed, item: Typed) -> Any:
     is_element = not shape_of(target) and known(index) is not ...
     if is_element and (fusion.is_sequence(item.type) or fusion.shape(item)):
         raise cx.refuse("one element cannot be set to a sequence", "index the sequence, or use a slice")
-    return assign(cx, target, item)  # type: ignore[func-returns-value]
+    return assign(cx, target, item)
 
 
 @emitter("Array.fill", unions=True)
 def fill(cx: Context, array: Typed, value: Typed) -> Any:
-    return assign(cx, array, value) if is_numeric(value.type) else NotImplemented  # type: ignore[func-returns-value]
+    return assign(cx, array, value) if is_numeric(value.type) else NotImplemented
 
 
 def store_result(cx: Context, target: Typed, result: Typed) -> Typed:
     """As a ufunc does with its `out`."""
     if isinstance(result.type, Union):
         return cx.split(result, lambda member: store_result(cx, target, member))
-    given = fusion.dtype_of(result) if fusion.is_array(result.type) else result.type
+    given: Any = fusion.dtype_of(result) if fusion.is_array(result.type) else result.type
     dtype = target.type.dtype if isinstance(target.type, Array) else None
     if not isinstance(dtype, Number) or _KINDS_IN_ORDER.index(given.kind) > _KINDS_IN_ORDER.index(dtype.kind):
         raise cx.refuse(
