@@ -64,6 +64,9 @@ class Writer:
             lambda: f"({left} if {self.condition(depth - 1)} else {right})",
             lambda: f"({left} {self.choose('and', 'or')} {right})",
             lambda: f"{self.choose('int', 'round', 'math.floor', 'math.ceil')}({self.real(depth - 1)})",
+            lambda: (
+                f"((int({left}) * 0x9E3779B97F4A7C15 ^ int({right})) % 2**64 >> {self.choose(1, 33, 60)})"
+            ),
             lambda: f"int(counts[{self.index()}])",
             lambda: f"int({self.condition(depth - 1)})",
             lambda: self.choose(
@@ -117,6 +120,10 @@ class Writer:
             lambda: f"{real} {self.choose('+', '+', '-', '*', '/')}= {self.real(1)}",
             lambda: f"{real} += {self.real(0)}",
             lambda: f"x, s, a = s, {self.real(1)}, {self.whole(1)}",
+            lambda: f"{whole} *= {self.whole(0)}; {whole} {self.choose('&= 127', '%= 101')}",
+            lambda: self.choose(
+                "row = row * 2 + x", "values[1:] += values[:-1]", "s += (row * other[:1]).sum()"
+            ),
             lambda: f"counts[{self.index()}] = {self.whole(1)}",
             lambda: (
                 f"{self.choose('values', 'row')}[{self.index()}] {self.choose('', '+', '*')}= {self.real(1)}"

@@ -67,6 +67,7 @@ EXACT = [
     *_each("math.{}(x)", "sqrt log log2 log10 log1p exp expm1 sin cos tan asin acos atan sinh cosh tanh asinh"),
     *_each("math.{}(x)", "acosh atanh erf erfc floor ceil fabs isnan isinf isfinite degrees radians modf frexp"),
     *_each("math.{}(x)", "gamma lgamma isqrt cbrt exp2"),
+    "math.factorial(x % 21)", "math.comb(x % 67, y % 70)", "math.perm(x % 15, y % 17)",
     *_each("math.{}(x, y)", "pow atan2 copysign fmod remainder hypot log gcd lcm nextafter isclose"),
     *_each("cmath.{}(x)", "sqrt exp log phase isnan"),
     *_each("np.{}(x)", "bool_ float32 float64 complex128 isnan isinf isfinite sign signbit floor ceil rint trunc"),

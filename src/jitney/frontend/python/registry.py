@@ -70,7 +70,7 @@ _PACKAGE = "jitney.frontend.python."
 # For each module of Python and each family of types, the modules that have its keys
 FAMILIES = {
     "builtins": "rules.builtins rules.reductions rules.strings rules.output",
-    "math": "rules.mathlib rules.special",
+    "math": "rules.mathlib rules.counting rules.special",
     "cmath": "rules.complexes",
     "operator": "rules.reductions",
     "numpy": "rules.creation rules.dtypes rules.ufuncs rules.indices",

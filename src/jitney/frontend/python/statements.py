@@ -11,15 +11,13 @@ from jitney.frontend.python.expressions import (
     as_declared,
     evaluate,
     evaluate_lazily,
-    may_grow,
     read_variable,
     test,
     write_variable,
 )
 from jitney.frontend.python.flow import PathEnds, Setting
-from jitney.frontend.python.rules.conversions import is_numeric
 from jitney.frontend.python.source import MISSING
-from jitney.frontend.python.syntax import ast, walk
+from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import (
     ERROR,
     Array,
@@ -72,38 +70,19 @@ def run(cx: Context, body: Sequence[ast.stmt]) -> None:
     pending = list(reversed(body))
     while pending:
         node = pending.pop()
-        if pending and isinstance(pending[-1], ast.AugAssign) and (joined := _reduced(cx, node, pending[-1])):
-            node = joined
-            pending.pop()
+        if pending and _is_reduction(pending[-1]):
+            from jitney.frontend.python.rules.exact import as_one_statement
+
+            if joined := as_one_statement(cx, node, pending[-1]):
+                node = joined
+                pending.pop()
         cx.at(node)
         _LOWER.get(type(node), _rare)(cx, node)
         cx.release_unused()
 
 
-def _reduced(cx: Context, first: ast.stmt, second: ast.AugAssign) -> ast.Assign | None:
-    """`h *= k` and then `h &= mask` as one statement, so that the int in between need not fit in 64 bits."""
-    if not isinstance(second.op, (ast.BitAnd, ast.Mod)) or not isinstance(first, (ast.Assign, ast.AugAssign)):
-        return None
-    target, *others = first.targets if isinstance(first, ast.Assign) else [first.target]
-    name = getattr(second.target, "id", "")
-    if others or getattr(target, "id", None) != name or cx.catching or name in cx.options.locals:
-        return None
-    old = cx.variables.get(cx.frame.keys.get(name, ""), NOT_BOUND)
-    is_plain = all(
-        not isinstance(each, (ast.Call, ast.NamedExpr)) and getattr(each, "id", "") != name
-        for each in walk(second.value)
-    )
-    if not is_plain or not is_numeric(old.type):
-        return None
-    place: Any = {"lineno": first.lineno, "col_offset": first.col_offset}
-    value = first.value
-    if isinstance(first, ast.AugAssign):
-        value = ast.BinOp(ast.Name(name, ast.Load(), **place), first.op, value, **place)
-    return (
-        ast.Assign([target], ast.BinOp(value, second.op, second.value, **place), **place)
-        if may_grow(value)
-        else None
-    )
+def _is_reduction(node: ast.stmt) -> bool:
+    return isinstance(node, ast.AugAssign) and isinstance(node.op, (ast.BitAnd, ast.Mod))
 
 
 def dead_after(cx: Context, node: ast.stmt) -> frozenset[str]:

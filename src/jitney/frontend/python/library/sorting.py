@@ -13,7 +13,7 @@ from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules import elements, ufuncs
 from jitney.frontend.python.rules.conversions import convert, promote
 from jitney.frontend.python.rules.creation import new_array
-from jitney.frontend.python.types import INT64, NONE, Array, Number
+from jitney.frontend.python.types import BOOL, INT64, NONE, Array, Number
 from jitney.frontend.python.values import NO_VALUE, Typed, known, literal, shape_of, static
 
 TYPE_CHECKING = False
@@ -60,7 +60,7 @@ def sort(cx: Context, a: Typed, axis: Typed = _LAST, kind: Typed = NO_VALUE) -> 
 def argsort(
     cx: Context, a: Typed, axis: Typed = _LAST, kind: Typed = NO_VALUE, *, stable: Typed = NO_VALUE
 ) -> Any:
-    if not _is_ordered(a.type) or known(kind) not in _KINDS:
+    if not _is_ordered(a.type) or known(kind) not in _KINDS or stable.type not in (NONE, BOOL):
         return NotImplemented
     if axis.type is NONE:
         return cx.call("numpy.argsort", cx.call("Array.ravel", a))

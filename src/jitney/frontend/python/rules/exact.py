@@ -8,18 +8,30 @@ each leaf and each product on its own. If the tree meets anything but ints, it i
 from __future__ import annotations
 
 from jitney.frontend.python import operators
-from jitney.frontend.python.expressions import SYMBOLS, evaluate_lazily, may_grow
+from jitney.frontend.python.expressions import SYMBOLS, evaluate_lazily, may_grow, peek
 from jitney.frontend.python.rules import arithmetic, integers, large
-from jitney.frontend.python.rules.conversions import cast, convert, promote
-from jitney.frontend.python.syntax import ast
+from jitney.frontend.python.rules.conversions import cast, convert, is_numeric, promote
+from jitney.frontend.python.syntax import ast, walk
 from jitney.frontend.python.types import BOOL, BOOL_, FLOAT, INT, LARGE, UINT64, Number, Union, alternatives
-from jitney.frontend.python.values import FALSE, INT_MAX, TRUE, Typed, integer, is_big, known, literal
+from jitney.frontend.python.values import (
+    FALSE,
+    INT_MAX,
+    NOT_BOUND,
+    TRUE,
+    Typed,
+    integer,
+    is_big,
+    known,
+    literal,
+)
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, I1, I64, I128
 from jitney.ir.values import constant, zero
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from jitney.frontend.python.context import Context
     from jitney.ir.values import Value
 
@@ -99,6 +111,32 @@ def evaluate_reduced(cx: Context, node: ast.BinOp) -> Typed:
             if result is not None:
                 return result
     return operators.binary(cx, op, _plain(cx, left), _plain(cx, right))
+
+
+def as_one_statement(cx: Context, first: ast.stmt, second: ast.stmt) -> ast.Assign | None:
+    """`h *= k` followed by `h &= mask`, if nothing could see the int in between."""
+    assert isinstance(second, ast.AugAssign)
+    if not isinstance(first, (ast.Assign, ast.AugAssign)) or not isinstance(second.target, ast.Name):
+        return None
+    name = second.target.id
+    targets = first.targets if isinstance(first, ast.Assign) else [first.target]
+    if [getattr(each, "id", None) for each in targets] != [name] or cx.catching or name in cx.options.locals:
+        return None
+    if any(
+        isinstance(each, (ast.Call, ast.NamedExpr)) or getattr(each, "id", "") == name
+        for each in walk(second.value)
+    ):
+        return None
+    place: Any = {"lineno": first.lineno, "col_offset": first.col_offset}
+    value = first.value
+    is_number = is_numeric(cx.variables.get(cx.frame.keys.get(name, ""), NOT_BOUND).type)
+    if isinstance(first, ast.AugAssign):
+        value = ast.BinOp(ast.Name(name, ast.Load(), **place), first.op, value, **place)
+    else:  # even an array would come out the same, if what reduces it is an int
+        is_number |= isinstance(getattr(second.value, "value", None) or peek(cx, second.value), int)
+    if not is_number or not may_grow(value):
+        return None
+    return ast.Assign(targets, ast.BinOp(value, second.op, second.value, **place), **place)
 
 
 def _low_bits(cx: Context, value: Tree | Typed) -> tuple[Value, Value]:

@@ -7,9 +7,8 @@ from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import floats
 from jitney.frontend.python.rules.builtins import to_whole
 from jitney.frontend.python.rules.conversions import as_double, as_index, is_numeric
-from jitney.frontend.python.types import FLOAT, NONE
+from jitney.frontend.python.types import FLOAT
 from jitney.frontend.python.values import (
-    NO_VALUE,
     Typed,
     boolean,
     integer,
@@ -234,48 +233,6 @@ def _register_rounding(name: str, rounding: ops.Op) -> None:
 
 for _name, _rounding in (("floor", ops.FLOOR), ("ceil", ops.CEIL), ("trunc", ops.FTRUNC)):
     _register_rounding(_name, _rounding)
-
-
-def _on_integers(cx: Context, routine: str, *values: Typed) -> Typed:
-    from jitney.frontend.python.rules import routines
-
-    return cx.call(getattr(routines, routine), *[integer(as_index(cx, value)) for value in values])
-
-
-@_function("gcd")
-def common_divisor(cx: Context, *values: Typed) -> Typed:
-    result = values[0] if len(values) > 1 else literal(0)
-    for value in values[len(values) > 1 :]:
-        result = _on_integers(cx, "greatest_common_divisor", result, value)
-    return result
-
-
-@_function("lcm")
-def common_multiple(cx: Context, *values: Typed) -> Typed:
-    result = literal(1)
-    for value in values:
-        result = _on_integers(cx, "least_common_multiple", result, value)
-    return result
-
-
-@_function("isqrt")
-def integer_root(cx: Context, n: Typed, /) -> Typed:
-    return _on_integers(cx, "integer_root", n)
-
-
-@_function("factorial")
-def factorial(cx: Context, n: Typed, /) -> Typed:
-    return _on_integers(cx, "falling_product", n, n)
-
-
-@_function("perm")
-def permutations(cx: Context, n: Typed, k: Typed = NO_VALUE, /) -> Typed:
-    return _on_integers(cx, "falling_product", n, n if k.type is NONE else k)
-
-
-@_function("comb")
-def combinations(cx: Context, n: Typed, k: Typed, /) -> Typed:
-    return _on_integers(cx, "combinations", n, k)
 
 
 @_function("prod")

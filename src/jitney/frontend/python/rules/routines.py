@@ -166,36 +166,6 @@ def least_common_multiple(x, y):
     return x * 0 if x == 0 or y == 0 else abs(x // greatest_common_divisor(x, y) * y)
 
 
-def integer_root(n):
-    if n < 0:
-        raise ValueError("isqrt() argument must be nonnegative")
-    root = min(int(math.sqrt(n)), 3037000499)  # the root of the largest int
-    return root - 1 if root * root > n else root
-
-
-def falling_product(n, count):
-    if n < 0 or count < 0:
-        raise ValueError("the arguments must not be negative")
-    if count > n:
-        return 0
-    product = 1
-    for taken in range(count):
-        product *= n - taken
-    return product
-
-
-def combinations(n, k):
-    if n < 0 or k < 0:
-        raise ValueError("the arguments must not be negative")
-    if k > n:
-        return 0
-    ways = 1
-    for taken in range(min(k, n - k)):
-        common = greatest_common_divisor(ways, taken + 1)
-        ways = ways // common * ((n - taken) // ((taken + 1) // common))
-    return ways
-
-
 def round_scaled(x, digits):
     """NumPy's rounding, which rounds the scaled value."""
     scale = power_of_ten(min(abs(digits), 309))

@@ -354,19 +354,25 @@ for _name, _op, _keeps in (
 # Functions of integers
 
 
-def _register_divisor_function(name: str, routine: str) -> None:
-    @_ufunc(name, 2)
-    def function(cx: Context, x: Typed, y: Typed) -> Typed:
-        from jitney.frontend.python.rules import routines
-
-        type, values = _alike(cx, x, y)
-        if type.rank != 1:
-            raise cx.refuse(f"numpy.{name} needs integers, not {type}")
-        return cx.call(getattr(routines, routine), *values)
+def _as_integers(cx: Context, x: Typed, y: Typed) -> list[Typed]:
+    type, values = _alike(cx, x, y)
+    if type.rank != 1:
+        raise cx.refuse(f"integers are needed here, not {type}")
+    return values
 
 
-_register_divisor_function("gcd", "greatest_common_divisor")
-_register_divisor_function("lcm", "least_common_multiple")
+@_ufunc("gcd", 2)
+def common_divisor(cx: Context, x: Typed, y: Typed) -> Typed:
+    from jitney.frontend.python.rules.routines import greatest_common_divisor
+
+    return cx.call(greatest_common_divisor, *_as_integers(cx, x, y))
+
+
+@_ufunc("lcm", 2)
+def common_multiple(cx: Context, x: Typed, y: Typed) -> Typed:
+    from jitney.frontend.python.rules.routines import least_common_multiple
+
+    return cx.call(least_common_multiple, *_as_integers(cx, x, y))
 
 
 @_ufunc("bitwise_count", 1)
