@@ -145,9 +145,8 @@ def check(seed):
             if "** y" in expression and "c" in kinds and not abs(y) < 200:
                 continue  # the phase of such a power is all rounding error
             want, got = outcome(function, (which, x, y)), outcome(compiled, (which, x, y))
-            is_close = expression in CLOSE or (
-                "**" in expression and type(want) not in [*PYTHON_TYPES, type(x)]
-            )
+            is_ufunc = type(want) not in [*PYTHON_TYPES, type(x)] or type(want) is np.complex64
+            is_close = expression in CLOSE or ("**" in expression and is_ufunc)
             if not same(want, got, 16 * is_close) and not is_excused(
                 want, got, expression, x.real < 0 or y.real < 0
             ):

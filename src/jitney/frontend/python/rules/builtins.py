@@ -18,6 +18,7 @@ from jitney.frontend.python.rules.conversions import (
 )
 from jitney.frontend.python.types import (
     BOOL,
+    BOOL_,
     COMPLEX,
     FLOAT,
     INT,
@@ -154,7 +155,7 @@ def to_whole(cx: Context, value: Typed, rounding: ops.Op) -> Typed:
 
 @emitter("builtins.round", unions=True)
 def rounded(cx: Context, number: Typed, ndigits: Typed = NO_VALUE) -> Any:
-    if not is_numeric(number.type) or any(type.kind == "c" for type in numbers_in(number)):
+    if not is_numeric(number.type) or any(type.kind == "c" or type is BOOL_ for type in numbers_in(number)):
         return NotImplemented
     if ndigits.type is NONE:
         return to_whole(cx, number, ops.RINT)

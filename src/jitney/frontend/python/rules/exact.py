@@ -90,7 +90,14 @@ def _operands(cx: Context, node: ast.BinOp, earlier: list[Typed]) -> tuple[Tree 
     right = _gather(cx, node.right, earlier)
     waiting = earlier.pop()
     cx.at(node)
-    return left if isinstance(left, Tree) else waiting, right
+    left = left if isinstance(left, Tree) else waiting
+    if _is_int(left) or _is_int(right):  # beside an int, a bool is one too
+        return _without_bool(cx, left), _without_bool(cx, right)
+    return left, right
+
+
+def _without_bool(cx: Context, value: Tree | Typed) -> Tree | Typed:
+    return cast(cx, value, INT) if isinstance(value, Typed) and value.type is BOOL else value
 
 
 def _plain(cx: Context, value: Tree | Typed) -> Typed:
@@ -247,6 +254,8 @@ def with_large(cx: Context, op: str, left: Typed, right: Typed) -> Typed | None:
         return arithmetic.binary(cx, "*", convert(cx, left, FLOAT), literal(1 / amount))
     if isinstance(left.type, Union) or isinstance(right.type, Union):
         return None
+    if BOOL_ in (left.type, right.type) and op != "/":
+        cx.throw(OverflowError, "Python int too large to convert to C long")
     is_exact = op in arithmetic.COMPARISONS and not any(
         getattr(v.type, "is_numpy", False) for v in (left, right)
     )
