@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     FilePath = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
+_DESCRIPTOR_PATHS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 
 
 def display_name(path: FilePath) -> str:
@@ -89,20 +90,29 @@ def replace_file(path: FilePath, data: bytes | bytearray, mode: int | None = Non
         raise
 
 
+def _is_replaceable(path: str, mode: int | None) -> bool:
+    """Not so a device, a pipe, what is spelled as a folder, or a file that the shell has opened for us."""
+    if not os.path.basename(path) or path.startswith(_DESCRIPTOR_PATHS):
+        return False
+    return mode is None or stat.S_ISREG(mode)
+
+
 def write_output(path: FilePath, content: str | bytes | bytearray) -> None:
     """Write a command's result to a file, or to standard output for `-`."""
     data = encode_text(content) if isinstance(content, str) else content
     try:
         if path == STANDARD_STREAM:
+            if not hasattr(sys.stdout, "buffer"):
+                raise Error("cannot write the file: it is closed", file="<stdout>")
             sys.stdout.flush()
             sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
             return
         mode = os.stat(path).st_mode if os.path.exists(path) else None
-        if mode is None or stat.S_ISREG(mode):
+        if _is_replaceable(os.fspath(path), mode):
             replace_file(os.path.realpath(path), data, mode and stat.S_IMODE(mode))
-        else:  # a device or a pipe must not be replaced
-            with open(path, "wb") as file:
+        else:
+            with open(path, "ab") as file:
                 file.write(data)
     except BrokenPipeError:
         raise

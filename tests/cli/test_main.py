@@ -26,7 +26,7 @@ def test_version(capsys):
     [
         ([], 2, "usage: jitney COMMAND"),
         (["rnu"], 2, "did you mean `jitney run`"),
-        (["run"], 2, "FILE"),
+        (["compile"], 2, "FILE"),
         (["run", "--fast", "x.ll"], 2, "--fast"),
         (["run", "-O9", "x.ll"], 2, "-O"),
         (["opt", "no such.ll"], 1, "jitney: error: no such.ll: cannot read the file"),
@@ -65,3 +65,25 @@ def test_cache_command(tmp_path, monkeypatch, capsys):
     assert [main(["cache"]), main(["cache", "clear"]), main(["cache"])] == [0, 0, 0]
     expected = ["1 entry, 3 kB", "removed 1 entry, 3 kB", "0 entries, 0 kB"]
     assert capsys.readouterr().out.splitlines() == [f"{tmp_path}: {line}" for line in expected]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("--version >&-", 0, ""),
+        ("--version >/dev/full", 1, "jitney: error: No space left on device\n"),
+        ("opt a.ll >&-", 1, "jitney: error: <stdout>: cannot write the file: it is closed\n"),
+        ("opt a.ll -o new/", 1, "jitney: error: new/: cannot write the file: Is a directory\n"),
+        ("opt a.ll -o /dev/stdout >>a.ll && grep -c ret a.ll >&2", 0, "2\n"),
+    ],
+)
+def test_awkward_outputs(line, status, message, tmp_path):
+    (tmp_path / "a.ll").write_text("define void @f() { ret void }\n")
+    command = ["sh", "-c", f'"$0" -m jitney {line}', sys.executable]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (status, message)
+
+
+def test_a_misspelled_flag_gets_a_suggestion(capsys):
+    assert main(["run", "-stat", "a.ll"]) == 2
+    assert "did you mean --stats?" in capsys.readouterr().err

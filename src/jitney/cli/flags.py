@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 USAGE_STATUS = 2
+_SWITCH_VALUES = {"true": True, "1": True, "false": False, "0": False}
 
 
 class Parser(argparse.ArgumentParser):
@@ -28,7 +29,8 @@ class Parser(argparse.ArgumentParser):
     def add_argument(self, *names: str, **settings: Any) -> argparse.Action:
         action = super().add_argument(*names, **settings)
         self._flags.update(dict.fromkeys(action.option_strings, action))
-        self._passes_on_arguments |= action.nargs == argparse.REMAINDER
+        if action.nargs == argparse.REMAINDER:
+            self._passes_on_arguments, action.required = True, False
         return action
 
     def add_input(self, help: str) -> None:
@@ -62,13 +64,21 @@ class Parser(argparse.ArgumentParser):
         spellings = [flag for flag in ("-h", "--help") if flag not in self._flags]
         self.add_argument(*spellings, action="help", help="show this help")
         words, passed_on = self._respell(words)
-        options = self.parse_args(words)
+        options, unknown = self.parse_known_args(words)
+        if unknown:
+            self.error(f"unrecognized arguments: {' '.join(unknown)}{self._suggestion(unknown[0])}")
         if self._passes_on_arguments:
             options.arguments = passed_on
         return options
 
     def error(self, message: str) -> NoReturn:
         self.exit(USAGE_STATUS, f"{self.prog}: error: {message}\nhint: see `{self.prog} --help`\n")
+
+    def _suggestion(self, word: str) -> str:
+        from difflib import get_close_matches
+
+        close = get_close_matches("--" + word.lstrip("-").partition("=")[0], self._flags, n=1, cutoff=0.8)
+        return f" (did you mean {close[0]}?)" if close and word.startswith("-") else ""
 
     def _respell(self, words: list[str]) -> tuple[list[str], list[str]]:
         """The words with flags spelled as declared, and the words that belong to the user's program."""
@@ -83,6 +93,10 @@ class Parser(argparse.ArgumentParser):
                 continue
             flags_ended = word == "--"
             word = self._declared_spelling(word)
+            flag, _, setting = word.partition("=")
+            if flag in self._flags and self._flags[flag].nargs == 0 and setting.lower() in _SWITCH_VALUES:
+                ours += [flag] if _SWITCH_VALUES[setting.lower()] else []  # as in -force-interpreter=false
+                continue
             ours.append(word)
             if word in self._flags and self._flags[word].nargs is None:
                 value = next(rest, None)

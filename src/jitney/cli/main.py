@@ -7,6 +7,7 @@ A subcommand is a module beside this one. Its docstring is its help and ends wit
 from __future__ import annotations
 
 import gc
+import io
 import os
 import sys
 
@@ -23,6 +24,7 @@ COMMANDS = {
     "cache": "show or clear the cache of compiled code",
 }
 
+_VERSION_FLAGS = ("-version", "--version")
 _UNCOLLECTED_OBJECTS, _YOUNG_OBJECTS = 1_000_000, 10_000  # a million take about 130 MB
 
 FAILURE, BAD_USAGE = 1, 2
@@ -33,6 +35,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         if arguments is None:  # the process is ours
             _put_off_collecting()
+            _adopt_streams()
         status = _dispatch(sys.argv[1:] if arguments is None else arguments)
         sys.stdout.flush()
         return status
@@ -45,9 +48,27 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
-        # Python flushes again as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _discard_output()
         return PIPE_CLOSED
+    except OSError as error:  # commands report what goes wrong with their files, so this is mostly a `print`
+        _discard_output()
+        report(Error(error.strerror or str(error), file=str(error.filename or "")))
+        return FAILURE
+
+
+def _discard_output() -> None:
+    """Python flushes again as it exits, and would complain."""
+    if sys.__stdout__ and sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.__stdout__.fileno())
+
+
+def _adopt_streams() -> None:
+    """Stand in for the streams that were closed when the process began, and let any file name be printed."""
+    if not sys.stdout:
+        sys.stdout = io.StringIO()
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="surrogateescape")
+    sys.stderr = sys.stderr or io.StringIO()
 
 
 def report(problem: Error | str) -> None:
@@ -79,7 +100,7 @@ def _dispatch(words: list[str]) -> int:
     if name in ("-h", "-help", "--help", "help"):
         print(_overview())
         return 0
-    if name in ("-version", "--version"):
+    if name in _VERSION_FLAGS or (name in COMMANDS and rest and rest[0] in _VERSION_FLAGS):
         print(f"jitney {jitney.__version__}")
         return 0
     if name not in COMMANDS:
