@@ -13,7 +13,7 @@ import pytest
 
 from jitney.cli.main import main
 from tests.support.objects import EMULATOR
-from tests.support.oracles import ROOT, run_tool
+from tests.support.oracles import ROOT, run_jitney, run_tool
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 
@@ -52,6 +52,9 @@ def warm_compiler(build):
 
 def run_in_fork(arguments, folder):
     """The exit status, standard output and standard error of `jitney run`."""
+    if EMULATOR:  # qemu aborts when a forked child starts a thread
+        result = run_jitney("run", *arguments)
+        return result.returncode, result.stdout, result.stderr.decode(errors="replace")
     paths = {1: folder / "stdout", 2: folder / "stderr"}
     child = os.fork()
     if not child:

@@ -53,3 +53,8 @@ def protect_pages(address: int, size: int, protection: int) -> None:
 
 def unmap_pages(address: int, size: int) -> None:
     check(_munmap(address, size))
+
+
+def address_of(pointer: Any) -> int:
+    """Where a `ctypes` pointer, array or function points. An address stands for itself."""
+    return ctypes.cast(pointer, ctypes.c_void_p).value or 0

@@ -54,6 +54,40 @@ int main(void) {
 }
 """
 
+# Each of these would be hurt by a compiler that ran on its stacks, took its signals or used its descriptors.
+LATE = r"""
+#include <fcntl.h>
+#include <setjmp.h>
+#include <ucontext.h>
+__attribute__((weak)) int late(int n) { int sum = 0; while (n) sum += n-- % 7; return sum; }
+static void *work(void *unused) { printf("%d", late(20)); return 0; }
+"""
+UNUSUAL_PROGRAMS = {
+    "small stack": """int main(void) {
+        pthread_attr_t attributes; pthread_t thread;
+        pthread_attr_init(&attributes); pthread_attr_setstacksize(&attributes, 16384);
+        pthread_create(&thread, &attributes, work, 0); return pthread_join(thread, 0); }""",
+    "coroutine": """int main(void) {
+        ucontext_t home, away; getcontext(&away);
+        away.uc_stack = (stack_t){.ss_sp = malloc(8192), .ss_size = 8192}; away.uc_link = &home;
+        makecontext(&away, (void (*)(void))work, 0); return swapcontext(&home, &away); }""",
+    "jump from a handler": """static sigjmp_buf back; static void handler(int n) { siglongjmp(back, 1); }
+        int main(void) {
+            signal(SIGALRM, handler);
+            if (!sigsetjmp(back, 1)) for (ualarm(2000, 0);; pause()) late(1);
+            return (long)work(0); }""",
+    "descriptors": """__thread int own = 4; __attribute__((weak)) int get(void) { return own++; }
+        int main(void) {
+            printf("%d", open("/dev/null", O_RDONLY));
+            for (int file = 3; file < 999; file++) close(file);
+            return get(); }""",
+    "own name": """extern char *program_invocation_name; int strcmp(const char *, const char *);
+        int main(int argc, char **argv) { return !!strcmp(program_invocation_name, argv[0]); }""",
+    "section bounds": """__attribute__((used, section("items"))) static int first = 3, second = 4;
+        extern int __start_items[], __stop_items[];
+        int main(void) { int sum = 0; for (int *p = __start_items; p < __stop_items;) sum += *p++; return sum; }""",
+}
+
 
 @pytest.fixture
 def build(tmp_path):
@@ -77,6 +111,19 @@ def test_the_program_sees_what_a_native_one_sees(build, flags):
     )
     ours = run_jitney("run", *flags.split(), build(SURROUNDINGS), *words, stdin=b"x", env=environment)
     assert (ours.returncode, ours.stdout, ours.stderr) == (native.returncode, native.stdout, b"")
+
+
+@pytest.mark.parametrize("name", UNUSUAL_PROGRAMS)
+def test_unusual_program(name, build):
+    source = LATE + UNUSUAL_PROGRAMS[name]
+    native = subprocess.run([*EMULATOR, build(source, "native", "")], capture_output=True)
+    ours = run_jitney("run", build(source))
+    assert (ours.returncode, ours.stdout, ours.stderr) == (native.returncode, native.stdout, b"")
+
+
+def test_with_no_file_it_reads_standard_input():
+    program = b"define i32 @main() { ret i32 3 }"
+    assert run_jitney("run", "-force-interpreter=false", stdin=program).returncode == 3
 
 
 def test_death_by_signal(build):

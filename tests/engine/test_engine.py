@@ -9,6 +9,7 @@ import pytest
 import jitney
 from jitney import Engine, LinkError, parse
 from tests.support.objects import MACHO, compile_c, make_archive
+from tests.support.oracles import need_module
 
 KINDS = {
     "lazy": {},
@@ -354,3 +355,82 @@ def test_names_bound_to_this_process():
 def test_bad_options(options):
     with pytest.raises(ValueError):
         Engine(**options)
+
+
+def test_what_a_module_only_declares_can_be_used_from_python(engine):
+    handle = engine.add_module(
+        parse("""declare i32 @abs(i32)  declare i32 @twice(i32)  declare extern_weak void @absent()
+        @opterr = external global i32""")
+    )
+    engine.define("twice", lambda number: 2 * number)
+    absolute = engine.function("abs")
+    assert (absolute(-3), engine.run_function("twice", [4]), engine.read_global("opterr")) == (3, 8, 1)
+    assert engine.address("absent") == 0
+    with pytest.raises(LinkError, match="undefined symbol 'absent'"):
+        engine.function("absent")
+    engine.remove_module(handle)
+    with pytest.raises(jitney.Error, match="its module was removed"):
+        absolute(1)
+
+
+def test_constructors_go_on_from_the_one_that_raised(engine):
+    engine.add_module(
+        parse("""@value = global i32 0
+        @llvm.global_ctors = appending global [2 x {i32, ptr, ptr}]
+            [{i32, ptr, ptr} {i32 1, ptr @first, ptr null}, {i32, ptr, ptr} {i32 2, ptr @second, ptr null}]
+        declare void @prepare()
+        define void @first() { call void @prepare()  ret void }
+        define void @second() { store i32 5, ptr @value  ret void }""")
+    )
+    engine.define("prepare", [].pop)
+    for _ in range(2):
+        with pytest.raises(IndexError):
+            engine.read_global("value")
+    engine.define("prepare", [None].pop)
+    assert engine.read_global("value") == engine.read_global("value") == 5
+
+
+def test_a_function_can_be_stored_in_a_variable(engine):
+    engine.add_module(parse("@hook = global ptr null\n" + SUM))
+    engine.write_global("hook", engine.function("sum"))
+    assert engine.read_global("hook") == engine.address("sum")
+
+
+def test_a_numpy_integer_is_an_address_and_not_a_buffer(engine):
+    engine.add_module(
+        parse("define {ptr} @same(ptr %p) { %r = insertvalue {ptr} undef, ptr %p, 0  ret {ptr} %r }")
+    )
+    assert engine.run_function("same", [need_module("numpy").uint64(4096)]) == (4096,)
+
+
+def test_a_remote_engine_refuses_addresses_in_this_process():
+    with Engine(remote=True) as engine:
+        engine.add_module(parse("define i8 @peek(ptr %p) { %byte = load i8, ptr %p  ret i8 %byte }"))
+        with pytest.raises(TypeError, match="means nothing in a remote one"):
+            engine.run_function("peek", [ctypes.c_char_p(b"A")])
+
+
+def test_the_interpreter_refuses_a_module_that_it_has():
+    module = constant("f", 1, "weak")
+    with Engine("interpreter") as engine:
+        handle = engine.add_module(module)
+        with pytest.raises(LinkError, match="has this module already"):
+            engine.add_module(module)
+        engine.remove_module(handle)
+        engine.add_module(module)
+        assert engine.run_function("f") == 1
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda engine: engine.add_module(SUM), "not str; for text"),
+        (lambda engine: engine.remove_module(parse(SUM)), "the handle that add_module returned"),
+        (lambda engine: engine.function(b"sum"), "a name must be a str"),
+        (lambda engine: engine.define(print, "log"), "a name must be a str"),
+        (lambda engine: Engine(memory=jitney.MemoryManager), "an instance of MemoryManager"),
+    ],
+)
+def test_arguments_of_the_wrong_class(mistake, message):
+    with Engine() as engine, pytest.raises(TypeError, match=message):
+        mistake(engine)

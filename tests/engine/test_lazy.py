@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import mmap
+import signal
 import threading
 import tracemalloc
 
@@ -10,6 +11,7 @@ import pytest
 
 import jitney
 from jitney import Engine, LinkError, parse
+from jitney.link.arena import Zone
 from jitney.link.memory import MemoryManager
 from tests.support.objects import IS_X86
 from tests.support.oracles import run_tool
@@ -128,14 +130,34 @@ def test_a_thread_cannot_meet_a_missing_symbol(engine):
         engine.run_function("start")
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
-def test_an_interrupt_is_not_lost_in_a_first_call(engine):
-    source = """int raise(int);
-    __attribute__((weak)) int later(void) { return 1; }
-    int f(void) { raise(2); return later(); }"""
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("kind", [KeyboardInterrupt, TimeoutError])
+def test_a_pending_signal_raises_its_own_exception_from_a_first_call(engine, kind):
+    def handler(*_):
+        raise kind("from the handler")
+
+    source = f"""int raise(int);
+    __attribute__((weak)) int later(void) {{ return 1; }}
+    int f(void) {{ raise({signal.SIGUSR1:d}); return later(); }}"""
     engine.add_module(from_c(source))
-    with pytest.raises(KeyboardInterrupt):
-        engine.run_function("f")
+    before = signal.signal(signal.SIGUSR1, handler)
+    try:
+        with pytest.raises(kind, match="from the handler"):
+            engine.run_function("f")
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+    assert engine.run_function("later") == 1
+
+
+def test_an_interrupt_while_code_is_published_loses_none_of_it(engine, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    engine.add_module(parse("define i32 @f(i32 %n) { %r = xor i32 %n, 21845  ret i32 %r }"))
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Zone, "rewrite", interrupt)
+        engine.function("f")
+    assert engine.run_function("f", [1]) == 21844
 
 
 def test_free_and_recompile(engine):

@@ -17,7 +17,7 @@ from jitney import files, libc, targets
 from jitney.cli.progress import make_monitor
 from jitney.engine import program
 from jitney.engine.modules import ModuleUnit, follow_aliases
-from jitney.engine.resolver import die
+from jitney.engine.resolver import die, hold_signals
 from jitney.engine.session import HOT_CALLS, Session
 from jitney.errors import CompileError, Error, LinkError
 from jitney.frontend.llvm.reader import parse
@@ -68,13 +68,16 @@ def add_arguments(parser: Parser) -> None:
     parser.add_cpu()
     add("--perf", action="store_true", help="write a map of compiled functions for perf")
     add("--stats", action="store_true", help="print what was compiled, at the end")
-    parser.add_input("LLVM IR")
+    add("file", metavar="FILE", nargs="?", help="LLVM IR (default: standard input, as for -)")
     add("arguments", metavar="ARG", nargs=argparse.REMAINDER, help="the program's arguments")
 
 
 def run(options: argparse.Namespace) -> int:
     if options.force_interpreter and options.remote:
         raise Error("--remote runs compiled code", hint="leave out --force-interpreter")
+    if options.file is None and sys.stdin and sys.stdin.isatty():
+        raise Error("there is no file to run", hint="see `jitney run --help`")
+    options.file = files.STANDARD_STREAM if options.file is None else options.file
     program.restore_environment()
     if options.perf:
         tools.ask_for_perf_map()
@@ -89,6 +92,8 @@ def run(options: argparse.Namespace) -> int:
     if options.stats:
         libc.quick["__cxa_atexit"](at_exit, None, None)
     program.become_program()
+    if session.hazards.sets_handlers:
+        hold_signals()
     try:
         session.lifetimes.initialize()
         program.run_main(_main_at(session, address), arguments, status_mask)
@@ -111,6 +116,10 @@ def _load(options: argparse.Namespace) -> Session:
         from jitney.engine.cache import FolderCache
 
         cache = FolderCache(options.object_cache_dir)
+        try:
+            os.makedirs(cache.folder, mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise Error(f"cannot make the cache's folder: {error.strerror}", file=cache.folder) from None
     machine = targets.machine(None, options.mcpu)
     hot_calls = HOT_CALLS if options.tiered and kind == "lazy" and not options.remote else 0
     host = _make_host(options.remote, objects)

@@ -7,16 +7,18 @@ away or gets another type.
 from __future__ import annotations
 
 from jitney.engine.modules import has_loop
-from jitney.engine.symbols import same_type
+from jitney.engine.symbols import Binding, same_type
 from jitney.ir import ops
+from jitney.link.linker import missing_symbol
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any
 
+    from jitney.engine.modules import ModuleUnit
     from jitney.engine.session import Session
-    from jitney.engine.symbols import Binding, Definition
+    from jitney.engine.symbols import Definition
     from jitney.ir.module import Function
 
 _LARGEST_BRIEF_FUNCTION = 200  # instructions
@@ -26,7 +28,7 @@ _CALLS = (ops.CALL, ops.INVOKE, ops.ASM)
 class Callables:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self._made: dict[Binding, tuple[Any, Definition]] = {}
+        self._made: dict[Binding, tuple[Any, Definition | None]] = {}
 
     def get(self, binding: Binding) -> Callable[..., Any] | None:
         return self._made[binding][0] if binding in self._made else None
@@ -43,6 +45,21 @@ class Callables:
             keep_gil = function is definition.symbol and self._compile_if_brief(binding, definition, function)
             made = session.host.make_callable(function, address, keep_gil)
         self._made[binding] = made, definition
+        return made
+
+    def imported(self, function: Function, importer: ModuleUnit) -> Callable[..., Any]:
+        """A callable for a function from outside the engine. It lasts as long as the module that declares it."""
+        session = self.session
+        binding = importer.private.setdefault(function.name, Binding(function.name))
+        if binding not in self._made:
+            address = session.locator.imported_address(function.name, importer)
+            if not address:
+                raise missing_symbol(function.name, importer.name, importer.name)
+            if session.interpreter:
+                self._made[binding] = session.interpreter.make_callable(function, address), None
+            else:
+                self._made[binding] = session.host.make_callable(function, address, False), None
+        made: Callable[..., Any] = self._made[binding][0]
         return made
 
     def _compile_if_brief(self, binding: Binding, definition: Definition, function: Function) -> bool:
@@ -68,7 +85,7 @@ class Callables:
             original, definition = self._made[binding][1], binding.chosen
             if definition is None:
                 self._revoke(binding, "its module was removed")
-            elif not same_type(definition, original):
+            elif original and not same_type(definition, original):
                 self._revoke(binding, "it was replaced by a function of another type")
 
     def close(self) -> None:

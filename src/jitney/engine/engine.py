@@ -90,7 +90,8 @@ class Engine:
         """
         if not isinstance(module, Module):
             raise TypeError(
-                f"expected a module from jitney.parse or jitney.load, not {type(module).__name__}"
+                f"expected a module from jitney.parse or jitney.load, not {_class_name(module)}; "
+                "for text or a module of llvmlite, pass jitney.parse(str(module))"
             )
         with self._lock, LOCK:
             session = self._open()
@@ -113,15 +114,17 @@ class Engine:
     def load_library(self, path: FilePath) -> None:
         """Load a shared library, for as long as the process lives."""
         with self._lock, LOCK:
-            self._open().memory.load_library(os.fspath(path))
+            self._open().memory.load_library(os.fsdecode(path))
 
     def define(self, name: str, value: object) -> None:
         """Bind a name to an address, a Python callable, a `ctypes` function or a writable buffer."""
         with self._lock, LOCK:
-            self._open().outside.define(name, value)
+            self._open_for(name).outside.define(name, value)
 
     def remove_module(self, handle: ModuleHandle) -> None:
         """Run a module's destructors and free it. None of its code may be running."""
+        if not isinstance(handle, ModuleHandle):
+            raise TypeError(f"expected the handle that add_module returned, not {_class_name(handle)}")
         session, unit = self._open(), handle._unit
         with self._lock, LOCK:
             if unit not in session.units:
@@ -144,13 +147,13 @@ class Engine:
     def function(self, name: str) -> Callable[..., Any]:
         """A callable that is typed from the function's IR. It follows the name through replacements."""
         with self._lock, LOCK:
-            session = self._open()
+            session = self._open_for(name)
+            if importer := session.importer(name):
+                return session.callables.imported(self._declaration(name, Function), importer)
             binding, definition = self._find(name)
             found = session.callables.get(binding)
             if found is None:
-                found = session.callables.make(
-                    binding, definition, self._declaration(name, definition, Function)
-                )
+                found = session.callables.make(binding, definition, self._declaration(name, Function))
         session.lifetimes.initialize()
         return found
 
@@ -161,7 +164,9 @@ class Engine:
     def address(self, name: str) -> int:
         """The address of a variable or function. A function keeps it through replacements."""
         with self._lock, LOCK:
-            session = self._open()
+            session = self._open_for(name)
+            if importer := session.importer(name):
+                return session.locator.imported_address(name, importer)
             address = session.locator.ready_address(self._find(name)[0])
         session.lifetimes.initialize()
         return address
@@ -185,15 +190,14 @@ class Engine:
         """The generic value of a variable."""
         from jitney.engine.values import from_bits, unpack
 
-        address = self.address(name)
-        type = self._declaration(name, self._find(name)[1], Variable).value_type
+        variable, address = self._variable(name)
+        type = variable.value_type
         return from_bits(unpack(self.read_memory(address, type.size), type), type)
 
     def write_global(self, name: str, value: object) -> None:
         from jitney.engine.values import pack, to_bits
 
-        address = self.address(name)
-        variable = self._declaration(name, self._find(name)[1], Variable)
+        variable, address = self._variable(name)
         if variable.is_constant:
             raise Error(f"@{name} is a constant", hint="define it with `global`")
         data = pack(to_bits(value, variable.value_type), variable.value_type)
@@ -211,24 +215,43 @@ class Engine:
             raise Error("the engine is closed")
         return self._session
 
+    def _open_for(self, name: object) -> Session:
+        if not isinstance(name, str):
+            raise TypeError(f"a name must be a str, not {_class_name(name)}")
+        return self._open()
+
+    def _variable(self, name: str) -> tuple[Variable, int]:
+        address = self.address(name)
+        if not address:
+            raise LinkError(f"nothing defines the weak symbol {name!r}")
+        with self._lock, LOCK:
+            return self._declaration(name, Variable), address
+
     def _find(self, name: str) -> tuple[Binding, Definition]:
-        binding = self._open().search(name)
+        binding = self._open_for(name).search(name)
         assert binding.chosen is not None
         return binding, binding.chosen
 
-    def _declaration(self, name: str, definition: Definition, wanted: type[Any]) -> Any:
-        """The IR that gives a name its type. An object's symbols get theirs from a module's declaration."""
-        symbol: object = definition.symbol
+    def _declaration(self, name: str, wanted: type[Any]) -> Any:
+        """The IR that gives a name its type. What no module defines gets it from a module's declaration."""
+        session = self._open()
+        binding = session.lookup(name)
+        definition = binding.chosen if binding else None
+        file = definition.unit.name if definition else ""
+        symbol = definition and definition.symbol
         if not isinstance(symbol, Global):
-            symbol = self._open().declaration(name)
+            symbol = session.declaration(name)
         if symbol is None:
             hint = "add a module that declares it, or use `address`"
-            raise LinkError(f"the type of {name!r} is not known", file=definition.unit.name, hint=hint)
-        assert isinstance(symbol, Global)
+            raise LinkError(f"the type of {name!r} is not known", file=file, hint=hint)
         symbol, offset = follow_aliases(symbol)
         if offset or not isinstance(symbol, wanted):
-            raise LinkError(f"@{name} is not a {wanted.__name__.lower()}", file=definition.unit.name)
+            raise LinkError(f"@{name} is not a {wanted.__name__.lower()}", file=file)
         return symbol
+
+
+def _class_name(value: object) -> str:
+    return f"{type(value).__module__}.{type(value).__name__}".removeprefix("builtins.")
 
 
 def _check_level(opt: int) -> None:
@@ -242,6 +265,8 @@ def _check_options(kind: str, opt: int, tiered: int, remote: bool, memory: objec
         raise ValueError(f"kind must be one of {', '.join(map(repr, KINDS))}, not {kind!r}")
     if tiered and (tiered < 0 or kind != "lazy" or remote):
         raise ValueError("tiered takes True or a number of calls, and needs a lazy engine in this process")
+    if memory is not None and not isinstance(memory, MemoryManager):
+        raise TypeError(f"memory must be an instance of MemoryManager, not {memory!r}")
     if remote and (kind == "interpreter" or memory):
         raise ValueError("a remote engine cannot interpret, and has a memory manager of its own")
 
@@ -251,6 +276,8 @@ def _open_cache(cache: Any) -> Store | None:
         return None
     from jitney.engine.cache import CheckedCache, FolderCache, default_folder
 
+    if cache == "":
+        raise ValueError("cache names no folder; pass None for no cache")
     if cache is True or isinstance(cache, (str, os.PathLike)):
         return FolderCache(default_folder() if cache is True else cache)
     if not (hasattr(cache, "get") and hasattr(cache, "put")):

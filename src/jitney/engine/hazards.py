@@ -2,12 +2,13 @@
 
 A signal handler may have interrupted `malloc`, or the compiler itself. A forked child may have lost the
 thread that held Python's lock. The destructor of a thread-local object may run after the engine has closed.
-A thread that the program started has no Python caller to take an error.
+A thread that the program started has no Python caller to take an error. A coroutine's stack, or a small
+thread's, has no room for the compiler, and a thread that is cancelled in it would never release its lock.
 """
 
 from __future__ import annotations
 
-from jitney import targets
+from jitney import libc, targets
 from jitney.errors import Error
 from jitney.ir.module import Function
 from jitney.ir.types import I32, PTR, VOID
@@ -26,19 +27,23 @@ _SIGNAL_SETTERS = frozenset(["signal", "sigaction", "sigset", "bsd_signal", "sys
 _HANDLER_PARAMETERS = ((I32,), (I32, PTR, PTR))
 _THREAD_STARTERS = ("pthread_create", "thrd_create", "_ZNSt6thread15_M_start_thread")
 _THREAD_DESTRUCTOR_SETTERS = ("__cxa_thread_atexit", "__cxa_thread_atexit_impl")
+# Once code that calls one of these is linked, all that it can reach is compiled.
+_ENEMIES_OF_LAZINESS = frozenset(["makecontext", "pthread_attr_setstack", "clone", "pthread_cancel"])
+_HAVE_STAND_INS = ("fork", "pthread_attr_setstacksize")
 
 
 class Hazards:
     def __init__(self, session: Session) -> None:
         self.session = session
-        self.immortal: set[Unit] = (
-            set()
-        )  # the C library holds their destructors, and cannot be made to forget
-        self._sets_handlers = False
+        # The C library holds these units' destructors, and cannot be made to forget them.
+        self.immortal: set[Unit] = set()
+        self.sets_handlers = False
+        self._sets_stack_sizes = False
+        self._is_eager = False
         self._handlers: list[Entry] = []
 
     def added(self, unit: Unit) -> None:
-        self._sets_handlers = self._sets_handlers or not _SIGNAL_SETTERS.isdisjoint(unit.required_names())
+        self.sets_handlers = self.sets_handlers or not _SIGNAL_SETTERS.isdisjoint(unit.required_names())
 
     def needs_all_code(self, unit: Unit) -> bool:
         """Whether a symbol might be found missing on a thread of the unit's own, with no caller to tell."""
@@ -52,11 +57,25 @@ class Hazards:
         """The address to use for one of the process's functions, if it is not to be the real one."""
         if name in _THREAD_DESTRUCTOR_SETTERS:
             self.immortal.add(unit)
-        return self.session.host.safe_fork() if name == "fork" else None
+        self._is_eager |= name in _ENEMIES_OF_LAZINESS and not self.session.interpreter
+        self._sets_stack_sizes |= name == "pthread_attr_setstacksize"
+        if (
+            name not in _HAVE_STAND_INS or self.session.host.is_remote
+        ):  # there, all is compiled before it runs
+            return None
+        from jitney.engine.stand_ins import STAND_INS
+
+        return libc.address_of(STAND_INS[name])
+
+    def expect_small_stack(self) -> None:
+        """Some code is making a thread with a small stack, and it may be this session's."""
+        if self._sets_stack_sizes and not self._is_eager and not self.session.interpreter:
+            self._is_eager = True
+            self.settle()
 
     def linked(self, unit: Unit, image: Image) -> None:
         """Note the functions that could be signal handlers, and whose address this image takes."""
-        if not self._sets_handlers or self.session.interpreter:
+        if not self.sets_handlers or self.session.interpreter:
             return
         rules = targets.part(image.obj.arch, "relocations").RULES
         for section in image.addresses:
@@ -67,6 +86,8 @@ class Hazards:
 
     def settle(self) -> None:
         """Compile what must be ready before any more code runs."""
+        if self._is_eager:
+            self.complete_all()
         while self._handlers:
             handlers, self._handlers = self._handlers, []
             self.complete(handlers, tolerant=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import ctypes
 from _thread import RLock
 
 from jitney.engine import resolver
@@ -17,9 +16,10 @@ from jitney.link.memory import LOCK
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any, Self
+    from typing import Any
 
     from jitney.engine.cache import Store
+    from jitney.engine.pointers import Pointers
     from jitney.engine.session import Session
     from jitney.ir.module import Function
     from jitney.link.memory import MemoryManager
@@ -27,39 +27,6 @@ if TYPE_CHECKING:
 # Native code may hold a session's addresses unknown to Python, so only `close` lets go of one.
 _sessions: dict[Session, None] = {}
 _resolvers: list[resolver.Resolver] = []
-
-
-class Pointers:
-    """Gives addresses for Python objects, which stay good until the end of a `with` block."""
-
-    def __init__(self) -> None:
-        self._held: list[memoryview] = []
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._held.clear()
-
-    def address(self, value: Any) -> int:
-        from jitney.engine.calls import records
-
-        pointers = (ctypes._Pointer, ctypes._CFuncPtr, ctypes.c_void_p, ctypes.c_char_p)  # type: ignore[attr-defined]
-        if isinstance(value, (*pointers, type(ctypes.byref(ctypes.c_int())))):
-            return ctypes.cast(value, ctypes.c_void_p).value or 0
-        if callable(value) and hasattr(value, "address"):
-            return int(value.address)
-        return ctypes.c_size_t.from_address(id(self._hold(value)) + records.VIEW_DATA).value
-
-    def _hold(self, value: Any) -> memoryview:
-        try:
-            view = memoryview(value)
-        except TypeError:
-            raise TypeError(f"expected an address, None or a buffer, not {type(value).__name__}") from None
-        if not view.contiguous:
-            raise TypeError("the buffer is not contiguous; pass a copy")
-        self._held.append(view)
-        return view
 
 
 class Host:
@@ -96,9 +63,6 @@ class Host:
             _resolvers.append(resolver.Resolver(_find_code))
         return _resolvers[0].address
 
-    def safe_fork(self) -> int | None:
-        return resolver.address_of(resolver.SAFE_FORK)
-
     def c_function(self, name: str) -> int:
         address = process.find_symbol(name)
         if address is None:
@@ -110,6 +74,8 @@ class Host:
         return guarded_runner(address, self.session.cache)
 
     def pointers(self) -> Pointers:
+        from jitney.engine.pointers import Pointers
+
         return Pointers()
 
     def dispatcher(self) -> int:
@@ -158,9 +124,14 @@ def guarded_runner(address: int, store: Store | None = None) -> Callable[[int], 
     return make_callable(Module().add_function("run", VOID, [I64]), address, store=store)
 
 
+def local_sessions() -> list[Session]:
+    """The open sessions whose code runs in this process. Callers hold LOCK."""
+    return [session for session in _sessions if not session.host.is_remote]
+
+
 def _find_code(entry: int) -> int:
     with LOCK:
-        owners = [s for s in _sessions if entry in s.entries.by_address and not s.host.is_remote]
+        owners = [session for session in local_sessions() if entry in session.entries.by_address]
     if not owners:
         raise LinkError("a function was called through a pointer after its module was removed")
     return owners[0].locator.on_entry(entry)

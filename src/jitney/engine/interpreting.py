@@ -10,6 +10,7 @@ from __future__ import annotations
 from jitney.engine.interpreter.machine import Interpreter
 from jitney.engine.modules import ModuleUnit
 from jitney.engine.values import GenericCaller, act_on_bits
+from jitney.errors import LinkError
 from jitney.ir.module import Function
 from jitney.link.memory import LOCK
 
@@ -32,6 +33,9 @@ class Interpreting:
 
     def added(self, unit: Unit) -> None:
         if isinstance(unit, ModuleUnit):
+            if unit.module in self._units:
+                hint = "remove it first, or parse it again"
+                raise LinkError("the interpreter has this module already", file=unit.name, hint=hint)
             self._units[unit.module] = unit
 
     def removed(self, unit: Unit) -> None:

@@ -26,21 +26,39 @@ class Lifetimes:
         self.host = session.host
         self.memory = session.memory
         self.waiting: list[Unit] = []  # finalized, but their constructors have not run
+        self._unfinished: list[tuple[Unit, int]] = []  # a constructor that raised, and those after it
 
     def initialize(self) -> None:
-        """Run the constructors of the units that were finalized since the last time."""
+        """Run the constructors of the units that were finalized since the last time.
+
+        If one raises, the next time begins with it, so that no code runs on half-made variables.
+        """
         with self.host.initializing:
+            if self._unfinished:
+                constructors, self._unfinished = self._unfinished, []
+                self._construct(constructors)
             while self.waiting:
                 with LOCK:
                     units, self.waiting = self.waiting, []
                     # Destructors are registered first, and so run after whatever the program registers.
                     endings = [(d, unit.linker.tables.origin()) for unit in units for d in unit.destructors()]
-                    constructors = [address for unit in units for address in unit.constructors()]
+                    constructors = [(unit, address) for unit in units for address in unit.constructors()]
                     self.memory.finalize()
                 for destructor, handle in endings:
                     self.memory.call(self.host.c_function("__cxa_atexit"), destructor, 0, handle)
-                for constructor in constructors:
-                    self._run(constructor)
+                self._construct(constructors)
+
+    def _construct(self, constructors: list[tuple[Unit, int]]) -> None:
+        for index, (_, address) in enumerate(constructors):
+            try:
+                self._run(address)
+            except BaseException:
+                self._unfinished += constructors[index:]
+                raise
+
+    def forget(self, unit: Unit) -> None:
+        self.waiting = [other for other in self.waiting if other is not unit]
+        self._unfinished = [constructor for constructor in self._unfinished if constructor[0] is not unit]
 
     def initialize_if_needed(self) -> None:
         """For use from running code, which must not wait for a constructor that may be waiting for it."""

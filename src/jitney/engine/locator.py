@@ -76,6 +76,14 @@ class Locator:
         self.memory.finalize()
         return address
 
+    def imported_address(self, name: str, importer: ModuleUnit) -> int:
+        """Where a name from outside the engine is, as the module that declares it would find it."""
+        address = self.plain_address(
+            importer.address_of(importer.module.globals[name], importer.name), importer
+        )
+        self.memory.finalize()
+        return address
+
     def on_entry(self, address: int) -> int:
         """What the resolver asks: the code for the entry at this address. It takes LOCK."""
         with LOCK:

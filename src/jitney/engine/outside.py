@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 
+from jitney import libc
 from jitney.engine.symbols import Binding
 from jitney.engine.units import Unit
 from jitney.errors import LinkError
@@ -45,7 +46,10 @@ class Outside:
 
     def _meaning(self, name: str, value: Any) -> tuple[int | Callable[..., Any], object]:
         """An address or a callable, and the object that keeps the address good."""
-        if isinstance(value, int):
+        from jitney.engine.pointers import is_address
+
+        if is_address(value):
+            value = int(value)
             if not 0 <= value < 1 << 64:
                 raise ValueError(f"{value} is not an address")
             return value, None
@@ -55,7 +59,7 @@ class Outside:
         if self.session.host.is_remote:
             raise TypeError(f"cannot bind {name!r} to this process's memory, as the code runs in another")
         if is_c_function or isinstance(value, ctypes.c_void_p):
-            return ctypes.cast(value, ctypes.c_void_p).value or 0, value
+            return libc.address_of(value), value
         try:
             view = (ctypes.c_char * 0).from_buffer(value)
         except (TypeError, ValueError):

@@ -55,11 +55,18 @@ def native_main(address: int) -> Callable[[int, int, int], int]:
     return ctypes.CFUNCTYPE(c_int, c_int, c_size_t, c_size_t, use_errno=True)(address)
 
 
+def _name_program(address: int, name: bytes) -> None:
+    """Have `assert`, `err` and their kin print this name, which lies at `address`, instead of Python's."""
+    c_size_t.in_dll(libc.quick, "program_invocation_name").value = address
+    c_size_t.in_dll(libc.quick, "program_invocation_short_name").value = address + name.rfind(b"/") + 1
+
+
 def run_main(
     main: Callable[[int, int, int], int | None], arguments: list[bytes], status_mask: int
 ) -> NoReturn:
     """Call `main(argc, argv, envp)`, then C's `exit`. Python is not shut down: exit handlers may need it."""
     strings = [ctypes.create_string_buffer(argument) for argument in arguments]
+    _name_program(ctypes.addressof(strings[0]), arguments[0])
     vector = (c_size_t * (len(strings) + 1))(*map(ctypes.addressof, strings))
     status = main(len(strings), ctypes.addressof(vector), c_size_t.in_dll(libc.quick, "environ").value)
     libc.blocking.exit((status or 0) & status_mask)

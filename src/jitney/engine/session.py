@@ -85,11 +85,11 @@ class Session:
                 definition.strength = REPLACEMENT
             if name in self.bindings:
                 self.bindings[name].check(definition)
+        if self.interpreter:
+            self.interpreter.added(unit)
         self._added += 1
         self.units[unit] = self._added
         self.hazards.added(unit)
-        if self.interpreter:
-            self.interpreter.added(unit)
         overridden = []
         for name, definition in public.items():
             binding = self.bindings.get(name) or self.bindings.setdefault(name, Binding(name))
@@ -150,7 +150,7 @@ class Session:
                 self._drop(binding)
         self.callables.update([*own, *(binding for binding, _ in public)])
         self.outside.forget(unit)
-        self.lifetimes.waiting = [other for other in self.lifetimes.waiting if other is not unit]
+        self.lifetimes.forget(unit)
         del self.units[unit]
         unit.state = REMOVED
         if self.interpreter:
@@ -233,23 +233,28 @@ class Session:
 
     # Names as the user gives them
 
-    def search(self, name: str) -> Binding:
+    def lookup(self, name: str) -> Binding | None:
         """What a name means to the user: as to a module, or else the newest private name of that spelling."""
         if not self.public(name):
             self.outside.extract(name)
-        binding = self.public(name)
-        for unit in reversed(self.units) if binding is None else ():
-            if name in unit.definitions:
-                binding = unit.binding(name)
-                break
+        owners = (unit.binding(name) for unit in reversed(self.units) if name in unit.definitions)
+        return self.public(name) or next(owners, None)
+
+    def search(self, name: str) -> Binding:
+        binding = self.lookup(name)
         if binding is None:
             from difflib import get_close_matches
 
             close = get_close_matches(name, [name for name in self.bindings if self.public(name)], n=1)
-            raise LinkError(
-                f"no module defines {name!r}", hint=f"did you mean {close[0]!r}?" if close else ""
-            )
+            hint = f"did you mean {close[0]!r}?" if close else ""
+            raise LinkError(f"no module defines {name!r}", hint=hint)
         return binding
+
+    def importer(self, name: str) -> ModuleUnit | None:
+        """A module that declares a name which no unit defines: one from `define`, a library or the process."""
+        if self.lookup(name):
+            return None
+        return next((u for u in self.units if isinstance(u, ModuleUnit) and u.declaration(name)), None)
 
     def declaration(self, name: str) -> Global | None:
         return next(filter(None, (unit.declaration(name) for unit in self.units)), None)

@@ -7,6 +7,7 @@ Each has a linker of its own, so that removing the unit frees all that was made 
 from __future__ import annotations
 
 from jitney.engine.symbols import COMMON, PRIVATE, STRONG, WEAK, Binding, Definition
+from jitney.errors import LinkError
 from jitney.link.image import is_defined
 from jitney.link.linker import Linker
 from jitney.object import model
@@ -101,10 +102,30 @@ class Unit:
             self.session.outside.extract(name)  # from an archive that came after this unit was finalized
             binding = self.binding(name)
         if binding is None:
-            return self.session.outside.find(name, self)
+            return self._section_bound(name) or self.session.outside.find(name, self)
         location = self.session.locator.locate(binding)
         binding.users[self] = self.uses[binding] = None
         return location
+
+    def _section_bound(self, name: str) -> int | None:
+        """`__start_NAME` or `__stop_NAME`, which a linker defines at the ends of the section NAME."""
+        if not name.startswith(("__start_", "__stop_")):
+            return None
+        end, _, wanted = name[2:].partition("_")
+        places = [
+            address + (section.size if end == "stop" else 0)
+            for unit in self.session.units
+            for image in unit.images
+            for section, address in image.addresses.items()
+            if section.name == wanted
+        ]
+        if len(places) > 1:
+            raise LinkError(
+                f"{name!r} needs the section {wanted!r} in one piece, but there are {len(places)}",
+                file=self.name,
+                hint="join the modules with llvm-link, or the objects with ld -r",
+            )
+        return places[0] if places else None
 
     def load(self) -> None:
         if self._object:

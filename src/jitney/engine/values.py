@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from operator import index as as_index
 
+from jitney.engine.pointers import is_address, is_function
 from jitney.errors import Error
 from jitney.ir.floats import bits_to_float, float_bits
 from jitney.ir.types import DOUBLE, I1, I8, VOID
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    from jitney.engine.host import Pointers
+    from jitney.engine.pointers import Pointers
     from jitney.ir.attributes import Passing
     from jitney.ir.module import Function
     from jitney.ir.types import Type
@@ -39,8 +40,10 @@ def to_bits(value: Any, type: Type, pointers: Pointers | None = None) -> Any:
         return _convert(float_bits(float(value), DOUBLE), DOUBLE, type)
     if type.is_ptr and value is None:
         return 0
-    if type.is_ptr and pointers and not isinstance(value, int):
+    if type.is_ptr and pointers and not is_address(value):
         return pointers.address(value)
+    if type.is_ptr and is_function(value):
+        return value.address
     number = as_index(value)
     if not -(1 << type.bits - 1) <= number <= type.mask:
         raise OverflowError(f"{number} does not fit in {type}")

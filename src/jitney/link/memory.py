@@ -77,13 +77,14 @@ class MemoryManager:
         """Make all that was written ready to run."""
         with LOCK:
             while self._unpublished:
-                zone, changes = self._unpublished.popitem()
+                zone, changes = next(iter(self._unpublished.items()))
                 try:
-                    zone.rewrite(changes)
+                    zone.rewrite(changes.copy())  # a finalizer may free a block meanwhile
                 except OSError as error:
                     raise _refusal(zone, error) from None
                 if zone.protection & libc.PROT_EXEC:
                     self._cpu.code_changed()
+                del self._unpublished[zone]  # only now, so that an interrupt loses nothing
 
     def can_patch(self, address: int) -> bool:
         """Whether `write` and `finalize` can change finalized code at this address while it runs."""

@@ -8,7 +8,8 @@ from ctypes import c_char_p, c_int, c_size_t
 from jitney import libc
 from jitney.errors import LinkError
 
-_CLOSE_ON_EXEC = 1
+_CLOSE_ON_EXEC, _DUPLICATE_CLOSE_ON_EXEC = 1, 1030
+_FIRST_OWN_DESCRIPTOR = 200  # out of the way of a program that counts on getting 3
 _UNWINDER = "libgcc_s.so.1"
 # What a C compiler's driver would link without being asked, and how the names in each begin.
 _RUNTIME_LIBRARIES = (
@@ -46,9 +47,7 @@ def load_library(path: str) -> int:
 
 def load_image(image: bytes) -> int:
     """Load a shared library from memory."""
-    file = libc.check(
-        libc.quick.memfd_create(b"jitney", _CLOSE_ON_EXEC)
-    )  # some builds of Python lack it in `os`
+    file = _memory_file()
     try:
         os.write(file, image)
         # The loader knows libraries by path, so the descriptor stays open and keeps its number taken.
@@ -58,6 +57,20 @@ def load_image(image: bytes) -> int:
         raise
     _image_files[handle] = file
     return handle
+
+
+def _memory_file() -> int:
+    """An empty file under a number that no loaded library has, even if a program has closed that one's."""
+    file = libc.check(libc.quick.memfd_create(b"jitney", _CLOSE_ON_EXEC))  # not every Python has it in `os`
+    taken = set(_image_files.values())
+    number = _FIRST_OWN_DESCRIPTOR
+    while number in taken:
+        number += 1
+    moved: int = libc.quick.fcntl(file, _DUPLICATE_CLOSE_ON_EXEC, number)
+    if moved < 0:  # the limit on descriptors is lower
+        return file
+    os.close(file)
+    return moved
 
 
 def unload_library(handle: int) -> None:

@@ -15,7 +15,8 @@ import sys
 from _thread import RLock
 
 import jitney
-from jitney.engine.host import Host, Pointers
+from jitney.engine.host import Host
+from jitney.engine.pointers import CTYPES_POINTERS, Pointers, contiguous_view, is_function
 from jitney.engine.remote.channel import Abandoned, Channel
 from jitney.engine.values import GenericCaller
 from jitney.errors import Error, LinkError
@@ -190,8 +191,10 @@ class _CopiedPointers(Pointers):
     def address(self, value: Any) -> int:
         if isinstance(value, GenericCaller):
             return value.address
+        if isinstance(value, CTYPES_POINTERS) or is_function(value):
+            raise TypeError("an address in this process means nothing in a remote one; pass a buffer")
         if id(value) not in self._copies:
-            view = self._hold(value)
+            view = contiguous_view(value)
             if not view.c_contiguous:
                 raise TypeError("only a buffer in C order can be copied to a remote process")
             # One more byte, because `bytes` objects end in a zero that C strings rely on.
@@ -206,7 +209,6 @@ class _CopiedPointers(Pointers):
                 view.cast("B")[:] = self._memory.read(address, view.nbytes)
             self._memory.free(address, view.nbytes + 1)
         self._copies.clear()
-        super().__exit__()
 
 
 class RemoteHost(Host):
@@ -227,9 +229,6 @@ class RemoteHost(Host):
 
     def resolver(self) -> int:
         return int(self.remote.ask("resolver"))
-
-    def safe_fork(self) -> int | None:
-        return None  # all code is compiled before it runs
 
     def c_function(self, name: str) -> int:
         return self.remote.find_symbol(name) or 0

@@ -47,9 +47,9 @@ _ENTRY = """
 # Each `adrp`: its offset, the offset in the cell, and the size of the access that follows it
 _ENTRY_FIELDS = ((0, 0, 8), (COUNTING_OFFSET, 0, 1), (RESOLVING_OFFSET, 24, 8))
 
-# An entry jumps here with its own address in x16, and the arguments of some function in place. This asks a
-# callback where that function is, and goes there with registers, floating-point modes and errno all kept.
-# A pending signal can stop the callback before its first line, so it gets a second try.
+# An entry jumps here with its own address in x16, and the arguments of some function in place. This does what
+# `engine/resolver.py` spells out in C, and keeps registers and floating-point modes meanwhile. The table that
+# it uses follows, at 3.
 _RESOLVER = """
     fd7bafa9  stp x29, x30, [sp, -272]!
     fd030091  mov x29, sp
@@ -66,21 +66,53 @@ _RESOLVER = """
     21443bd5  mrs x1, fpsr
     e00706a9  stp x0, x1, [sp, 96]
     1f441bd5  msr fpcr, xzr
-    f0030058  ldr x16, 3f
+    f0070058  ldr x16, 3f
     00023fd6  blr x16
     010040b9  ldr w1, [x0]
     e00710a9  stp x0, x1, [sp, 256]
-    410080d2  mov x1, 2
-    ff0707a9  2: stp xzr, x1, [sp, 112]
-    e02f40f9  ldr x0, [sp, 88]
-    e1c30191  add x1, sp, 112
-    30030058  ldr x16, 3f + 8
+    ffc302d1  sub sp, sp, 176
+    a02f40f9  ldr x0, [x29, 88]
+    e00700f9  str x0, [sp, 8]
+    00018052  mov w0, 8
+    e02f00b9  str w0, [sp, 44]
+    00008052  mov w0, 0
+    61080058  ldr x1, 3f + 56
+    e2c30091  add x2, sp, 48
+    b0060058  ldr x16, 3f + 8
     00023fd6  blr x16
-    f10747a9  ldp x17, x1, [sp, 112]
-    710000b5  cbnz x17, 1f
-    210400f1  subs x1, x1, 1
-    01ffff54  b.ne 2b
-    e00750a9  1: ldp x0, x1, [sp, 256]
+    b0060058  ldr x16, 3f + 16
+    00023fd6  blr x16
+    e02b00b9  str w0, [sp, 40]
+    e0430091  2: add x0, sp, 16
+    e1630091  add x1, sp, 24
+    e2830091  add x2, sp, 32
+    30060058  ldr x16, 3f + 24
+    00023fd6  blr x16
+    20070058  ldr x0, 3f + 64
+    41070058  ldr x1, 3f + 72
+    e2030091  mov x2, sp
+    d0050058  ldr x16, 3f + 32
+    00023fd6  blr x16
+    000100b5  cbnz x0, 1f
+    e12f40b9  ldr w1, [sp, 44]
+    21040071  subs w1, w1, 1
+    e12f00b9  str w1, [sp, 44]
+    41feff54  b.ne 2b
+    a0060058  ldr x0, 3f + 88
+    50060058  ldr x16, 3f + 80
+    00023fd6  blr x16
+    d0040058  1: ldr x16, 3f + 40
+    00023fd6  blr x16
+    e02b40b9  ldr w0, [sp, 40]
+    b0040058  ldr x16, 3f + 48
+    00023fd6  blr x16
+    40008052  mov w0, 2
+    e1c30091  add x1, sp, 48
+    020080d2  mov x2, 0
+    d0020058  ldr x16, 3f + 8
+    00023fd6  blr x16
+    f1074bf8  ldr x17, [sp], 176
+    e00750a9  ldp x0, x1, [sp, 256]
     010000b9  str w1, [x0]
     e00746a9  ldp x0, x1, [sp, 96]
     00441bd5  msr fpcr, x0
@@ -118,9 +150,8 @@ def entries(address: int, cells: int, count: int) -> bytes:
     return bytes(code)
 
 
-def resolver(callback: int, errno_location: int, features: frozenset[str]) -> bytes:
-    """`callback` gets the entry's address plus REPORTED_OFFSET, and two words: where to go, and tries left."""
-    return listed_code(_RESOLVER) + word(errno_location) + word(callback)
+def resolver(table: bytes, features: frozenset[str]) -> bytes:
+    return listed_code(_RESOLVER) + table
 
 
 def forwarder(target: int, count: int, before: Sequence[int] = (), after: Sequence[int] = ()) -> bytes:

@@ -35,9 +35,8 @@ _ENTRY = """
 """
 _ENTRY_FIELDS = ((2, 6), (9, 14), (18, 22), (24, 28))  # for each word: its displacement, and the next rip
 
-# An entry calls this with the arguments of some function in place. It asks a callback where that function
-# is, and goes there as if nothing had happened: registers, floating-point modes and errno are all kept.
-# A pending signal can stop the callback before its first line, so it gets a second try.
+# An entry calls this with the arguments of some function in place. It does what `engine/resolver.py` spells
+# out in C, and keeps registers and floating-point modes meanwhile. The table that it uses follows, at 3.
 _RESOLVER = """
     55                push rbp
     4889e5            mov rbp, rsp
@@ -64,20 +63,44 @@ _RESOLVER = """
     68801f0000        push 0x1f80
     0fae1424          ldmxcsr [rsp]
     58                pop rax
-    ff1557000000      call qword ptr [rip + 87]
+    ff15da000000      call qword ptr [rip + 3f]
     4889c3            mov rbx, rax
     448b23            mov r12d, [rbx]
-    6a02              push 2
-    6a00              push 0
-    488b7d08          2: mov rdi, [rbp + 8]
-    4889e6            mov rsi, rsp
-    ff1548000000      call qword ptr [rip + 72]
-    48833c2400        cmp qword ptr [rsp], 0
-    7506              jne 1f
-    ff4c2408          dec dword ptr [rsp + 8]
-    75e6              jne 2b
-    415b              1: pop r11
-    58                pop rax
+    4881ecb0000000    sub rsp, 176
+    488b4508          mov rax, [rbp + 8]
+    4889442408        mov [rsp + 8], rax
+    c744242c08000000  mov dword ptr [rsp + 44], 8
+    31ff              xor edi, edi
+    488b35eb000000    mov rsi, qword ptr [rip + 3f + 56]
+    488d542430        lea rdx, [rsp + 48]
+    ff15b0000000      call qword ptr [rip + 3f + 8]
+    ff15b2000000      call qword ptr [rip + 3f + 16]
+    89442428          mov [rsp + 40], eax
+    488d7c2410        2: lea rdi, [rsp + 16]
+    488d742418        lea rsi, [rsp + 24]
+    488d542420        lea rdx, [rsp + 32]
+    ff15a1000000      call qword ptr [rip + 3f + 24]
+    488b3dc2000000    mov rdi, qword ptr [rip + 3f + 64]
+    488b35c3000000    mov rsi, qword ptr [rip + 3f + 72]
+    4889e2            mov rdx, rsp
+    31c0              xor eax, eax
+    ff1590000000      call qword ptr [rip + 3f + 32]
+    4885c0            test rax, rax
+    7513              jne 1f
+    ff4c242c          dec dword ptr [rsp + 44]
+    75c7              jne 2b
+    488b3db6000000    mov rdi, qword ptr [rip + 3f + 88]
+    ff15a8000000      call qword ptr [rip + 3f + 80]
+    4889c7            1: mov rdi, rax
+    ff1577000000      call qword ptr [rip + 3f + 40]
+    8b7c2428          mov edi, [rsp + 40]
+    ff1575000000      call qword ptr [rip + 3f + 48]
+    bf02000000        mov edi, 2
+    488d742430        lea rsi, [rsp + 48]
+    31d2              xor edx, edx
+    ff153b000000      call qword ptr [rip + 3f + 8]
+    4c8b1c24          mov r11, [rsp]
+    4881c4b0000000    add rsp, 176
     448923            mov [rbx], r12d
     31d2              xor edx, edx
     b8e7000000        mov eax, 0xe7
@@ -95,9 +118,8 @@ _RESOLVER = """
     58                pop rax
     5d                pop rbp
     4883c408          add rsp, 8
-    41ffe3            jmp r11
+    41ffe3            jmp r11; 3:
 """
-_RESOLVER_SIZE = 160  # the addresses of `__errno_location` and of the callback follow
 _WITHOUT_XSAVE = {"0fae2424": "0fae0424", "0fae2c24": "0fae0c24"}  # fxsave and fxrstor
 
 _ARGUMENT_REGISTERS = (7, 6, 2, 1, 8, 9)  # rdi, rsi, rdx, rcx, r8, r9
@@ -116,13 +138,12 @@ def entries(address: int, cells: int, count: int) -> bytes:
     return bytes(code) * count
 
 
-def resolver(callback: int, errno_location: int, features: frozenset[str]) -> bytes:
-    """`callback` gets the entry's address plus REPORTED_OFFSET, and two words: where to go, and tries left."""
+def resolver(table: bytes, features: frozenset[str]) -> bytes:
     listing = _RESOLVER
     if "xsave" not in features:
         for modern, old in _WITHOUT_XSAVE.items():
             listing = listing.replace(modern, old)
-    return listed_code(listing).ljust(_RESOLVER_SIZE, b"\xcc") + word(errno_location) + word(callback)
+    return listed_code(listing) + table
 
 
 def forwarder(target: int, count: int, before: Sequence[int] = (), after: Sequence[int] = ()) -> bytes:
