@@ -77,6 +77,29 @@ def test_function_attributes(attributes, expected):
     )
 
 
+@pytest.mark.parametrize(
+    ("triple", "attributes", "fuses"),
+    [
+        ("x86_64", '"target-cpu"="x86-64" "target-features"="+sse,+sse2"', False),
+        ("x86_64", '"target-cpu"="x86-64"', False),
+        ("x86_64", '"target-cpu"="x86-64-v3"', True),
+        ("x86_64", '"target-cpu"="future" "target-features"="+avx,+avx2,+fma"', True),
+        ("x86_64", "", True),
+        ("aarch64", '"target-cpu"="generic" "target-features"="+neon"', True),
+    ],
+)
+def test_only_a_function_for_a_processor_with_fma_may_be_fused(triple, attributes, fuses):
+    lines = body(
+        f"""target triple = "{triple}-unknown-linux-gnu"
+        define double @f(double %x) {attributes} {{
+          %y = call double @llvm.fmuladd.f64(double %x, double %x, double -1.0)
+          %z = fmul contract nnan double %y, %y
+          ret double %z }}"""
+    )
+    apart = ["%1 = fmul double %x, %x", "%y = fadd double %1, -1.0", "%z = fmul nnan double %y, %y"]
+    assert ("fmuladd" in lines[0] and "contract" in lines[1]) if fuses else lines[:3] == apart
+
+
 def test_a_call_that_copies_an_argument_reads_memory():
     function = jitney.parse("declare i32 @f(ptr byval(i8) align 4) memory(none)").globals["f"]
     assert function.flags == flags.READ_ONLY | flags.ARGUMENT_MEMORY

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from jitney.errors import CompileError, VerifyError
 from jitney.frontend.llvm import constants, intrinsics
+from jitney.frontend.llvm.contraction import keep_roundings
 from jitney.frontend.llvm.operations import Operations
 from jitney.frontend.llvm.types import storable, vector
 from jitney.ir import ops
@@ -245,6 +246,7 @@ class Body(Operations):
         remove_unreachable(function)
         function.sweep()
         verify_instructions(function)
+        keep_roundings(function)
 
     def _fill_phi(self, phi: Value, incoming: dict[Block, Value]) -> None:
         preds = phi.block.preds
