@@ -19,7 +19,7 @@ STRESSES = ("", "", "verify", "inline,clone", "registers", "skip")
 
 
 def check(seed, folder, levels):
-    """The faults found, or None if the program runs too long to be of use."""
+    """The faults found, or None if the program runs too long or has no one right answer."""
     rng = random.Random(seed)
     source, program = folder / f"csmith-{seed}.c", folder / f"csmith-{seed}"
     shape = ["--max-funcs", str(rng.choice((3, 5, 10))), *rng.choice(([], ["--no-volatiles"]))]
@@ -37,10 +37,22 @@ def check(seed, folder, levels):
         arguments = [f"-O{level}", f"--mcpu={rng.choice(CPUS)}", f"--jit-kind={kind}", module]
         if fault := difference(arguments, expected, stress):
             faults.append(f"JITNEY_STRESS={stress} jitney run {' '.join(map(str, arguments))}: {fault}")
+    if faults and not is_dependable(source, clang, expected):
+        faults, expected = [], None
     if not faults:
         source.unlink()
         module.unlink()
     return faults if expected else None
+
+
+def is_dependable(source, clang, expected):
+    """Now and then Csmith lets undefined behaviour through, and clang disagrees with itself."""
+    program = source.with_suffix("")
+    for level in ("-O0", "-O2"):
+        compile_with(clang, HEADERS, level, source, "-o", program)
+        if native_output(program, 10) != expected:
+            return False
+    return True
 
 
 def main(arguments=None):
