@@ -119,11 +119,25 @@ def test_arrays_of_other_kinds_do_not_take_a_row_that_is_not_theirs():
 
 def test_an_int_past_64_bits():
     add(1, 2)
-    for huge in (2**63, -(2**63) - 1):
+    for huge in (2**64, -(2**63) - 1):
         with pytest.raises(OverflowError, match="does not fit in 64 bits"):
             add(huge, 0)
     with pytest.raises(OverflowError, match="does not fit in 64 bits"):
         same([1, 2**70])
+
+
+def test_ints_up_to_64_unsigned_bits():
+    step = jitney.jit(lambda state: (state * 6364136223846793005 + 1) & 0xFFFF_FFFF_FFFF_FFFF)
+    state = 1
+    for _ in range(20):
+        assert step(state) == step.py_func(state)
+        state = step(state)
+    assert type(state) is int
+    mixed = [1, 2**64 - 1, 0.5]
+    assert jitney.jit(lambda items: [(item, item + 0.5) for item in items])(mixed) == [
+        (x, x + 0.5) for x in mixed
+    ]
+    assert jitney.jit(lambda table, key: table[key])({2**63: 1, 2: 3}, 2**63) == 1
 
 
 class Odd(int):

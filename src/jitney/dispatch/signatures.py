@@ -214,6 +214,8 @@ def _fit_number(wanted: Number, given: Number) -> tuple[int, PyType] | None:
     if (given.kind, given.size) == (wanted.kind, wanted.size):
         return 0, given
     cost = 1 + 2 * (wanted.rank - given.rank) + 8 * (wanted.size < given.size)
+    if wanted.rank == INT.rank and given is types.LARGE:
+        return cost, given
     if wanted.rank == INT.rank:
         return cost, types.UINT64 if types.UINT64 in (wanted, given) else INT
     return cost, _PYTHON_TYPES.get(wanted, wanted)

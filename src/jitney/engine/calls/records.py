@@ -9,7 +9,7 @@ OBJECT_VALUE = 16  # of a float, complex, cell or NumPy scalar
 TUPLE_ITEMS = tuple.__basicsize__
 BYTES_DATA = bytes.__basicsize__ - 1
 TYPE_VECTORCALL_OFFSET, TYPE_FLAGS = 56, 168
-VIEW_DATA, VIEW_SHAPE, VIEW_STRIDES = 56, 104, 112  # of a memoryview
+VIEW_DATA = 56  # of a memoryview
 
 # NumPy's arrays and dtypes, whose leading fields are part of its ABI
 ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = 16, 24, 32, 40, 56, 64

@@ -99,7 +99,7 @@ class Crossing:
         member = next(member for member in union.members if fits(found, member))
         parts: list[object] = [0] * len(union.parts)
         parts[0] = union.members.index(member)
-        if member in _PLAIN:  # as `values.widen` does
+        if member in _PLAIN or member is types.LARGE:  # as `values.widen` does
             for other, places in union.places.items():
                 if isinstance(other, types.Number) and other.kind == "f":
                     parts[places[0]] = ctypes.c_float(value).value if other.size == 4 else float(value)

@@ -43,6 +43,8 @@ def is_direct(type: PyType) -> bool:
         return all(map(is_direct, type.members))
     if isinstance(type, types.Buffer):
         return type.cls in (bytes, bytearray, getattr(sys.modules.get("array"), "array", None))
+    if type is types.LARGE:
+        return False
     kinds = (types.Number, types.Array, types.Constant, types.DType, types.Opaque)
     return type in (NONE, STR, RANGE) or isinstance(type, kinds)
 

@@ -52,6 +52,8 @@ def typeof(value: object) -> PyType | None:
 def type_of(value: Any, origin: object = None, depth: int = 0) -> PyType:
     """`origin` names the value, so that the empty containers of different arguments stay apart."""
     cls = type(value)
+    if cls is int and value >> 63 == 1:
+        return types.LARGE
     if cls in _BY_CLASS:
         return _BY_CLASS[cls]
     numpy = sys.modules.get("numpy")
@@ -113,6 +115,11 @@ def _common(values: Iterable[Any], origin: object, depth: int) -> PyType:
     for cls in sorted(classes, key=lambda cls: cls.__name__):
         if cls in _BY_CLASS:
             found.append(_BY_CLASS[cls])
+            if (
+                cls is int
+                and max(listed if len(classes) == 1 else [v for v in listed if type(v) is int]) >> 63 > 0
+            ):
+                found.append(types.LARGE)
             continue
         alike: list[Any] = [value for value in listed if type(value) is cls]
         if not _is_compound(cls):
