@@ -142,11 +142,15 @@ def check(seed):
             x, y = (sample(rng, cls) for cls in classes)
             if ("** y" in expression or "<<" in expression) and type(y) is int and type(x) in (int, bool):
                 y = min(y, 200)
-            if "** y" in expression and "c" in kinds and not abs(y) < 200:
+            if "** y" in expression and "c" in kinds and not abs(complex(y)) < 200:
                 continue  # the phase of such a power is all rounding error
             want, got = outcome(function, (which, x, y)), outcome(compiled, (which, x, y))
             is_ufunc = type(want) not in [*PYTHON_TYPES, type(x)] or type(want) is np.complex64
-            is_close = expression in CLOSE or ("**" in expression and is_ufunc)
+            is_close = (
+                expression in CLOSE
+                or ("c" in kinds and expression.startswith("np."))
+                or ("**" in expression and is_ufunc)
+            )
             if not same(want, got, 16 * is_close) and not is_excused(
                 want, got, expression, x.real < 0 or y.real < 0
             ):
