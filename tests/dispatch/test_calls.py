@@ -235,7 +235,7 @@ def test_nothing_leaks():
 
     make(4, 0)
     before = resident_megabytes()
-    for _ in range(200_000):
+    for _ in range(1_000_000):
         make(64, 0)
     for _ in range(1000):
         with pytest.raises(IndexError):

@@ -151,3 +151,9 @@ def test_an_error_in_a_cfunc_is_reported(monkeypatch):
     assert pointer(-2) == -0.5
     assert math.isnan(pointer(0))
     assert reported[0].exc_type is ZeroDivisionError
+
+
+def test_a_parallel_target_says_that_it_uses_one_thread():
+    with pytest.warns(RuntimeWarning, match="one thread"):
+        negate = jitney.vectorize(["int64(int64)"], target="parallel")(lambda x: -x)
+    assert negate(np.arange(3)).tolist() == [0, -1, -2]

@@ -7,6 +7,7 @@ set of dtypes and passes the call on to a real one.
 from __future__ import annotations
 
 import ctypes
+import warnings
 from ctypes import c_char_p, c_int, c_void_p
 
 import numpy
@@ -83,6 +84,11 @@ class _Loops:
             raise ValueError(f"identity={identity!r} is not one of 0, 1, 'reorderable' or None")
         if target not in ("cpu", "parallel"):
             raise ValueError(f"jitney compiles for the CPU, not for {target!r}")
+        if target == "parallel":
+            advice = "for several, write a prange loop in a function with parallel=True"
+            warnings.warn(
+                f"the ufunc {function.__name__} runs on one thread; {advice}", RuntimeWarning, stacklevel=4
+            )
         self.function, self.settings, self.identity = function, Settings(None, options), _IDENTITIES[identity]
         self.layout = layout and "".join(layout.split())
         self.inputs, self.axes = (
