@@ -216,10 +216,6 @@ class Aliases:
             return second.kind != UNKNOWN or not self.escapes(first.root)
         return second.kind == GLOBAL_OBJECT
 
-    def may_alias(self, first: Value, second: Value) -> bool:
-        """Whether two loads or stores can touch the same bytes."""
-        return self.overlap(self.place(first), self.place(second))
-
     def clobbers(self, instruction: Value, load: Value) -> bool:
         """Whether any instruction can change what a load gives."""
         return not load.flags & INVARIANT and self.may_write(instruction, self.place(load))
