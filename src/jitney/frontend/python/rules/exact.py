@@ -126,7 +126,7 @@ def as_one_statement(cx: Context, first: ast.stmt, second: ast.stmt) -> ast.Assi
     if not isinstance(first, (ast.Assign, ast.AugAssign)) or not isinstance(second.target, ast.Name):
         return None
     name = second.target.id
-    targets = first.targets if isinstance(first, ast.Assign) else [first.target]
+    targets: list[ast.expr] = first.targets if isinstance(first, ast.Assign) else [first.target]
     if [getattr(each, "id", None) for each in targets] != [name] or cx.catching or name in cx.options.locals:
         return None
     if any(
