@@ -180,3 +180,15 @@ def test_the_windows_convention_agrees_with_gcc_both_ways(tmp_path):
     expected = tools.output_of(*theirs)
     assert tools.output_of(tools.build("callee", WINDOWS_CALLEE, 2), theirs[1]) == expected
     assert tools.output_of(theirs[0], tools.build("caller", WINDOWS_CALLER, 2)) == expected
+
+
+def test_a_triple_of_another_system_is_refused(tmp_path, capsys):
+    arguments = [
+        str(ROOT / "examples/queens.ll"),
+        "--mtriple=arm64-apple-darwin",
+        "-o",
+        str(tmp_path / "out.o"),
+    ]
+    assert main(["compile", *arguments]) == 1
+    assert "no code for arm64-apple-darwin" in capsys.readouterr().err
+    assert not (tmp_path / "out.o").exists()

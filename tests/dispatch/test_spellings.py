@@ -155,5 +155,5 @@ def test_an_error_in_a_cfunc_is_reported(monkeypatch):
 
 def test_a_parallel_target_says_that_it_uses_one_thread():
     with pytest.warns(RuntimeWarning, match="one thread"):
-        negate = jitney.vectorize(["int64(int64)"], target="parallel")(lambda x: -x)
+        negate = numba.vectorize(["int64(int64)"], target="parallel")(lambda x: -x)
     assert negate(np.arange(3)).tolist() == [0, -1, -2]

@@ -7,6 +7,7 @@ example:
 from __future__ import annotations
 
 from jitney import targets
+from jitney.errors import CompileError
 from jitney.files import write_output
 from jitney.frontend.llvm.reader import load
 from jitney.ir.module import LOCAL_LINKAGES
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from jitney.ir.module import Global, Module
     from jitney.machine import Machine
 
+_OTHER_SYSTEMS = ("apple", "darwin", "windows", "mingw", "cygwin", "uefi")
 _ONLY_IF_USED = (*LOCAL_LINKAGES, "linkonce", "linkonce_odr")
 
 
@@ -51,7 +53,11 @@ def optimized_definitions(module: Module, machine: Machine, level: int) -> Itera
 
 def run(options: Namespace) -> int:
     module = load(options.file)
-    machine = targets.machine(options.mtriple or module.triple or targets.host_architecture(), options.mcpu)
+    triple = options.mtriple or module.triple or targets.host_architecture()
+    if any(system in triple for system in _OTHER_SYSTEMS):
+        hint = "use a Linux triple, for clang's --target too"
+        raise CompileError(f"jitney writes ELF objects for Linux, and no code for {triple}", hint=hint)
+    machine = targets.machine(triple, options.mcpu)
     definitions = optimized_definitions(module, machine, options.level)
     if (options.filetype or ("obj" if options.output.endswith(".o") else "asm")) == "obj":
         write_output(
