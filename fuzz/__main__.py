@@ -11,6 +11,8 @@ RUNS = {
     "vectors.aarch64": ["--cpu", "aarch64", "--count", "8000"],
     "python_scalars": ["--count", "2000"],
     "python_functions": ["--count", "20000"],
+    "python_arrays": [],
+    "opt_output": [],
     "readers": [],
     "cases": [],
     "csmith": ["--count", "1000"],
