@@ -107,7 +107,7 @@ class Expressions:
         if type.is_float:
             number = rng.choice(NOTABLE_FLOATS) if self.chance(0.5) else rng.uniform(-300, 300)
             return convert(float_bits(number, DOUBLE), DOUBLE, type)
-        power = 1 << rng.choice((rng.randrange(type.bits), type.bits - 1, 7, 8, 31, 32))
+        power = 1 << rng.choice((rng.randrange(type.bits), type.bits - 1, 7, 8, 31, 32, 63, 64))
         choices = (0, 1, -1, rng.randint(-9, 9), rng.randint(0, 70), power, power - 1, -power)
         return (rng.choice(choices) if self.chance(0.85) else rng.getrandbits(type.bits)) & type.mask
 
@@ -186,7 +186,7 @@ class Expressions:
         else:
             amount = guard(self.build.and_(self.value(type, depth), (1 << bits.bit_length() - 1) - 1))
         return self.emit(
-            self.rng.choice((ops.SHL, ops.LSHR, ops.ASHR)), type, [self.value(type, depth), amount]
+            self.rng.choice((ops.SHL, ops.LSHR, ops.ASHR)), type, [self.operand(type, depth), amount]
         )
 
     def division(self, type, depth):
@@ -200,10 +200,10 @@ class Expressions:
         ):
             unsafe = guard(self.build.icmp("ult", guard(self.build.add(divisor, 1)), 2))
             divisor = guard(self.build.select(unsafe, constant(type, 1), divisor))
-        return self.emit(op, type, [self.value(type, depth), divisor])
+        return self.emit(op, type, [self.operand(type, depth), divisor])
 
     def bit_trick(self, type, depth):
-        value = self.value(type, depth)
+        value = self.operand(type, depth)
         if self.chance(0.35):
             low = value if self.chance(0.5) else self.operand(type, depth)
             return self.emit(
@@ -217,7 +217,7 @@ class Expressions:
     def comparison(self, type, depth):
         compared = type.with_lane(self.similar_lane(type))
         op, table = (ops.FCMP, ops.FCMP_NEGATED) if compared.lane.is_float else (ops.ICMP, ops.ICMP_NEGATED)
-        operands = [self.value(compared, depth), self.operand(compared, depth)]
+        operands = [self.operand(compared, depth), self.operand(compared, depth)]
         return self.emit(op, type, operands, self.rng.choice(list(table)))
 
     def overflow_test(self, type, depth):
@@ -225,7 +225,7 @@ class Expressions:
         if not tested.lane.is_int:
             return None
         return self.emit(
-            self.rng.choice(OVERFLOW_TESTS), type, [self.value(tested, depth), self.operand(tested, depth)]
+            self.rng.choice(OVERFLOW_TESTS), type, [self.operand(tested, depth), self.operand(tested, depth)]
         )
 
     def similar_lane(self, type):
@@ -270,7 +270,7 @@ class Expressions:
         return self.build.bitcast(self.settled(self.value(self.rng.choice(sources), depth + 1)), type)
 
     def float_arithmetic(self, type, depth):
-        rng, left = self.rng, self.value(type, depth)
+        rng, left = self.rng, self.operand(type, depth)
         if self.chance(0.25):
             return self.emit(rng.choice(FLOAT_UNARIES), type, [left])
         right = self.operand(type, depth)

@@ -9,12 +9,12 @@ from jitney.frontend.llvm.body import ORDERINGS, Body, unsupported_instruction
 from jitney.frontend.llvm.constants import ASSEMBLY, Expression, metadata_operand
 from jitney.frontend.llvm.operations import BINARY, CASTS
 from jitney.frontend.llvm.text import words
-from jitney.frontend.llvm.text.grammar import Grammar
-from jitney.frontend.llvm.text.tokens import bare, canonical
+from jitney.frontend.llvm.text.locals import Locals
+from jitney.frontend.llvm.text.tokens import bare
 from jitney.frontend.llvm.types import FunctionType, storable
 from jitney.ir import flags, ops
 from jitney.ir.types import I32, PTR, VOID
-from jitney.ir.values import NOWHERE, Block, Value, constant, undef
+from jitney.ir.values import Value, constant, undef
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,30 +29,22 @@ if TYPE_CHECKING:
 _TAIL_MARKS = {"tail": flags.TAIL, "musttail": flags.TAIL | flags.MUST_TAIL, "notail": 0}
 
 
-class BodyReader(Grammar):
-    __slots__ = ("metadata", "body", "values", "blocks", "_awaited", "_awaited_blocks", "_last_number")
-
-    body: Body
+class BodyReader(Locals):
+    __slots__ = ("metadata",)
 
     def __init__(self, text: str, scope: Scope, span: tuple[int, int, int], metadata: Metadata) -> None:
-        super().__init__(text, scope, [span])
+        super().__init__(text, scope, span)
         self.metadata = metadata
-        self.values: dict[str, Value] = {}
-        self.blocks: dict[str, Block] = {}
-        # What is used but not yet defined, with the place of its first use
-        self._awaited: dict[str, tuple[Value, int]] = {}
-        self._awaited_blocks: dict[str, int] = {}
-        self._last_number = "%-1"
 
     def read(self, function: Function, prototype: Prototype, param_names: list[str]) -> None:
         start = 0
         try:
             body = self.body = Body(function, self.scope, prototype)
             for param, name in zip(function.params, param_names):
-                self._define(name, param)
+                self.define(name, param)
             base = function.where >> 32 << 32
             tokens = self.tokens
-            self._begin_block(body.block)
+            self.begin_block(body.block)
             while True:
                 start = self.at
                 body.where = base + self.line()
@@ -60,112 +52,11 @@ class BodyReader(Grammar):
                 if value.op.ends_block and body.is_ended():
                     if tokens[self.at] == "}" or tokens[self.at] == "uselistorder":
                         break
-                    self._begin_block(None)
-            self._check_all_defined(function)
+                    self.begin_block(None)
+            self.check_all_defined(function)
             body.finish()
         except Error as error:
             raise self.locate(error, start) from None
-
-    # Names
-
-    def _numbered(self, name: str) -> str:
-        """The name, or for what has none the next number."""
-        if not name:
-            name = f"%{int(self._last_number[1:20]) + 1}"
-        if name[1:].isdecimal():
-            self._last_number = name
-        return name
-
-    def _define(self, name: str, value: Value) -> None:
-        if name[1:].isdecimal():
-            self._last_number = name
-        elif not name:
-            name = self._numbered(name)
-        elif not value.name and value.block is not NOWHERE:
-            value.name = bare(name)
-        if name in self.values:
-            raise VerifyError(
-                f"%{bare(name)} is defined twice", hint="each value is assigned once: rename one"
-            )
-        self.values[name] = value
-        if name in self._awaited:
-            self.body.resolve(self._awaited.pop(name)[0], value)
-
-    def _begin_block(self, entry: Block | None) -> None:
-        token = self.tokens[self.at]
-        labelled = token[-1] == ":"
-        name = self._numbered(canonical("%" + token[:-1]) if labelled else "")
-        if name in self.blocks and self._awaited_blocks.pop(name, None) is None:
-            raise self.error(f"the label {bare(name)} is defined twice")
-        self.at += labelled
-        function = self.body.function
-        block = self.blocks[name] = entry or self.blocks.get(name) or Block(function)
-        if not name[1:].isdecimal():
-            block.name = bare(name)
-        if entry is None:
-            function.blocks.append(block)
-        self.body.block = block
-
-    def _check_all_defined(self, function: Function) -> None:
-        for name, (_, at) in self._awaited.items():
-            raise self.error(f"%{bare(name)} is not defined", at)
-        for name, at in self._awaited_blocks.items():
-            raise self.error(f"there is no block called {bare(name)}", at)
-        for key, label in self.scope.labels.get(function, {}).items():
-            if not isinstance(key, str) or self.blocks.get(key, function.blocks[0]) is function.blocks[0]:
-                raise self.error(f"a blockaddress names {key}, but no branch can go to such a block", 0)
-            self.blocks[key].label = label
-
-    def block(self) -> Block:
-        found = self.blocks.get(self.tokens[self.at])
-        if found is not None:
-            self.at += 1
-            return found
-        name = self.name("%", "a label")
-        if name not in self.blocks:
-            self.blocks[name] = Block(self.body.function)
-            self._awaited_blocks[name] = self.at - 1
-        return self.blocks[name]
-
-    def label(self) -> Block:
-        self.expect("label")
-        return self.block()
-
-    # Operands
-
-    def raw_value(self, type: Type) -> Value:
-        """A local, or a constant that is not yet an operand."""
-        at = self.at
-        token = self.tokens[at]
-        if token[0] != "%":
-            return self.constant(type)
-        value = self.values.get(token)
-        if value is None:
-            name = self.name("%", "a value")
-            value = self.values.get(name)
-            if value is None:
-                if name not in self._awaited:
-                    self._awaited[name] = (self.body.placeholder(type), at)
-                value = self._awaited[name][0]
-        if value.type is not type:
-            raise self.locate(VerifyError(f"{token} has the type {value.type}, not {type}"), at)
-        self.at = at + 1
-        return value
-
-    def value(self, type: Type) -> Value:
-        value = self.values.get(self.tokens[self.at])
-        if value is not None and value.type is type:
-            self.at += 1
-            return value
-        value = self.raw_value(type)
-        return value if value.op is ops.CONST or value.block is not NOWHERE else self.body.operand(value)
-
-    def typed_value(self) -> Value:
-        return self.value(self.type())
-
-    def next_value(self) -> Value:
-        self.expect(",")
-        return self.value(self.type())
 
     def _goes_on(self) -> bool:
         """Pass a comma that leads to another operand, and not to metadata."""
@@ -195,7 +86,7 @@ class BodyReader(Grammar):
         while tokens[self.at] == ",":
             self._attachment()
         if value.type is not VOID:
-            self._define(name, value)
+            self.define(name, value)
         elif name:
             raise VerifyError(f"this instruction gives no value to call %{bare(name)}")
         return value
