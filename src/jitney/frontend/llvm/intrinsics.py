@@ -32,7 +32,7 @@ class Call:
 
     def __init__(self, name: str, result: Type, args: list[Value], flags: int, prototype: Prototype) -> None:
         self.name = name
-        self.result = result
+        self.result: Type = result
         self.args: list[Value] = args
         self.flags = flags
         self.prototype = prototype
