@@ -95,7 +95,7 @@ class _ModuleReader(Grammar):
         first = self.tokens[0]
         if first is not END and first not in _OPENING_WORDS and first[0] not in "@%$!^":
             if re.search(_LOOKS_LIKE_C, self.text[:10_000]):
-                hint = "compile it first: clang -O2 -S -emit-llvm FILE, or rustc --emit=llvm-ir FILE"
+                hint = "compile it first: clang -S -emit-llvm FILE, or rustc -Clto --emit=llvm-ir,link FILE"
                 raise self.error("this looks like source code, not LLVM IR", hint=hint)
             raise self.expected("LLVM IR, which begins with a word such as 'define'")
 
