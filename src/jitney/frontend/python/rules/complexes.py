@@ -20,23 +20,11 @@ if TYPE_CHECKING:
     from jitney.frontend.python.context import Context
     from jitney.ir.values import Value
 
-_KEEPS_REALS_REAL = sys.version_info >= (3, 14)  # a real operand is no longer given a zero imaginary part
+# From 3.14, as in C: a real operand gets no zero imaginary part, and infinities are recovered from NaNs.
+_FOLLOWS_C = sys.version_info >= (3, 14)
 _IN_THE_C_LIBRARY = (
-    "sqrt",
-    "exp",
-    "log",
-    "sin",
-    "cos",
-    "tan",
-    "sinh",
-    "cosh",
-    "tanh",
-    "arcsin",
-    "arccos",
-    "arctan",
-    "arcsinh",
-    "arccosh",
-    "arctanh",
+    "sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan", "arcsinh",
+    "arccosh", "arctanh",
 )  # fmt: skip
 
 
@@ -45,13 +33,15 @@ def binary(cx: Context, op: str, left: Typed, right: Typed, type: Number) -> Typ
     if op in ("//", "%"):
         raise cx.refuse(f"complex numbers have no {op}")
     x, y = convert(cx, left, type), convert(cx, right, type)
-    if type is COMPLEX and _KEEPS_REALS_REAL and (mixed := _with_real(cx, op, left, right)):
+    if type is COMPLEX and _FOLLOWS_C and (mixed := _with_real(cx, op, left, right)):
         return mixed
     if op in ("+", "-"):
         return Typed(
             type,
             [b.binary(ops.FADD if op == "+" else ops.FSUB, *pair, fast) for pair in zip(x.parts, y.parts)],
         )
+    if op == "*" and type is COMPLEX and _FOLLOWS_C and not fast:
+        return cx.call(_python_product, x, y)
     if op == "*":
         (p, q), (r, s) = x.parts, y.parts
         real = b.fsub(b.fmul(p, r, fast), b.fmul(q, s, fast), fast)
@@ -68,8 +58,14 @@ def binary(cx: Context, op: str, left: Typed, right: Typed, type: Number) -> Typ
 
 def _with_real(cx: Context, op: str, left: Typed, right: Typed) -> Typed | None:
     is_first = left.type is not COMPLEX
-    if left.type is right.type or op == "**" or (op == "/" and is_first):
+    if left.type is right.type or op == "**":
         return None
+    if op == "/" and is_first:
+        return (
+            cx.call(_real_quotient, Typed(FLOAT, [as_double(cx, left)]), right)
+            if cx.options.error_model == "python"
+            else None
+        )
     real, (p, q) = as_double(cx, left if is_first else right), (right if is_first else left).parts
     raises = boolean(True).parts[0]
     if op in ("*", "/"):
@@ -138,19 +134,52 @@ def _libm(cx, name, *arguments):
     return Typed(FLOAT, [floats.library(cx, name.type.value, *[as_double(cx, value) for value in arguments])])
 
 
+@intrinsic
+def _by_python(cx, name, x, y):
+    import operator
+
+    return cx.call_python(getattr(operator, name.type.value), [x, y], COMPLEX)
+
+
+def _is_lost(real, imaginary):
+    """Whether CPython may yet find an infinity or a zero in this result."""
+    return _FOLLOWS_C and math.isnan(real) and math.isnan(imaginary)
+
+
+def _python_product(x, y):
+    real, imaginary = x.real * y.real - x.imag * y.imag, x.real * y.imag + x.imag * y.real
+    return _by_python("mul", x, y) if _is_lost(real, imaginary) else complex(real, imaginary)
+
+
 def _python_quotient(x, y):
     """Smith's method, which scales by the larger part of the divisor."""
+    real = imaginary = math.nan
     if abs(y.real) >= abs(y.imag):
         if y.real == 0.0:
             raise ZeroDivisionError("complex division by zero")
         ratio = y.imag / y.real
         scale = y.real + y.imag * ratio
-        return complex((x.real + x.imag * ratio) / scale, (x.imag - x.real * ratio) / scale)
-    if abs(y.imag) >= abs(y.real):
+        real, imaginary = (x.real + x.imag * ratio) / scale, (x.imag - x.real * ratio) / scale
+    elif abs(y.imag) >= abs(y.real):
         ratio = y.real / y.imag
         scale = y.real * ratio + y.imag
-        return complex((x.real * ratio + x.imag) / scale, (x.imag * ratio - x.real) / scale)
-    return complex(math.nan, math.nan)
+        real, imaginary = (x.real * ratio + x.imag) / scale, (x.imag * ratio - x.real) / scale
+    return _by_python("truediv", x, y) if _is_lost(real, imaginary) else complex(real, imaginary)
+
+
+def _real_quotient(x, y):
+    """The same without the terms of an imaginary part, which shows in the signs of zeros."""
+    if y == 0:
+        raise ZeroDivisionError("division by zero")
+    if not (math.isfinite(y.real) and math.isfinite(y.imag)):
+        return _by_python("truediv", x, y)
+    if abs(y.real) >= abs(y.imag):
+        ratio = y.imag / y.real
+        scale = y.real + y.imag * ratio
+        return complex(x / scale, -x * ratio / scale)
+    ratio = y.real / y.imag
+    scale = y.real * ratio + y.imag
+    return complex(x * ratio / scale, -x / scale)
 
 
 def _numpy_quotient(x, y):
@@ -196,7 +225,7 @@ def _polar_power(x, y):
     radius, angle = _libm("hypot", x.real, x.imag), math.atan2(x.imag, x.real)
     length, phase = _libm("pow", radius, y.real), angle * y.real
     if y.imag != 0.0:
-        length /= math.exp(angle * y.imag)
+        length = length * math.exp(-angle * y.imag) if _FOLLOWS_C else length / math.exp(angle * y.imag)
         phase += y.imag * math.log(radius)
     if math.isinf(phase):
         raise ZeroDivisionError("0.0 to a negative or complex power")  # what CPython makes of cos(inf)
