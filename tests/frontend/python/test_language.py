@@ -550,3 +550,17 @@ def test_declared_locals_and_error_model():
         return total, 1.0 / n, 7 // n, math.log(n)
 
     assert ratio(0.1, 0) == (np.float32(0.1), math.inf, 0, -math.inf)
+
+
+def test_an_error_in_finally_does_not_hide_one_of_jitneys_own():
+    @jitney.jit
+    def square_then_index(n, values):
+        index = 1
+        try:
+            n *= n
+            index = 0
+        finally:
+            values[index] = 1.0
+
+    with pytest.raises(OverflowError):
+        square_then_index(2**40, np.zeros(1))

@@ -211,13 +211,16 @@ def _clean_up_failure(cx: Context, failures: list[Edge], cleanup: Callable[[], N
     frame = cx.frame
     exits: dict[str, list[Edge]] = {"breaks": [], "continues": [], "returns": []}
     raised: list[Edge] = []
-    with cx.setting(handling=error, failures=raised), Setting(frame, dict(exits)):
+    with cx.setting(handling=error, catching=(EVERYTHING,), failures=raised), Setting(frame, dict(exits)):
         ends = cx.reach(cleanup)
-    for onward, edges in [(cx.failures, raised), *[(getattr(frame, kind), exits[kind]) for kind in exits]]:
+    for onward, edges in [(None, raised), *[(getattr(frame, kind), exits[kind]) for kind in exits]]:
         for edge in cx.current(edges):
             try:
                 cx.resume(edge)
                 cx.unless(_matches(cx, error, (BaseException,)), lambda: cx.propagate(error))
+                if onward is None:
+                    assert edge.value
+                    cx.propagate(edge.value)
                 onward.append(cx.leave(edge.value))
             except PathEnds:
                 pass
