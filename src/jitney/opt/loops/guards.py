@@ -260,7 +260,7 @@ class Guards:
             return found if intervals.fits(found, value.type.bits) else intervals.full(value.type.bits)
         if value.op is ops.PHI and value.block is not self.loop.header:
             parts = [self._interval(arg, magnitude) for arg in value.args]
-            return min([low for low, _ in parts]), max([high for _, high in parts])
+            return intervals.hull(parts)
         return intervals.evaluate(value, lambda arg: self._interval(arg, magnitude))
 
     def _smallness(self, operands: list[Value], magnitude: int) -> list[Linear]:
@@ -316,7 +316,7 @@ class Guards:
                 parts = [drifts.get(arg) for arg in value.args[value.op is ops.SELECT :]]
                 known = [part for part in parts if part]
                 if len(known) == len(parts):
-                    drifts[value] = min([low for low, _ in known]), max([high for _, high in known])
+                    drifts[value] = intervals.hull(known)
             elif value.type is I64 and (moved := self._moved(value, drifts, magnitude)):
                 drifts[value] = moved[0]
                 terms.append(moved[1])

@@ -2,7 +2,8 @@
 
 Full unrolling makes indexes constant, so checks fold and small arrays become separate values. An outer loop
 whose inner loops have all gone is unrolled in its turn. Partial unrolling shares the cost of counting and
-branching among four iterations, which matters only where the body is a few instructions.
+branching among four iterations, which matters only where the body is a few instructions. A small body
+with branches of its own is written twice, which halves the jumps back.
 """
 
 from __future__ import annotations
@@ -31,6 +32,7 @@ _GROWTH = 800
 _DEEPEST_NEST = 3
 _FOLDED_AWAY = 3  # of each iteration: the step, the comparison and the branch
 _TIGHT_BODY = 6
+_DENSE_BODY = 24
 _FACTOR = 4
 _FREE = (ops.PTR_ADD, ops.SHL)  # as parts of addresses
 
@@ -97,6 +99,10 @@ def unroll_partially(function: Function, context: Context) -> bool:
             context.remark(loop.where, "unrolled", f"the loop takes {_FACTOR} iterations at a time")
             _add_unrolled_loop(counter)
             changed = True
+        elif _is_dense_with_branches(loop):
+            context.remark(loop.where, "unrolled", "the loop takes 2 iterations at a time")
+            _double(loop)
+            changed = True
     return changed
 
 
@@ -113,6 +119,25 @@ def _is_tight(loop: SimpleLoop) -> bool:
     return not any(phi.type.lane.is_float for phi in loop.header.phis) and not any(
         value.type.is_vector or value.op is ops.MATH for value in work
     )
+
+
+def _is_dense_with_branches(loop: SimpleLoop) -> bool:
+    """A processor takes about one branch a cycle, and predicts from the last so many that it took."""
+    if len(loop.blocks) == 1 or loop.latch.values[-1].aux is not None or _work(loop) > _DENSE_BODY:
+        return False
+    is_scalar = not any(value.type.is_vector for value in loop.instructions())
+    return is_scalar and find_counter(loop) is not None and _can_unroll(loop)
+
+
+def _double(loop: SimpleLoop) -> None:
+    """Both copies keep their test, so there is no remainder."""
+    header = loop.header
+    following = [loop.following(phi) for phi in header.phis]
+    copy = Copy(loop.blocks, header)
+    redirect(copy.blocks[loop.latch], copy.header, header, map(copy.of, following))
+    redirect(loop.latch, header, copy.header, following)
+    repair_after_cloning(loop.blocks, [copy.maps])
+    remove_trivial_phis(copy.header.phis)
 
 
 def _add_unrolled_loop(counter: Counter) -> None:

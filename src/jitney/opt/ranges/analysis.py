@@ -324,7 +324,7 @@ class Ranges:
         for phi in block.phis:
             if phi.type.is_int and phi.op is ops.PHI:
                 parts = [self._along_edge(phi.args[index], pred, block) for index, pred in edges]
-                self._defined[phi] = min([low for low, _ in parts]), max([high for _, high in parts])
+                self._defined[phi] = intervals.hull(parts)
         self.block = block
 
     def _along_edge(self, value: Value, pred: Block, succ: Block) -> Interval:
@@ -429,7 +429,7 @@ class Ranges:
             else:
                 open_phis[value] = False
                 parts = [bounds(arg) for arg in value.args]
-                known[value] = low, high = min([low for low, _ in parts]), max([high for _, high in parts])
+                known[value] = low, high = intervals.hull(parts)
                 refuted |= open_phis.pop(value) and (low < guess[0] or high > guess[1])
             return known[value]
 

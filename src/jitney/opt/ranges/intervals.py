@@ -36,6 +36,10 @@ def union(first: Interval, second: Interval) -> Interval:
     return min(first[0], second[0]), max(first[1], second[1])
 
 
+def hull(parts: list[Interval]) -> Interval:
+    return min([low for low, _ in parts]), max([high for _, high in parts])
+
+
 def intersection(first: Interval, second: Interval) -> Interval:
     """Where they do not meet the code cannot run, and any answer will do."""
     low, high = max(first[0], second[0]), min(first[1], second[1])

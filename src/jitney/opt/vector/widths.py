@@ -74,7 +74,7 @@ class Widths:
     def _evaluate(self, value: Value) -> Interval:
         if value.op is ops.PHI:
             parts = [self.interval(arg) for arg in value.args]
-            return min([low for low, _ in parts]), max([high for _, high in parts])
+            return intervals.hull(parts)
         return intervals.evaluate(value, self.interval)
 
     def _is_modular(self, value: Value) -> bool:
