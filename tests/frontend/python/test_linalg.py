@@ -71,7 +71,12 @@ def test_other_products(dtype):
 
     @jitney.jit
     def real_products(a, b):
-        return np.outer(a, b), np.cross(a[:3], b[:3]), np.kron(a, b), np.kron(a.reshape(4, 5), b.reshape(2, 10))
+        return (
+            np.outer(a, b),
+            np.cross(a[:3], b[:3]),
+            np.kron(a, b),
+            np.kron(a.reshape(4, 5), b.reshape(2, 10)),
+        )
 
     rng = np.random.default_rng(1)
     for _ in range(5):
@@ -88,7 +93,9 @@ def test_norms(dtype):
     along = jitney.jit(lambda x, axis: np.linalg.norm(x, axis=axis))
     rng = np.random.default_rng(2)
     for length in (0, 2, 50):
-        for x, order in itertools.product(layouts(random_array(rng, length, dtype)), (None, 1.0, 2.0, 3.0, np.inf)):
+        for x, order in itertools.product(
+            layouts(random_array(rng, length, dtype)), (None, 1.0, 2.0, 3.0, np.inf)
+        ):
             check(norm, x, order)
         for x in layouts(random_array(rng, (length, 19), dtype)):
             check(norm, x, None)

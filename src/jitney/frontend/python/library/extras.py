@@ -3,10 +3,12 @@
 FAMILIES = {
     prefix: " ".join([f"library.{name}" for name in names.split()])
     for prefix, names in {
-        "numpy": "linalg.products",
-        "Array": "linalg.products",
+        "numpy": "linalg.products analysis.samples analysis.curves analysis.arranging",
+        "Array": "linalg.products analysis.arranging",
         "numpy.linalg": "linalg.norms linalg.factors",
         "Generator": "random.generators",
         "numpy.random": "random.legacy",
+        "jitney": "threads",
+        "numba": "threads",
     }.items()
 }

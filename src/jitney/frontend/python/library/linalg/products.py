@@ -67,7 +67,9 @@ def _multiply(a, b):
 def matmul(a, b):
     _check_alignment(a, b)
     dtype = common_dtype(a, b)
-    return _multiply(a if is_ready(a, dtype) else copy_as(a, dtype), b if is_ready(b, dtype) else copy_as(b, dtype))
+    return _multiply(
+        a if is_ready(a, dtype) else copy_as(a, dtype), b if is_ready(b, dtype) else copy_as(b, dtype)
+    )
 
 
 @emitter("Array.__binary__")
