@@ -1,0 +1,163 @@
+"""How much of real packages' Numba code runs as it stands, and how fast.
+
+The packages are installed into build/. Each is first run with a stand-in for Numba that interprets its jitted
+functions and records their arguments and results. It is then imported with jitney as `numba`, and every
+recorded call is made again. All runs use one thread.
+
+Numba takes many minutes to compile all this, so it runs only with --numba, and its times are kept for later runs.
+"""
+
+import argparse
+import collections
+import os
+import pickle
+import re
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).parent.parent
+FOLDER = ROOT / "build" / "numba_packages"
+PACKAGES = {
+    "quantecon": "quantecon==0.11.4",
+    "librosa": "librosa==0.11.0",
+    "resampy": "resampy==0.4.3",
+    "stumpy": "stumpy==1.14.1",
+    "pynndescent": "pynndescent==0.5.13",  # later releases of these two write LLVM IR, which has no plain form
+    "umap": "umap-learn==0.5.12",
+}
+THEIR_NEEDS = """scikit-learn threadpoolctl narwhals joblib sympy mpmath tqdm lazy_loader decorator msgpack pooch
+    platformdirs packaging soundfile soxr audioread cffi pycparser typing_extensions"""
+LONG_CALL = 10e-6  # seconds, in both; a shorter one is mostly the cost of calling
+UNWRITTEN = b"Z"  # fills what `np.empty` gives the interpreter, to tell which elements mean nothing
+TOLERANCE = 1e-4  # much of this code declares fastmath or float32, which the interpreter does not follow
+
+
+def install():
+    site = FOLDER / "site"
+    if not all((site / package).exists() for package in PACKAGES):
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--upgrade", "--target", site]
+        subprocess.run([*pip, *PACKAGES.values(), *THEIR_NEEDS.split()], check=True)
+
+
+def run_step(step, package):
+    threads = dict.fromkeys(("NUMBA_NUM_THREADS", "JITNEY_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
+    paths = os.pathsep.join([str(FOLDER / "site"), *sys.path])
+    environment = os.environ | threads | {"PYTHONPATH": paths, "JITNEY_CACHE_DIR": str(FOLDER / "cache")}
+    command = [sys.executable, "-X", "faulthandler", "-m", "benchmarks.packages.child", step, package, FOLDER]
+    subprocess.run(command, env=environment, cwd=ROOT, check=True)
+
+
+def load(step, package):
+    path = FOLDER / f"{package}.{step}"
+    return pickle.loads(path.read_bytes()) if path.exists() else {}
+
+
+def agree(want, got):
+    if isinstance(want, list):
+        return isinstance(got, list) and len(want) == len(got) and all(map(agree, want, got))
+    if want is None or got is None or isinstance(want, str):
+        return type(want) is type(got) and want == got
+    want, got = np.asarray(want), np.asarray(got)
+    if want.shape == got.shape and want.itemsize >= 4 and want.dtype.kind in "iuf":
+        is_written = want != np.frombuffer(UNWRITTEN * want.itemsize, want.dtype)[0]
+        want, got = want[is_written], got[is_written]
+    if want.shape != got.shape or not {want.dtype.kind, got.dtype.kind} & set("fc"):
+        return np.array_equal(want, got)
+    return np.allclose(want, got, rtol=TOLERANCE, atol=TOLERANCE / 10, equal_nan=True)
+
+
+def verdict(plain, ours, theirs):
+    if "refusal" in ours:
+        return "refused"
+    if plain["outcome"] is not None and agree(plain["outcome"], ours["outcome"]):
+        return "right"
+    if "outcome" in theirs and agree(theirs["outcome"], ours["outcome"]):
+        return "as Numba"
+    return "unchecked" if plain["outcome"] is None and "outcome" not in theirs else "wrong"
+
+
+Row = collections.namedtuple("Row", "name verdict ours theirs")
+
+
+def rows_of(package):
+    ours, theirs = load("jitney", package), load("numba", package)
+    for name, plain in load("record", package).items():
+        if plain:
+            results = ours[name], theirs.get(name, {})
+            yield Row(".".join(name), verdict(plain, *results), *results)
+
+
+def ratios(rows, shortest=0.0):
+    times = {row.name: (row.ours.get("seconds", 0), row.theirs.get("seconds", 0)) for row in rows}
+    return {name: ours / theirs for name, (ours, theirs) in times.items() if min(ours, theirs) > shortest}
+
+
+def mean_of(found):
+    return f"{statistics.geometric_mean(found.values()):7.2f} ({len(found):3})" if found else f"{'-':>13}"
+
+
+def summarize(label, defined, rows):
+    counts = collections.Counter(row.verdict for row in rows)
+    share = 1 - counts["refused"] / len(rows)
+    means = mean_of(ratios(rows)) + mean_of(ratios(rows, LONG_CALL))
+    print(f"{label:12}{defined:7}{len(rows):7}{share:9.0%}{counts['as Numba']:9}{counts['wrong']:6}{means}")
+
+
+def explain(rows, verbose):
+    reasons = collections.defaultdict(list)
+    for row in rows:
+        if row.verdict == "refused":
+            reasons[re.sub(r"\(.*\)|'\w+'", "...", row.ours["refusal"])[:100]].append(row)
+    print("\nWhy functions were not compiled:")
+    for reason, group in sorted(reasons.items(), key=lambda item: -len(item[1])):
+        print(f"{len(group):4}  {reason}")
+        if verbose:
+            print(*[row.name for row in group], group[0].ours["details"], sep="\n")
+    for row in rows:
+        if row.verdict in ("wrong", "unchecked") or (verbose and row.verdict == "as Numba"):
+            print(f"{row.verdict}: {row.name}")
+    slowest = sorted(ratios(rows).items(), key=lambda item: -item[1])[: 40 if verbose else 5]
+    for name, ratio in slowest:
+        print(f"{ratio:6.1f} times Numba's time: {name}")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("packages", nargs="*", default=list(PACKAGES), metavar="PACKAGE")
+    parser.add_argument("--numba", action="store_true", help="time Numba too")
+    parser.add_argument("--record", action="store_true", help="record the calls anew")
+    parser.add_argument("--report", action="store_true", help="only print the last results again")
+    parser.add_argument("--verbose", action="store_true")
+    options = parser.parse_args()
+    if unknown := set(options.packages) - set(PACKAGES):
+        parser.error(f"{min(unknown)} is not one of {', '.join(PACKAGES)}")
+    install()
+    for package in () if options.report else options.packages:
+        if options.record or not load("record", package):
+            (FOLDER / f"{package}.numba").unlink(missing_ok=True)
+            run_step("record", package)
+        run_step("jitney", package)
+        if options.numba:
+            run_step("numba", package)
+    print(f"{'':12} jitted called compiled as Numba wrong   time/Numba   long calls")
+    rows = {package: list(rows_of(package)) for package in options.packages}
+    defined = {package: len(load("record", package)) for package in options.packages}
+    for package in options.packages:
+        summarize(package, defined[package], rows[package])
+    everything = [row for each in rows.values() for row in each]
+    summarize("all", sum(defined.values()), everything)
+    print(
+        '"as Numba": declared types or fastmath make the result differ from the interpreter\'s, as in Numba.'
+    )
+    if not options.numba:
+        print("Any times and results of Numba's are from the last run with --numba.")
+    explain(everything, options.verbose)
+    return int(any(row.verdict == "wrong" for row in everything))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""What `numba_packages.py` runs in its child processes."""

@@ -1,0 +1,126 @@
+"""One step for one package: `python -m benchmarks.packages.child record|jitney|numba PACKAGE FOLDER [NAME...]`.
+
+Each step writes FOLDER/PACKAGE.STEP, a pickled dict with an entry for each jitted function.
+"""
+
+import copy
+import ctypes
+import pickle
+import sys
+import time
+import warnings
+from pathlib import Path
+from unittest import mock
+
+import numpy as np
+
+import jitney
+from benchmarks.numba_packages import UNWRITTEN
+from benchmarks.packages import standins, uses
+
+TIMING_SECONDS, MOST_RUNS = 0.03, 200
+
+
+def plain_data(value):
+    """What can be compared, and unpickled without the package."""
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    if isinstance(value, (np.generic, int, float, complex, str)) or value is None:
+        return value
+    if isinstance(value, set):
+        return sorted(value)
+    if hasattr(value, "items"):
+        return plain_data(list(value.items()))
+    return [plain_data(each) for each in value] if hasattr(value, "__len__") else None
+
+
+def run(function, call, prepare=lambda value: value):
+    """The seconds that a call takes, and its result with the arguments as it leaves them."""
+    arguments, keywords = copy.deepcopy(call)
+    arguments = [prepare(each) for each in arguments]
+    start = time.perf_counter()
+    result = function(*arguments, **keywords)
+    return time.perf_counter() - start, (result, arguments, keywords)
+
+
+def record(package):
+    standins.install_recorder()
+    for use in uses.BY_PACKAGE[package]:
+        try:
+            np.random.seed(0)
+            use(np.random.default_rng(0))
+        except Exception as error:
+            print(f"{package}: {use.__name__} stops where the interpreter cannot follow Numba: {error!r}")
+        standins.Recorder.are_calls_valid = True
+    standins.Recorder.is_on = False
+    entries = {}
+    for each in standins.RECORDERS:
+        if each.public_name and each.__module__.startswith(package):
+            entries[each.__module__, each.public_name] = _interpreted(each) if each.arguments else None
+    return entries
+
+
+def _marked_empty(shape, dtype=float, order="C", empty=np.empty):
+    array = empty(shape, dtype, order)
+    ctypes.memset(array.ctypes.data, UNWRITTEN[0], 0 if array.dtype.hasobject else array.nbytes)
+    return array
+
+
+def _interpreted(recorder):
+    try:
+        np.random.seed(0)
+        with mock.patch.object(np, "empty", _marked_empty):
+            outcome = plain_data(run(recorder, recorder.arguments)[1])
+    except Exception:
+        outcome = None
+    return {"call": pickle.dumps(recorder.arguments), "outcome": outcome}
+
+
+def measure(name, call, seed, prepare):
+    try:
+        function, call = standins.look_up(*name), pickle.loads(call)
+        seed(0)
+        start = time.process_time()
+        outcome = plain_data(run(function, call, prepare)[1])
+        first = time.process_time() - start
+    except jitney.CompileError as error:
+        return {"refusal": error.message, "details": str(error)}
+    except Exception as error:
+        return {"refusal": f"raises {type(error).__name__}: {str(error)[:70]}", "details": repr(error)}
+    times, deadline = [], time.perf_counter() + TIMING_SECONDS
+    while len(times) < 3 or (len(times) < MOST_RUNS and time.perf_counter() < deadline):
+        times.append(run(function, call, prepare)[0])
+    return {"outcome": outcome, "seconds": min(times), "first": first}
+
+
+def use_jitney():
+    standins.install_jitney()
+    return np.random.seed, lambda value: value
+
+
+def use_numba():
+    import numba
+
+    def typed(value):
+        return numba.typed.List(map(typed, value)) if type(value) is list and value else value
+
+    return numba.njit(lambda seed: np.random.seed(seed)), typed
+
+
+def main(step, package, folder, *only):
+    warnings.simplefilter("ignore")
+    path = Path(folder, f"{package}.{step}")
+    if step == "record":
+        entries = record(package)
+    else:
+        tools = use_jitney() if step == "jitney" else use_numba()
+        entries = pickle.loads(path.read_bytes()) if only else {}
+        for name, entry in pickle.loads(path.with_suffix(".record").read_bytes()).items():
+            if entry and (not only or name[1] in only):
+                entries[name] = measure(name, entry["call"], *tools)
+    path.with_suffix(".partial").write_bytes(pickle.dumps(entries))
+    path.with_suffix(".partial").replace(path)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
