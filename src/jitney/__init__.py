@@ -18,7 +18,7 @@ _NAMES_BY_HOME = {
     "assembly": "assemble assemble_object disassemble asm_function",
     # Numba's names for types, so that `import jitney as numba` works
     "dispatch.spellings": """types boolean bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 intp uintp
-        intc uintc int_ float32 float64 double complex64 complex128 void optional
+        intc uintc int_ float32 float64 double complex64 complex128 void optional typeof
         b1 i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16""",
 }
 _MODULES = ("ir", "typed")

@@ -122,7 +122,7 @@ def test_guvectorize():
     ):
         assert (rows.tolist(), total.tolist()) == (expected.tolist(), expected.sum(axis=1).tolist())
     with pytest.raises(ValueError, match="not a layout"):
-        numba.guvectorize("(n)")(scaled_sums)
+        numba.guvectorize("(n)->n")(scaled_sums)
 
 
 def test_cfunc_with_scipy():
@@ -157,3 +157,30 @@ def test_a_parallel_target_says_that_it_uses_one_thread():
     with pytest.warns(RuntimeWarning, match="one thread"):
         negate = numba.vectorize(["int64(int64)"], target="parallel")(lambda x: -x)
     assert negate(np.arange(3)).tolist() == [0, -1, -2]
+
+
+def test_a_declared_integer_is_a_cast_for_every_caller():
+    @numba.njit("i4(i8)", locals={"last": numba.uint16})
+    def mixed(x):
+        last = -1
+        return x + last
+
+    caller = numba.njit(lambda x: mixed(x) + 1)
+    assert (mixed(2**31), caller(2**31)) == (65535 - 2**31, 65536 - 2**31)
+
+
+def test_typeof_names_types_for_a_signature():
+    assert numba.typeof((np.int32(1), 0.5)) == numba.types.Tuple([int32, float64])
+    assert numba.types.List((int32, float64)) == numba.types.List(numba.types.Tuple([int32, float64]))
+    first = numba.njit(float64(numba.typeof(np.zeros(1, np.float32)), numba.typeof("")))(lambda a, text: a[0])
+    assert first(np.ones(2, np.float32), "any") == 1.0
+
+
+def test_a_gufunc_with_no_outputs_writes_to_its_arguments():
+    @numba.guvectorize(["(f8[:], f8[:])"], "(n),(k)")
+    def fill(values, out):
+        out[:] = values.sum()
+
+    out = np.zeros((2, 3))
+    fill(np.array([[1.0, 2.0], [3.0, 4.0]]), out)
+    assert out.tolist() == [[3.0] * 3, [7.0] * 3]

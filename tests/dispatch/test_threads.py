@@ -232,7 +232,7 @@ class TestPool:
             each(flags)
         assert check_row_sums(100)
 
-    def test_changing_a_shared_list_is_refused(self):
+    def test_changing_a_shared_list_keeps_the_order(self):
         @jitney.jit(parallel=True)
         def gather(n):
             found = [0]
@@ -240,5 +240,5 @@ class TestPool:
                 found.append(i)
             return found
 
-        with pytest.raises(jitney.CompileError, match="parallel"):
-            gather(3)
+        with pytest.warns(RuntimeWarning, match="one thread, because it changes a shared list"):
+            assert gather(10_000) == [0, *range(10_000)]

@@ -97,13 +97,15 @@ def _of_default(value: object) -> object:
 
 def _of_instance(value: Any) -> object:
     cls = type(value)
-    package = cls.__module__.partition(".")[0]
+    package, own_name = cls.__module__.partition(".")[0], str(getattr(value, "__name__", ""))
     if getattr(getattr(value, "__dataclass_params__", None), "frozen", False):
         return [fingerprint(getattr(value, name, MISSING)) for name in value.__dataclass_fields__]
     if hasattr(value, "_value_") and hasattr(value, "_name_"):  # a member of an enum
         return value._name_, fingerprint(value._value_)
     if hasattr(value, "argtypes") and hasattr(value, "restype"):  # its address is bound when linking
         return repr((value.argtypes, value.restype, value._flags_))
+    if callable(value) and getattr(sys.modules.get("numpy.random"), own_name, None) is value:
+        return "numpy.random", own_name  # a method of the global RandomState, which is found when linking
     if hasattr(value, "__func__"):
         return fingerprint(value.__func__), fingerprint(getattr(value, "__self__", None))
     if cls is property:

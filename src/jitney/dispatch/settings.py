@@ -35,12 +35,12 @@ class Settings:
         self.level: int = _choice(given, "opt", 2, 0, 1, 3)
         inline = _choice(given, "inline", "never", "always", False, True)
         self.signatures: list[Signature] = []
-        declared = {}
+        declared, result = {}, None
         if signatures is not None or given.get("locals"):
-            from jitney.dispatch.signatures import declared_locals, parse_signatures
+            from jitney.dispatch.signatures import common_result, declared_locals, parse_signatures
 
             self.signatures = parse_signatures(signatures) if signatures is not None else []
-            declared = declared_locals(given.get("locals") or {})
+            declared, result = declared_locals(given.get("locals") or {}), common_result(self.signatures)
         self.options = Options(
             fastmath=_fast_math(given.get("fastmath", False)),
             wrap=wrap,
@@ -52,6 +52,7 @@ class Settings:
             if inline in ("always", True)
             else "",  # Numba's "never" leaves LLVM free to inline
             locals=declared,
+            result=result,  # for compiled callers, which do not choose a signature
         )
 
     def open_store(self) -> Store | None:

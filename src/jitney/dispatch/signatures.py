@@ -115,6 +115,9 @@ def as_declared(value: Any) -> Declared:
         return VOID
     if isinstance(value, str):
         return as_declared(_evaluate(value))
+    if isinstance(value, tuple):
+        members = [as_declared(member) for member in value]
+        return Declared(f"Tuple({members})", "tuple", *members)
     name = (
         _BUILT_IN[value].name
         if isinstance(value, type) and value in _BUILT_IN
@@ -153,6 +156,11 @@ def held_as(declared: Declared | None) -> Number | None:
     if not isinstance(declared, DeclaredNumber):
         return None
     return _PYTHON_TYPES.get(declared.number, declared.number)
+
+
+def common_result(signatures: Sequence[Signature]) -> Number | None:
+    results = {held_as(signature.return_type) for signature in signatures}
+    return results.pop() if len(results) == 1 else None
 
 
 def declared_locals(given: Mapping[str, object]) -> dict[str, Number]:

@@ -7,6 +7,8 @@ from jitney.dispatch.signatures import VOID as _VOID
 from jitney.dispatch.signatures import Declared as _Declared
 from jitney.dispatch.signatures import DeclaredArray as _DeclaredArray
 from jitney.dispatch.signatures import as_declared as _declared
+from jitney.frontend.python import types as _types
+from jitney.frontend.python.runtime.typeof import typeof as _typeof
 
 boolean = bool_ = b1 = _NUMBERS["bool_"]
 int8 = i1 = char = _NUMBERS["int8"]
@@ -29,8 +31,7 @@ Array = _DeclaredArray
 
 
 def Tuple(members: list[object] | tuple[object, ...]) -> _Declared:
-    inner = [_declared(member) for member in members]
-    return _Declared(f"Tuple({inner})", "tuple", *inner)
+    return _declared(tuple(members))
 
 
 def UniTuple(dtype: object, count: int) -> _Declared:
@@ -42,7 +43,7 @@ def Optional(inner: object) -> _Declared:
 
 
 def List(item: object, reflected: bool = False) -> _Declared:
-    return _Declared(f"List({item})", "list", _declared(item))
+    return _Declared(f"List({_declared(item)})", "list", _declared(item))
 
 
 def CPointer(dtype: object) -> _Declared:
@@ -51,6 +52,18 @@ def CPointer(dtype: object) -> _Declared:
 
 def Omitted(default: object) -> _Declared:
     return _Declared(f"Omitted({default!r})", "any")
+
+
+def typeof(value: object) -> _Declared:
+    """The type of a value, for a signature. Any but a number, an array or a tuple stands for every type."""
+    if isinstance(value, tuple):
+        return _declared(tuple(map(typeof, value)))
+    found = _typeof(value)
+    if isinstance(found, _types.Number):
+        return _NUMBERS[_types.DTYPES[found.kind, found.size].name]
+    if isinstance(found, _types.Array) and isinstance(found.dtype, _types.Number):
+        return _DeclaredArray(_NUMBERS[found.dtype.name], found.ndim, found.layout)
+    return _Declared(type(value).__name__, "any")
 
 
 optional = Optional

@@ -67,6 +67,7 @@ def guvectorize(*description: Any, **options: Any) -> Callable[[Callable[..., An
     """Make a generalized ufunc, as in `@guvectorize(["void(float64[:], float64[:])"], "(n)->()")`.
 
     The function writes its results to its last arguments; a scalar result is an array of one element.
+    With no "->" in the layout there are no results, and it may write to any argument.
     """
     if len(description) not in (1, 2) or not isinstance(description[-1], str):
         raise TypeError("guvectorize takes a list of signatures and a layout, such as '(n),()->(n)'")
@@ -136,8 +137,9 @@ class _Loops:
     def add_generalized(self, dtypes: Sequence[Number], is_array: Sequence[bool]) -> None:
         if len(dtypes) != len(self.axes):
             raise TypeError(f"the layout {self.layout} has {len(self.axes)} operands, not {len(dtypes)}")
+        first_written = self.inputs if self.inputs < len(self.axes) else 0
         parameters = [
-            types.array_type(dtype, len(own) or 1, "A", writable=position >= self.inputs)
+            types.array_type(dtype, len(own) or 1, "A", writable=position >= first_written)
             if own or is_array[position] or position >= self.inputs
             else ufunc_loops.element_of(dtype)
             for position, (dtype, own) in enumerate(zip(dtypes, self.axes))
@@ -246,6 +248,7 @@ def _read_layout(layout: str) -> tuple[int, list[list[str]]]:
     """The number of inputs, and the names of each operand's axes."""
     sides = [side[1:-1].split("),(") for side in layout.split("->") if side[:1] == "(" and side[-1:] == ")"]
     axes = [operand.split(",") if operand else [] for side in sides for operand in side]
-    if len(sides) != 2 or not all(name.isidentifier() or name.isdecimal() for own in axes for name in own):
-        raise ValueError(f"{layout!r} is not a layout with inputs and outputs, such as '(n),()->(n)'")
+    are_names = all(name.isidentifier() or name.isdecimal() for own in axes for name in own)
+    if len(sides) != layout.count("->") + 1 or len(sides) > 2 or not are_names:
+        raise ValueError(f"{layout!r} is not a layout such as '(n),()->(n)'")
     return len(sides[0]), axes

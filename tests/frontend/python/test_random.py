@@ -6,7 +6,6 @@ import pytest
 import jitney
 from fuzz.python_support import outcome, same
 from jitney.frontend.python.library.random.distributions import TABLE
-from tests.frontend.python.compare import refused
 
 VALUES = (0.3, 2.5, 1.0, 40.0, 0.001, 0.0, -0.0, -1.0, np.nan)
 
@@ -126,7 +125,14 @@ def test_shuffling_a_list():
     check(shuffled)
 
 
-@refused("parallel loop", np.zeros(9), parallel=True)
-def test_a_parallel_loop_cannot_draw(out):
-    for i in jitney.prange(len(out)):
-        out[i] = np.random.rand()  # here
+def test_a_parallel_loop_that_draws_keeps_its_order():
+    @jitney.jit(parallel=True)
+    def draw(rng, count):
+        out = np.zeros(count)
+        for i in jitney.prange(count):
+            out[i] = np.random.rand() + rng.random()
+        return out
+
+    with pytest.warns(RuntimeWarning, match="one thread, because it draws random numbers"):
+        draw(np.random.default_rng(), 1)
+    check(draw, 500)

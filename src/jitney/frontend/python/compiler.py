@@ -109,6 +109,8 @@ class Program:
         self.name = name
         self.definitions: dict[object, Any] = {}  # of inner functions, whose types must outlast a restart
         self._wider: dict[PyType, PyType] = {}
+        self.parallel_loop: tuple[Source, Any] | None = None  # the last `prange` loop that was begun
+        self.ordered_loops: set[object] = set()  # those that have turned out to need one thread
         self._reset()
 
     def _reset(self) -> None:
@@ -189,6 +191,17 @@ class Program:
             kind = "dict" if isinstance(container, Dict) else "container"
             raise Refusal(f"this {kind} would have to hold others of its own type", "refer to them by index")
         self._wider[container] = wider
+        raise _Restart
+
+    def keep_in_order(self, reason: str) -> NoReturn:
+        """Start compiling again, with the `prange` loop that is under way as a plain one."""
+        import warnings
+
+        assert self.parallel_loop is not None
+        source, loop = self.parallel_loop
+        message = f"this prange loop runs on one thread, because it {reason}"
+        warnings.warn_explicit(message, RuntimeWarning, source.file, loop.lineno)
+        self.ordered_loops.add(loop)
         raise _Restart
 
     # Functions

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitney.frontend.python import operators, registry
 from jitney.frontend.python.captures import compile_in, look_up
 from jitney.frontend.python.flow import PathEnds
-from jitney.frontend.python.rules.conversions import as_element, convert
+from jitney.frontend.python.rules.conversions import as_element, cast, convert
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast, walk
 from jitney.frontend.python.types import (
@@ -133,8 +133,15 @@ def write_variable(cx: Context, name: str, value: Typed) -> None:
 
 
 def as_declared(cx: Context, value: Typed, type: Number) -> Typed:
-    """A value with a declared type acts as if it went through an array of that dtype."""
+    """A declared type is a cast: an integer is cut to a narrow one's width, as `astype` would cut it."""
+    if type.rank == 1 and type.size < 8:
+        return as_element(cx, cx.split(value, lambda member: _cut(cx, member, type)))
     return as_element(cx, convert(cx, value, type))
+
+
+def _cut(cx: Context, value: Typed, type: Number) -> Typed:
+    is_integer = isinstance(value.type, Number) and value.type.rank == 1
+    return (cast if is_integer else convert)(cx, value, type)
 
 
 def _name(cx: Context, node: ast.Name) -> Typed:

@@ -156,6 +156,7 @@ def lower(cx: Context, loop: ast.For) -> None:
     dependences.check_elements(cx, loop, chunk.step)
     cx.at(loop)
     inputs = [cx.variables[name] for name in chunk.names[:-1]]
+    cx.program.parallel_loop = cx.frame.source, loop
     with cx.setting(shared=_containers_in(inputs) | {_ADDRESS}):
         body = cx.program.version(chunk, [*[value.type for value in inputs], RANGE], cx, ())
     if body.awaits:

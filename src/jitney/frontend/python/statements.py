@@ -242,7 +242,7 @@ def _for(cx: Context, node: ast.For) -> None:
     if cx.options.parallel and isinstance(node.iter, ast.Call):
         from jitney.frontend.python import parallel
 
-        if parallel.is_parallel(cx, node.iter):
+        if node not in cx.program.ordered_loops and parallel.is_parallel(cx, node.iter):
             parallel.lower(cx, node)
             return
     iterable = evaluate(cx, node.iter)

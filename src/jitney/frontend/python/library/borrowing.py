@@ -74,7 +74,7 @@ def word_at(address: int) -> int:
 
 
 def _find_loop(name: str, dtypes: tuple[str, ...]) -> int:
-    ufunc = getattr(np if name in ("matmul", "vecdot") else np.linalg._umath_linalg, name)  # type: ignore[attr-defined]
+    ufunc = getattr(np if name in ("matmul", "vecdot") else np.linalg._umath_linalg, name)
     for position, codes in enumerate(ufunc.types):
         if [np.dtype(code) for code in codes.replace("->", "")] == [np.dtype(each) for each in dtypes]:
             return word_at(word_at(id(ufunc) + _UFUNC_LOOPS) + WORD * position)

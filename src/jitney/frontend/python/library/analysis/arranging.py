@@ -81,7 +81,8 @@ def _split_position(position, length):
 def unravel_index(cx, indices, shape):
     if not (indices.type in (INT, INT64) and isinstance(shape.type, Tuple)):
         return NotImplemented
-    positions, rest = [], indices
+    positions: list[Typed] = []
+    rest = indices
     for length in reversed(members(shape)):
         rest, position = members(cx.call(_split_position, rest, length))
         positions.insert(0, Typed(INT64, position.parts))

@@ -110,8 +110,9 @@ def _even_edges(a, count, limits):
         first, last = (float(a.min()), float(a.max())) if a.size else (0.0, 1.0)
     if not (first <= last and np.isfinite(first) and np.isfinite(last)):
         raise ValueError("the range of a histogram must be finite, and must not fall")
-    margin = 0.5 if first == last else 0.0
-    edges = np.linspace(first - margin, last + margin, count + 1)
+    if first == last:
+        first, last = first - 0.5, last + 0.5
+    edges = np.linspace(first, last, count + 1)
     if (edges[:-1] >= edges[1:]).any():
         raise ValueError("Too many bins for data range")
     return edges

@@ -87,8 +87,7 @@ def as_index(cx: Context, value: Typed) -> Value | None:
 def will_change(cx: Context, container: Typed) -> None:
     """Every operation that changes a container says so first."""
     if cx.shared and container.type in (*cx.shared, *_global_types(cx)):
-        hint = "write the results to an array, one element for each iteration"
-        raise cx.refuse(f"the threads of a parallel loop cannot change one {container.type}", hint)
+        cx.program.keep_in_order(f"changes a shared {container.type}; write to an array instead")
 
 
 def _global_types(cx: Context) -> list[PyType]:

@@ -12,6 +12,10 @@ from jitney.frontend.python.rules.conversions import as_double
 from jitney.frontend.python.types import FLOAT, Number
 from jitney.frontend.python.values import NO_VALUE, Typed, literal, static
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 _LARGEST_RATE = 2.0**63 - 10 * math.sqrt(2.0**63)
 
 
@@ -46,7 +50,7 @@ def _above_one(x):
 _LOCATION, _SCALE = ("loc", _anything, 0.0), ("scale", _not_negative, 1.0)
 
 # The type of a draw, then for each parameter its name, its condition and any default
-TABLE = {
+TABLE: dict[str, tuple[Any, ...]] = {
     "beta": (float, ("a", _positive), ("b", _positive)),
     "chisquare": (float, ("df", _positive)),
     "exponential": (float, _SCALE),

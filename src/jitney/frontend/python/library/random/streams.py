@@ -46,8 +46,7 @@ def _find_routine(name):
 
 def require_order(cx):
     if cx.shared:
-        message = "random numbers cannot be drawn in a parallel loop, as their order would be left to chance"
-        raise cx.refuse(message, "draw an array of them before the loop, or use range")
+        cx.program.keep_in_order("draws random numbers; draw an array of them before it")
 
 
 @intrinsic
@@ -102,6 +101,7 @@ def fill_bounded(cx, stream, low, span, method, out):
 @intrinsic
 def one_bounded(cx, stream, low, span, method, dtype):
     type = as_dtype(cx, dtype)
+    assert isinstance(type, Number)
     place = cx.b.alloca(I64, WORD)
     _fill_bounded(cx, stream, type, low, span, method, constant(I64, 1), place)
     value = load_number(cx, type, place)
@@ -139,7 +139,7 @@ def _unsigned(cx, value):
 @intrinsic
 def flat(cx, out):
     """A new array as a vector."""
-    return make_array(array_type(out.type.dtype, 1), *out.parts[:2], [size_of(cx, out)])
+    return make_array(array_type(out.type.dtype, 1), out.parts[0], out.parts[1], [size_of(cx, out)])
 
 
 def integers(stream, low, high, size, dtype, endpoint, method):
