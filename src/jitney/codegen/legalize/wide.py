@@ -124,7 +124,7 @@ def _shift(build: Legalizer, value: Value) -> Value:
         for index, (word, neighbour) in enumerate(zip(words, [*words[1:], fill])):
             if word is fill and neighbour is fill:
                 continue
-            if neighbour is fill and (fill.op is ops.CONST or index == count - 1):
+            if index == count - 1 or (neighbour is fill and value.op is not ops.ASHR):
                 words[index] = build.binary(value.op, word, amount)
             elif is_left:
                 words[index] = build.emit(ops.FSHL, I64, [word, neighbour, amount])
