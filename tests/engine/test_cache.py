@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import threading
@@ -5,7 +6,7 @@ import threading
 import pytest
 
 from jitney import Engine, parse
-from jitney.engine.cache import FolderCache, make_key
+from jitney.engine.cache import FolderCache, _identify_compiler, make_key
 
 TEXT = """
 @base = internal global i32 40
@@ -90,3 +91,16 @@ print(engine.function("f")(), any(name.startswith(("jitney.opt", "jitney.codegen
 """
     outputs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
     assert outputs == ["42 True\n", "42 False\n"]
+
+
+@pytest.mark.parametrize(("home", "changed"), [("src", "opt/fold.py"), ("site-packages", "__init__.py")])
+def test_other_sources_are_another_compiler(home, changed, tmp_path):
+    package = tmp_path / home / "jitney"
+    (package / "opt").mkdir(parents=True)
+    for name in ("__init__.py", "opt/fold.py"):
+        (package / name).write_text("")
+    before = _identify_compiler(str(package))
+    (package / "__pycache__").mkdir()
+    assert _identify_compiler(str(package)) == before
+    os.utime(package / changed, ns=(1, 1))
+    assert _identify_compiler(str(package)) != before

@@ -12,7 +12,7 @@ import sys
 from _blake2 import blake2b  # `hashlib` would load OpenSSL first
 
 import jitney
-from jitney.files import encode_text, replace_file
+from jitney.files import replace_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 
 _SUFFIX = ".jitney"
+_INSTALLATION_FOLDERS = ("site-packages", "dist-packages")
 _DIGEST_SIZE = 20
 _SIZE_LIMIT = 1 << 30
 
@@ -44,7 +45,7 @@ def default_folder() -> str:
 def make_key(*parts: str | bytes) -> str:
     """A name for whatever this installation of jitney makes from these parts."""
     global _compiler_identity
-    _compiler_identity = _compiler_identity or _identify_compiler()
+    _compiler_identity = _compiler_identity or _identify_compiler(jitney.__path__[0])
     digest = blake2b(_compiler_identity, digest_size=_DIGEST_SIZE)
     for part in parts:
         data = part.encode("utf-8", "surrogatepass") if isinstance(part, str) else part
@@ -57,18 +58,33 @@ def machine_key(machine: Machine) -> str:
     return " ".join([machine.arch, machine.cpu, *sorted(machine.features)])
 
 
-def _identify_compiler() -> bytes:
-    """The version is not enough: two checkouts of the repository may share one."""
-    facts = [jitney.__version__, sys.implementation.cache_tag or sys.version]
-    folders = [folder for folder in jitney.__path__ if os.path.isdir(folder)]
+def _identify_compiler(package: str) -> bytes:
+    """The version is not enough: two checkouts, or two installations from the repository, may share one."""
+    facts: list[object] = [jitney.__version__, sys.implementation.cache_tag or sys.version]
+    if os.path.basename(os.path.dirname(package)) in _INSTALLATION_FOLDERS:
+        status = os.stat(os.path.join(package, "__init__.py"))  # installing writes every file anew
+        facts += status.st_ino, status.st_size, status.st_mtime_ns
+    elif os.path.isdir(package):
+        facts += _source_facts(package)
+    return blake2b(repr(facts).encode()).digest()
+
+
+def _source_facts(package: str) -> list[int]:
+    """The size and age of each source file, in the order of their names."""
+    facts: list[int] = []
+    folders = [package]
     for folder in folders:
-        for entry in os.scandir(folder):
-            if entry.name.endswith(".py"):
-                status = entry.stat()
-                facts.append(f"{entry.name} {status.st_size} {int(status.st_mtime)}")
-            elif entry.name != "__pycache__" and entry.is_dir():
-                folders.append(entry.path)
-    return blake2b(encode_text("\n".join(sorted(facts)))).digest()
+        descriptor = os.open(folder, os.O_RDONLY)  # spares the kernel a walk down the path for each file
+        try:
+            for name in sorted(os.listdir(descriptor)):
+                if name.endswith(".py"):
+                    status = os.stat(name, dir_fd=descriptor)
+                    facts += status.st_size, status.st_mtime_ns
+                elif name.isidentifier() and name != "__pycache__" and os.path.isdir(f"{folder}/{name}"):
+                    folders.append(f"{folder}/{name}")
+        finally:
+            os.close(descriptor)
+    return facts
 
 
 def seal(key: str, data: bytes) -> bytes:
