@@ -107,6 +107,13 @@ GROUP(avx512, "avx512f,avx512bw,avx512dq,avx512vl,avx512cd") {
     SHOW(_mm512_roundscale_ps(x, 1) + _mm512_rcp14_ps(y));
     SHOW(_mm512_cvtepi32_epi8(a) ^ _mm512_cvtsepi32_epi8(b));
     SHOW(_mm512_cvtusepi32_epi16(a) ^ _mm512_cvttpd_epi32(u));
+    SHOW(_mm_cvtps_epi64(_mm512_castps512_ps128(x)) ^ _mm_cvttps_epi64(_mm512_castps512_ps128(y)));
+    SHOW(_kadd_mask16(mask, a[0]) + _ktestz_mask16_u8(mask, ~mask) + 2 * _ktestc_mask16_u8(mask, mask & b[0]));
+    _mm512_mask_cvtsepi32_storeu_epi8(data + 449, mask, a);
+    _mm512_mask_cvtepi64_storeu_epi16(data + 466, mask, b);
+    _mm_mask_cvtusepi64_storeu_epi8(data + 483, 0xFE, _mm512_castsi512_si128(c));
+    _mm256_mask_cvtepi32_storeu_epi16(data + 488, mask, _mm512_castsi512_si256(c));
+    SHOW(((__m512i *)data)[7]);
 }
 
 int main(int count, char **groups) {

@@ -217,3 +217,9 @@ def test_forked_child_has_its_own_code(linker):
         os._exit(call(linker.link(other), "f"))
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 7
     assert call(image, "f") == 42
+
+
+@x86
+def test_an_object_of_gcc_bytecode_is_refused(linker):
+    with pytest.raises(LinkError, match="without -flto"):
+        link(linker, "int f(void) { return 1; }", "-flto", compiler="gcc")

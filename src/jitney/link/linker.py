@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from jitney.targets.linking import Rule
 
 _OWN_THREAD_BLOCK = "_TLS_MODULE_BASE_"
+_GCC_BYTECODE_MARK = "__gnu_lto_slim"
 
 
 class Linker:
@@ -70,6 +71,9 @@ class Linker:
                 file=obj.name,
                 hint="load a library with --load or Engine.load_library",
             )
+        if any(symbol.name == _GCC_BYTECODE_MARK for symbol in obj.symbols):
+            hint = "compile it without -flto, or add -ffat-lto-objects"
+            raise LinkError("the object holds gcc's bytecode and no machine code", file=obj.name, hint=hint)
         if obj.arch != self.arch:
             raise LinkError(f"the object is for {obj.arch}, but this machine is {self.arch}", file=obj.name)
 

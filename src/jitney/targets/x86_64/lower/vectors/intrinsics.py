@@ -250,9 +250,32 @@ def _then_blend(x: Emitter, value: Value, name: str) -> Value:
     """AVX-512's last two operands: what the lanes that are off keep, and an integer with a bit for each lane."""
     build, type, (*operands, others, bits) = x.build, value.type, value.args
     count = min(type.count, operands[0].type.count)
-    mask = build.bitcast(build.resize(bits, integer(count)), vector(I1, count))
+    mask = _as_mask(x, bits, count)
     mask = build.shuffle(mask, constant(mask.type, 1), [min(index, count) for index in range(type.count)])
-    return build.select(mask, x(name, type, *_operands(operands)), others)
+    used = count * operands[0].type.lane.size if type.lane.bits > operands[0].type.lane.bits else 0
+    return build.select(mask, x(name, type, *_operands(operands), last_size=used), others)
+
+
+def _store_narrowed(x: Emitter, value: Value, name: str) -> Value:
+    build, (address, data, bits) = x.build, value.args
+    count, lane = data.type.count, integer({"b": 8, "w": 16, "d": 32}[name[-1]])
+    register = x(name, vector(lane, max(count, 128 // lane.bits)), data)
+    narrow = build.shuffle(register, undef(register.type), range(count))
+    return build.emit(ops.MASKED_STORE, VOID, [address, narrow, _as_mask(x, bits, count)], UNALIGNED)
+
+
+def _as_mask(x: Emitter, bits: Value, count: int) -> Value:
+    return x.build.bitcast(x.build.resize(bits, integer(count)), vector(I1, count))
+
+
+def _on_masks(x: Emitter, value: Value, name: str) -> Value:
+    build = x.build
+    left, right = (build.bitcast(arg, integer(arg.type.count)) for arg in value.args)
+    if name == "add":
+        return build.bitcast(build.add(left, right), value.type)
+    if name == "contains":
+        left = build.xor(left, left.type.mask)
+    return build.zext(build.icmp("eq", build.and_(left, right), 0), value.type)
 
 
 def _compare_masked(x: Emitter, value: Value, name: str) -> Value:
@@ -347,6 +370,10 @@ _TABLE: tuple[tuple[Handler, str, str], ...] = (
     ])),
     (_then_blend, "VVcVi", _each("maskrndscale*=vrndscale* maskgetmant*=vgetmant*", "ps pd")),
     (_then_blend, "VVVVi", _each("maskscalef*=vscalef*", "ps pd")),
+    (_store_narrowed, "-pvi",
+        _each("maskpmov*mem=vpmov* maskpmovs*mem=vpmovs* maskpmovus*mem=vpmovus*", "wb db dw qb qw qd")),
+    (_on_masks, "kkk", _each("kadd*=add", "b w d q")),
+    (_on_masks, "ikk", _each("ktestz*=disjoint ktestc*=contains", "b w d q")),
     (_compare_masked, "kVVck", "maskcmpps=cmpps maskcmppd=cmppd"),
     (_move_by_mask, "VVVk", "maskcompress=compress maskexpand=expand"),
     (_gather, "VVpwVc", _each("gatherd* gatherq*", "ps pd d q")),
