@@ -38,6 +38,8 @@ class Expression(Value):
     __slots__ = ("depth",)
 
     def __init__(self, op: ops.Op, type: Type, args: list[Value], aux: Any = None) -> None:
+        if any(arg.block is not NOWHERE for arg in args):
+            raise ParseError("a constant cannot be made from the result of an instruction")
         super().__init__(op, type, args, aux)
         self.depth: int = 1 + max([arg.depth for arg in args if isinstance(arg, Expression)], default=0)
         if self.depth > limits.NESTING:

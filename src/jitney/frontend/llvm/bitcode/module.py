@@ -96,7 +96,7 @@ class _ModuleReader:
             elif code == _SECTION:
                 self.sections.append(text(fields))
             elif code == _COMDAT:
-                self.comdats.append(self._string(*fields[:2]))
+                self.comdats.append(self._string(fields[0], fields[1]))
             elif code == _IFUNC:
                 made.append((self.symbols.add_ifunc(), fields[2:]))
             elif code in (_VARIABLE, _FUNCTION, _ALIAS):
