@@ -23,7 +23,6 @@ from jitney.targets.x86_64.lower.vectors.instructions import (
     SSSE3,
     SUFFIXES,
     is_mask,
-    mask_suffix,
     suffix,
 )
 from jitney.targets.x86_64.lower.vectors.lanes import broadcast, chunk, with_chunk
@@ -81,18 +80,30 @@ def shuffle(x: Emitter, value: Value) -> Value | None:
 
 
 def _shuffle_masks(x: Emitter, type: Type, first: Value, second: Value, picks: Picks) -> Value:
-    """Either a run of lanes from one register, or the low lanes of two, joined."""
-    start = next(pick - index for index, pick in enumerate(picks) if pick >= 0)
-    if second.op is ops.UNDEF and start > 0:
-        return x("kshiftr" + mask_suffix(first.type), type, first, start)
-    half = picks.index(first.type.count) if second.op is not ops.UNDEF else -start
-    if second.op is ops.UNDEF:
-        first, second = second, first
-    if half in (8, 16, 32):
-        return x(f"kunpck{SUFFIXES[half]}{SUFFIXES[2 * half]}", type, second, first)
-    width, name = max(type.count, 16), mask_suffix(type)
-    low = x("kshiftr" + name, type, x("kshiftl" + name, type, first, width - half), width - half)
-    return x("kor" + name, type, low, x("kshiftl" + name, type, second, half))
+    """Shift each run of consecutive lanes into its place, and join them. There are seldom more than two."""
+    runs: list[tuple[int, Value, int]] = []  # where it begins in the result, its register, and where in that
+    for place, pick in enumerate(picks):
+        source, lane = (first, second)[pick >= first.type.count], pick % first.type.count
+        if pick >= 0 and not (runs and runs[-1][1] is source and lane - runs[-1][2] == place - runs[-1][0]):
+            runs.append((place, source, lane))
+    half = runs[-1][0]
+    if half in (8, 16, 32) and type.count <= 2 * half and [run[::2] for run in runs] == [(0, 0), (half, 0)]:
+        return x(f"kunpck{SUFFIXES[half]}{SUFFIXES[2 * half]}", type, runs[1][1], runs[0][1])
+    width = max(type.count, first.type.count, 16)
+
+    def shifted(direction: str, mask: Value, amount: int) -> Value:
+        return x(f"kshift{direction}{SUFFIXES[width]}", type, mask, amount) if amount else mask
+
+    pieces = []
+    for (place, piece, lane), following in zip(runs, [*runs[1:], None]):
+        if following:  # push the lanes above the run out at the top
+            above = width - lane - (following[0] - place)
+            piece, lane = shifted("l", piece, max(above, 0)), lane + max(above, 0)
+        pieces.append(shifted("l", shifted("r", piece, lane), place))
+    result = pieces.pop()
+    for piece in pieces:
+        result = x("kor" + SUFFIXES[width], type, piece, result)
+    return result
 
 
 class _Shuffle:
