@@ -1,5 +1,7 @@
 """Compiled code must draw what NumPy draws, and leave the generator in the same state."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -136,3 +138,12 @@ def test_a_parallel_loop_that_draws_keeps_its_order():
     with pytest.warns(RuntimeWarning, match="one thread, because it draws random numbers"):
         draw(np.random.default_rng(), 1)
     check(draw, 500)
+
+
+def test_threads_share_the_global_stream_without_losing_a_draw():
+    draw = jitney.jit(lambda count: np.random.rand(count), nogil=True)
+    np.random.seed(1)
+    with ThreadPoolExecutor(3) as pool:
+        drawn = np.concatenate(list(pool.map(draw, [200_000] * 3)))
+    np.random.seed(1)
+    assert np.array_equal(np.sort(drawn), np.sort(np.random.rand(600_000)))

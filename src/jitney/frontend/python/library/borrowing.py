@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.frontend.python.context import Context
-    from jitney.ir.types import Type
     from jitney.ir.values import Value
 
 WORD = 8
@@ -64,11 +63,6 @@ def located(cx: Context, find: Callable[..., int], *details: object) -> Value:
     return cx.b.load(PTR, place, flags=INVARIANT)
 
 
-def call_address(cx: Context, target: Value, result: Type, *arguments: Value) -> Value:
-    signature = Signature(result, [argument.type for argument in arguments])
-    return cx.b.call(target, list(arguments), signature, NO_UNWIND)
-
-
 def word_at(address: int) -> int:
     return ctypes.c_size_t.from_address(address).value
 
@@ -94,7 +88,7 @@ def _call_loop(cx: Context, name: Typed, sizes: Typed, steps: Typed, operands: l
     pointers = _on_stack(cx, [address for _, address in operands])
     lengths = _on_stack(cx, [constant(I64, 1), *[as_index(cx, size) for size in members(sizes)]])
     strides = _on_stack(cx, [*[zero(I64)] * len(operands), *[as_index(cx, step) for step in members(steps)]])
-    call_address(cx, loop, VOID, pointers, lengths, strides, zero(PTR))
+    cx.b.call(loop, [pointers, lengths, strides, zero(PTR)], Signature(VOID, [PTR] * 4), NO_UNWIND)
 
 
 def _operands(arrays: Sequence[Typed]) -> list[Any]:

@@ -11,7 +11,7 @@ from jitney.frontend.python.library.random.streams import call_routine, flat, ne
 from jitney.frontend.python.registry import emitter, intrinsic, routine
 from jitney.frontend.python.rules.creation import as_dtype
 from jitney.frontend.python.types import Array, List
-from jitney.frontend.python.values import boolean, integer
+from jitney.frontend.python.values import Typed, boolean
 
 
 def _find_offset():
@@ -22,7 +22,7 @@ def _find_offset():
 @intrinsic
 def _stream(cx, generator):
     streams.require_order(cx)
-    return integer(cx.b.add(cx.b.ptrtoint(generator.parts[0]), cx.b.ptrtoint(located(cx, _find_offset))))
+    return Typed(streams.OWN, [cx.b.ptr_add(generator.parts[0], cx.b.ptrtoint(located(cx, _find_offset)))])
 
 
 @intrinsic

@@ -17,7 +17,7 @@ from jitney.frontend.python.library.random import distributions, streams
 from jitney.frontend.python.library.random.streams import next_double, repeat
 from jitney.frontend.python.registry import emitter, intrinsic, routine
 from jitney.frontend.python.types import FLOAT, Array, List
-from jitney.frontend.python.values import Typed, boolean, integer, static
+from jitney.frontend.python.values import Typed, boolean, make_tuple, static
 from jitney.ir.types import DOUBLE, I32
 
 # After its `bitgen_t`, a RandomState has a pointer to that, a flag, and the spare one of a pair of normals.
@@ -35,36 +35,35 @@ def _find_stream():
 @intrinsic
 def _stream(cx):
     streams.require_order(cx)
-    return integer(cx.b.ptrtoint(located(cx, _find_stream)))
+    return Typed(streams.GLOBAL, [located(cx, _find_stream)])
 
 
 @intrinsic
-def _has_spare(cx, stream):
-    return boolean(cx.b.icmp("ne", cx.b.load(I32, _field(cx, stream, _HAS_SPARE)), 0))
+def _swap_spare(cx, stream, is_kept, value):
+    """Gives whether there was a spare normal, and its value."""
+    b = cx.b
+    flag, spare = (b.ptr_add(stream.parts[0], offset) for offset in (_HAS_SPARE, _SPARE))
 
+    def swap():
+        old = [boolean(b.icmp("ne", b.load(I32, flag), 0)), Typed(FLOAT, [b.load(DOUBLE, spare)])]
+        b.store(flag, b.zext(is_kept.parts[0], I32))
+        b.store(spare, value.parts[0])
+        return make_tuple(old)
 
-@intrinsic
-def _swap_spare(cx, stream, value, is_kept):
-    old = cx.b.load(DOUBLE, _field(cx, stream, _SPARE))
-    cx.b.store(_field(cx, stream, _SPARE), value.parts[0])
-    cx.b.store(_field(cx, stream, _HAS_SPARE), cx.b.zext(is_kept.parts[0], I32))
-    return Typed(FLOAT, [old])
-
-
-def _field(cx, stream, offset):
-    return cx.b.ptr_add(cx.b.inttoptr(stream.parts[0]), offset)
+    return streams.exclusively(cx, stream, swap)
 
 
 def _standard_normal(stream):
-    if _has_spare(stream):
-        return _swap_spare(stream, 0.0, False)
+    has_spare, spare = _swap_spare(stream, False, 0.0)
+    if has_spare:
+        return spare
     while True:
         x = 2.0 * next_double(stream) - 1.0
         y = 2.0 * next_double(stream) - 1.0
         square = x * x + y * y
         if 0.0 < square < 1.0:
             factor = math.sqrt(-2.0 * math.log(square) / square)
-            _swap_spare(stream, factor * x, True)
+            _swap_spare(stream, True, factor * x)
             return factor * y
 
 

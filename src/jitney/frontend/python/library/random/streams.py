@@ -3,7 +3,10 @@
 
 NumPy documents a C interface for this: a `bitgen_t` holds a state and the functions that advance it, and
 `random_normal(bitgen, loc, scale)` and its kin are exported by the extension module of `Generator`. A
-*stream* here is the address of a `bitgen_t`, as an int. Both `Generator` and `RandomState` embed one.
+*stream* here is the address of a `bitgen_t`. Both `Generator` and `RandomState` embed one.
+
+Every thread sees the global stream, and its Mersenne Twister would run off its table if two advanced it at
+once. So a spin lock is held over each use of that one. Its holder neither polls nor raises.
 """
 
 from __future__ import annotations
@@ -11,23 +14,41 @@ from __future__ import annotations
 import ctypes
 import math
 import operator
+import os
 
 import numpy as np
 
-from jitney.frontend.python.library.borrowing import WORD, call_address, located
+from jitney.frontend.python.library.borrowing import WORD, located
 from jitney.frontend.python.registry import intrinsic
 from jitney.frontend.python.rules.conversions import as_double, as_index, cast
 from jitney.frontend.python.rules.creation import as_dtype
 from jitney.frontend.python.rules.elements import load_number, size_of
-from jitney.frontend.python.types import BOOL, DTYPES, FLOAT, INT, NONE, UINT64, Array, Number, array_type
-from jitney.frontend.python.values import Typed, integer, known, make_array, make_tuple, number
-from jitney.ir.attributes import PLAIN, ZERO_EXTENDED, Signature
-from jitney.ir.flags import NO_UNWIND
+from jitney.frontend.python.types import (
+    BOOL,
+    DTYPES,
+    FLOAT,
+    INT,
+    NONE,
+    UINT64,
+    Array,
+    Number,
+    PyType,
+    array_type,
+)
+from jitney.frontend.python.values import Typed, boolean, integer, known, make_array, make_tuple, number
+from jitney.ir import ops
+from jitney.ir.attributes import PLAIN, ZERO_EXTENDED, Access, Signature
+from jitney.ir.flags import NO_UNWIND, VOLATILE
 from jitney.ir.types import DOUBLE, I1, I64, PTR, VOID, array
 from jitney.ir.values import constant, zero
 
 BITGEN_SIZE = 5 * WORD  # state, next_uint64, next_uint32, next_double, next_raw
 _NEXT_DOUBLE = 3 * WORD
+
+OWN, GLOBAL = PyType("a generator's stream", (PTR,)), PyType("the global stream", (PTR,))
+
+_lock = ctypes.c_int64()
+os.register_at_fork(after_in_child=lambda: setattr(_lock, "value", 0))
 
 
 def offset_of_stream(holder, bit_generator):
@@ -49,21 +70,54 @@ def require_order(cx):
         cx.program.keep_in_order("draws random numbers; draw an array of them before it")
 
 
+def _find_lock():
+    return ctypes.addressof(_lock)
+
+
+@intrinsic
+def _was_locked(cx):
+    old = cx.b.emit(ops.ATOMIC_UPDATE, I64, [located(cx, _find_lock), constant(I64, 1)], ("xchg", "acq_rel"))
+    return boolean(cx.b.icmp("ne", old, 0))
+
+
+def _take_lock():
+    while _was_locked():
+        pass
+
+
+def exclusively(cx, stream, action):
+    """Emit an action that changes the stream."""
+    if stream.type is GLOBAL:
+        cx.call(_take_lock)
+    result = action()
+    if stream.type is GLOBAL:
+        cx.b.store(located(cx, _find_lock), zero(I64), Access(WORD, ordering="release"), VOLATILE)
+    return result
+
+
+def _advance(cx, stream, function, signature, *arguments):
+    return exclusively(cx, stream, lambda: cx.b.call(function, list(arguments), signature, NO_UNWIND))
+
+
+def _run_routine(cx, name, result, stream, *arguments, passing=()):
+    signature = Signature(result, [PTR, *[each.type for each in arguments]], None, passing)
+    return _advance(cx, stream, located(cx, _find_routine, name), signature, stream.parts[0], *arguments)
+
+
 @intrinsic
 def next_double(cx, stream):
     """Uniform in [0, 1)."""
-    b = cx.b
-    bitgen = b.inttoptr(stream.parts[0])
+    b, [bitgen] = cx.b, stream.parts
     function = b.load(PTR, b.ptr_add(bitgen, _NEXT_DOUBLE))
-    return Typed(FLOAT, [call_address(cx, function, DOUBLE, b.load(PTR, bitgen))])
+    return Typed(FLOAT, [_advance(cx, stream, function, Signature(DOUBLE, [PTR]), b.load(PTR, bitgen))])
 
 
 @intrinsic
 def call_routine(cx, name, kind, stream, *parameters):
     """`random_NAME(stream, ...)`, which returns a `kind`. Parameters have the types of their C counterparts."""
     type = {float: FLOAT, int: INT}.get(known(kind)) or as_dtype(cx, kind)
-    arguments = [cx.b.inttoptr(stream.parts[0]), *[each.parts[0] for each in parameters]]
-    return Typed(type, [call_address(cx, located(cx, _find_routine, known(name)), type.parts[0], *arguments)])
+    arguments = [each.parts[0] for each in parameters]
+    return Typed(type, [_run_routine(cx, known(name), type.parts[0], stream, *arguments)])
 
 
 @intrinsic
@@ -71,8 +125,7 @@ def binomial_draw(cx, stream, n, p):
     """The routine keeps its set-up in a `binomial_t`, whose first field says whether it is filled."""
     setup = cx.b.alloca(array(I64, 32), WORD)
     cx.b.store(setup, zero(I64))
-    arguments = [cx.b.inttoptr(stream.parts[0]), as_double(cx, p), as_index(cx, n), setup]
-    return Typed(INT, [call_address(cx, located(cx, _find_routine, "binomial"), I64, *arguments)])
+    return Typed(INT, [_run_routine(cx, "binomial", I64, stream, as_double(cx, p), as_index(cx, n), setup)])
 
 
 def _fill_bounded(cx, stream, dtype, low, span, method, count, address):
@@ -80,7 +133,6 @@ def _fill_bounded(cx, stream, dtype, low, span, method, count, address):
     name = "bool" if dtype.kind == "b" else unsigned.name
     bounds = [cast(cx, each, unsigned).parts[0] for each in (low, span)]
     arguments = [
-        cx.b.inttoptr(stream.parts[0]),
         *bounds,
         count,
         constant(I1, known(method) == "masked"),
@@ -88,8 +140,7 @@ def _fill_bounded(cx, stream, dtype, low, span, method, count, address):
     ]
     narrow = ZERO_EXTENDED if dtype.size < 4 else PLAIN
     passing = [PLAIN, narrow, narrow, PLAIN, ZERO_EXTENDED, PLAIN]
-    signature = Signature(VOID, [each.type for each in arguments], None, passing)
-    cx.b.call(located(cx, _find_routine, f"bounded_{name}_fill"), arguments, signature, NO_UNWIND)
+    _run_routine(cx, f"bounded_{name}_fill", VOID, stream, *arguments, passing=passing)
 
 
 @intrinsic
