@@ -45,7 +45,9 @@ def compile_with_jitney(path, level):
     gc.disable()  # as the engine does while it compiles
     start = time.process_time()
     module, machine = jitney.load(path), targets.machine()
-    compiled = compile_object(module, optimized_definitions(module, machine, level), machine, level, whole=True)
+    compiled = compile_object(
+        module, optimized_definitions(module, machine, level), machine, level, whole=True
+    )
     seconds = time.process_time() - start
     gc.enable()
     return seconds, compiled
@@ -63,7 +65,9 @@ def measure(source, folder, repeats, llc_start):
         programs.append(folder / name)
         subprocess.run([CLANG[0], built, "-o", programs[-1], "-lm"], check=True)
         llc = llc_seconds(module, repeats) - llc_start
-        compile_ratios += [min(compile_with_jitney(module, level)[0] for _ in range(repeats)) / llc for level in (2, 0)]
+        compile_ratios += [
+            min(compile_with_jitney(module, level)[0] for _ in range(repeats)) / llc for level in (2, 0)
+        ]
     rounds = [[cpu_seconds([program]) for program in programs] for _ in range(repeats)]
     if len({output for runs in rounds for _, output in runs}) != 1:
         raise SystemExit(f"{source.name}: jitney's build prints something else than clang's")
@@ -86,8 +90,13 @@ def main(arguments=()):
         for source in sorted(WORKLOADS.glob("*.c")):
             if source.stem in options.names or not options.names:
                 rows[source.stem] = measure(source, folder, options.repeats, llc_start)
-                print(f"{source.stem:16}" + "".join(f"{ratio:13.2f}" for ratio in rows[source.stem]), flush=True)
-    print(f"{'geometric mean':16}" + "".join(f"{geometric_mean(column):13.2f}" for column in zip(*rows.values())))
+                print(
+                    f"{source.stem:16}" + "".join(f"{ratio:13.2f}" for ratio in rows[source.stem]), flush=True
+                )
+    print(
+        f"{'geometric mean':16}"
+        + "".join(f"{geometric_mean(column):13.2f}" for column in zip(*rows.values()))
+    )
     return rows
 
 

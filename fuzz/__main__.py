@@ -7,6 +7,8 @@ RUNS = {
     "rules": [],
     "random_ir": ["--count", "2000"],
     "loops": ["--count", "2000", "--native"],
+    "loops.interpreted": ["--count", "500"],
+    "loop_functions": ["--count", "3000"],
     "vectors": [],
     "vectors.aarch64": ["--cpu", "aarch64", "--count", "8000"],
     "python_scalars": ["--count", "2000"],

@@ -85,9 +85,8 @@ def main(arguments=None):
             )
             generated += [] if verdict is None else [verdict]
             seed += 1
-    print(
-        f"AArch64: {sum(listed)} of {len(listed)} builds and {sum(generated)} of {len(generated)} Csmith programs are right"
-    )
+    right = [f"{sum(verdicts)} of {len(verdicts)}" for verdicts in (listed, generated)]
+    print(f"AArch64: {right[0]} builds and {right[1]} Csmith programs are right")
     return int(not all(listed + generated))
 
 

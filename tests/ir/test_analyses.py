@@ -1,6 +1,7 @@
 """Dominators, loops and liveness against their definitions, on random flow graphs."""
 
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -33,7 +34,7 @@ def reached(start, without=None, edges="succs"):
     return set(found)
 
 
-@pytest.mark.parametrize("seeds", [range(0, 200), range(200, 400)], ids=str)
+@pytest.mark.parametrize("seeds", [range(200), range(200, 400)], ids=str)
 def test_random_graphs(seeds):
     for function in map(random_function, seeds):
         blocks, tree = function.blocks, dominators(function)
@@ -67,7 +68,7 @@ def test_analyses_last_until_an_edge_changes():
 def test_a_long_chain_needs_no_recursion():
     function = Module().add_function("f", I64, [I64])
     blocks = [function.add_block() for _ in range(20_000)]
-    for block, following in zip(blocks, blocks[1:-1]):
+    for block, following in pairwise(blocks[:-1]):
         Builder(block).branch(function.params[0], following, blocks[-1])
     assert dominators(function).parent[blocks[-1]] is blocks[0]
     assert dominators(function).depth[blocks[-2]] == len(blocks) - 2

@@ -103,7 +103,10 @@ def halve(x):
 def test_a_notebook_gets_the_page(visit, tmp_path):
     halve(3.0)
     (tmp_path / "cell.html").write_text(halve.explain()._repr_html_(), "utf-8")
-    assert "return x / 2" in visit(tmp_path / "cell.html").frame_locator("iframe").locator("#source").inner_text()
+    assert (
+        "return x / 2"
+        in visit(tmp_path / "cell.html").frame_locator("iframe").locator("#source").inner_text()
+    )
 
 
 def test_an_unknown_function_is_answered_with_the_closest(tmp_path, capsys):

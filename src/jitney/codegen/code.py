@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     Place: TypeAlias = "int | Slot | Virtual"
     # The bytes of each register operand that an instruction uses: one number for all, or one for each
     # operand. 0 means the virtual register's own size, and a string a view that the target names.
-    Sizes: TypeAlias = "int | str | tuple[int | str, ...]"
+    Sizes: TypeAlias = Any
     # One instruction that makes a constant, with None for the register that receives it.
     Recipe: TypeAlias = tuple[str, Sizes, tuple[Any, ...]]
 

@@ -117,7 +117,7 @@ class Writer:
         for index, operand in enumerate(operands):
             kind = operand.__class__
             if kind is Virtual:
-                size = (sizes[index] if sizes.__class__ is tuple else sizes) or operand.size  # type: ignore[index]
+                size = (sizes[index] if sizes.__class__ is tuple else sizes) or operand.size
                 place = operand.place
                 if place.__class__ is int:
                     operand = self.names[size][place]

@@ -46,7 +46,7 @@ def draw_graph(function: Function, lines: list[tuple[str, Value | None]]) -> dic
                 "box": (x, _top(index), _WIDTH, _HEIGHT),
                 "name": block.name,
                 "detail": f"{len(block.phis) + len(block.values)} instructions" + _checks(block),
-                "weight": "cold" if block.cold else f"{block.weight:,.0f}x" if block.weight >= 10 else f"{block.weight:.2g}x",
+                "weight": _weight(block),
                 "heat": log1p(block.weight) / heaviest,
                 "cold": block.cold,
                 "rows": (rows[block][0] - 1, rows[block][-1]),
@@ -77,6 +77,12 @@ def draw_graph(function: Function, lines: list[tuple[str, Value | None]]) -> dic
 
 def _top(index: int) -> int:
     return _MARGIN + index * _STEP
+
+
+def _weight(block: Block) -> str:
+    if block.cold:
+        return "cold"
+    return f"{block.weight:,.0f}x" if block.weight >= 10 else f"{block.weight:.2g}x"
 
 
 def _checks(block: Block) -> str:

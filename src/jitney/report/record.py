@@ -90,7 +90,8 @@ def record(
         if function.name in histories:
             histories[function.name].add(row.name, function, changed, seconds)
 
-    Optimizer(module, machine, level).optimized(roots[0])  # so that the time of a pass is not that of its import
+    # A first run, so that the time of a pass is not that of its import
+    Optimizer(module, machine, level).optimized(roots[0])
     optimizer = Optimizer(module, machine, level, watchers=[watch], remarks=True)
     optimized = optimized_closure(optimizer, roots, follow=bool(title))
     functions = [

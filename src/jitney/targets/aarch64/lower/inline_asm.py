@@ -38,8 +38,8 @@ class AArch64Assembly(InlineAssembly):
         if operand.form == "memory":
             return f"[{units.NAMES[8][operand.unit].name}]"
         if operand.unit >= units.V0 and not modifier:
-            return "v" + units.NAMES[16][operand.unit].name[1:]
-        return units.NAMES[_MODIFIER_SIZES.get(modifier, 8)][operand.unit].name
+            return f"v{units.NAMES[16][operand.unit].number}"
+        return str(units.NAMES[_MODIFIER_SIZES.get(modifier, 8)][operand.unit])
 
     def read_flag(self, condition: str, result: Virtual) -> None:
         self.s.define("cset", 4, result, Name(condition))
