@@ -15,8 +15,8 @@ from tests.support.oracles import ROOT
 NAMES = """
     Error ParseError VerifyError CompileError LinkError parse load Engine MemoryManager jit njit prange vectorize
     guvectorize cfunc carray farray get_num_threads set_num_threads assemble assemble_object disassemble
-    asm_function types typeof optional void boolean bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 intp uintp intc
-    uintc int_ float32 float64 double complex64 complex128 b1 i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16
+    asm_function types typeof optional void boolean bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 intp
+    uintp intc uintc int_ float32 float64 double complex64 complex128 b1 i1 i2 i4 i8 u1 u2 u4 u8 f4 f8 c8 c16
 """
 IR_NAMES = "Builder Module VOID PTR I1 I8 I16 I32 I64 FLOAT DOUBLE integer vector array struct"
 SIGNATURES = """

@@ -105,6 +105,7 @@ def test_floats(get):
 def test_pointers(get):
     same, first, poke = get("same"), get("first"), get("poke")
     assert (twice(same, None), twice(same, 4096), twice(same, ctypes.c_void_p(8))) == (0, 4096, 8)
+    assert twice(same, np.uint64(4096)) == 4096
     assert twice(same, first) == first.address
     assert twice(first, b"A") == 65
     for buffer in (bytearray(2), array.array("b", [0]), np.zeros(2, np.int8), (ctypes.c_int8 * 2)()):

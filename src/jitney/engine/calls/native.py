@@ -13,10 +13,12 @@ import ctypes
 import sys
 from operator import index as as_index
 
+from jitney import libc
 from jitney.engine.calls import records, routines
 from jitney.engine.calls.gate import Gate, OpenGate, Plan, Row
 from jitney.engine.calls.records import FIRST_FREE_SLOT, WORD
 from jitney.engine.calls.scalars import check_signature, integer_range, signature_key, write_entry
+from jitney.engine.pointers import CTYPES_POINTERS, contiguous_view, is_address, is_function
 from jitney.errors import Error
 from jitney.ir.types import DOUBLE, FLOAT, I32, I64, PTR, VOID
 from jitney.link.linker import Linker
@@ -38,14 +40,6 @@ _EARLY_TYPES: dict[Type, Any] = {
     VOID: None, I32: ctypes.c_int32, I64: ctypes.c_int64, PTR: ctypes.c_size_t, FLOAT: ctypes.c_float,
     DOUBLE: ctypes.c_double,
 }  # fmt: skip
-_CTYPES_POINTERS = (
-    ctypes._Pointer,
-    ctypes._CFuncPtr,  # type: ignore[attr-defined]
-    ctypes.c_void_p,
-    ctypes.c_char_p,
-    ctypes.c_wchar_p,
-    type(ctypes.byref(ctypes.c_int())),
-)
 
 
 class NativeFunction(Gate):
@@ -183,24 +177,13 @@ def _plain_integer(type: Type, value: int) -> int | bytes:
 def _plain_pointer(value: Any) -> object:
     if value is None or type(value) is bytes:
         return value
-    if isinstance(value, int):
-        return _plain_integer(I64, value)
+    if is_address(value):
+        return _plain_integer(I64, as_index(value))
     if type(value) is getattr(sys.modules.get("numpy"), "ndarray", None) and value.flags.c_contiguous:
         return value
-    if isinstance(value, NativeFunction):
-        return value.address
-    if isinstance(value, _CTYPES_POINTERS):
-        return ctypes.cast(value, ctypes.c_void_p).value
-    try:
-        view = memoryview(value)  # it keeps the buffer from being resized
-    except TypeError:
-        advice = "; encode the text first" if isinstance(value, str) else ""
-        raise TypeError(
-            f"expected an address, None or a buffer, not {type(value).__name__}{advice}"
-        ) from None
-    if not view.contiguous:
-        raise TypeError("the buffer is not contiguous; pass a copy")
-    return view
+    if isinstance(value, CTYPES_POINTERS):
+        return libc.address_of(value)
+    return value.address if is_function(value) else contiguous_view(value)
 
 
 def make_callable(
