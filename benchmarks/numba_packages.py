@@ -9,9 +9,11 @@ Numba takes many minutes to compile all this, so it runs only with --numba, and 
 
 import argparse
 import collections
+import contextlib
 import os
 import pickle
 import re
+import signal
 import statistics
 import subprocess
 import sys
@@ -47,13 +49,29 @@ def run_step(step, package):
     threads = dict.fromkeys(("NUMBA_NUM_THREADS", "JITNEY_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     paths = os.pathsep.join([str(FOLDER / "site"), *sys.path])
     environment = os.environ | threads | {"PYTHONPATH": paths, "JITNEY_CACHE_DIR": str(FOLDER / "cache")}
-    command = [sys.executable, "-X", "faulthandler", "-m", "benchmarks.packages.child", step, package, FOLDER]
-    subprocess.run(command, env=environment, cwd=ROOT, check=True)
+    if step == "record":
+        # With AVX-512 NumPy has logarithms of its own, whose last digit can tip a comparison.
+        wide = [name for name in np._core._multiarray_umath.__cpu_dispatch__ if "512" in name or "V4" in name]
+        environment["NPY_DISABLE_CPU_FEATURES"] = " ".join(wide)
+    command = [sys.executable, "-m", "benchmarks.packages.child", step, package]
+    (FOLDER / f"{package}.{step}").unlink(missing_ok=True)
+    while (child := subprocess.run(command, env=environment, cwd=ROOT)).returncode == -signal.SIGSEGV:
+        if step == "record":
+            break
+    child.check_returncode()
+
+
+def save(step, package, entries):
+    with open(FOLDER / f"{package}.{step}", "ab") as file:
+        file.write(pickle.dumps(entries))
 
 
 def load(step, package):
-    path = FOLDER / f"{package}.{step}"
-    return pickle.loads(path.read_bytes()) if path.exists() else {}
+    entries = {}
+    with contextlib.suppress(FileNotFoundError), open(FOLDER / f"{package}.{step}", "rb") as file:
+        while file.peek():
+            entries |= pickle.load(file)
+    return entries
 
 
 def agree(want, got):
@@ -70,25 +88,29 @@ def agree(want, got):
     return np.allclose(want, got, rtol=TOLERANCE, atol=TOLERANCE / 10, equal_nan=True)
 
 
-def verdict(plain, ours, theirs):
+def verdict(plain, ours, strict, theirs):
+    """Where the interpreter cannot run a function, Numba's result stands in."""
+    if "crashed" in ours:
+        return "wrong"
     if "refusal" in ours:
         return "refused"
-    if plain["outcome"] is not None and agree(plain["outcome"], ours["outcome"]):
+    wanted = plain["outcome"] or theirs.get("outcome")
+    if wanted is None:
+        return "unchecked"
+    if agree(wanted, ours["outcome"]):
         return "right"
-    if "outcome" in theirs and agree(theirs["outcome"], ours["outcome"]):
-        return "as Numba"
-    return "unchecked" if plain["outcome"] is None and "outcome" not in theirs else "wrong"
+    return "fastmath" if agree(wanted, strict.get("outcome")) else "wrong"
 
 
 Row = collections.namedtuple("Row", "name verdict ours theirs")
 
 
 def rows_of(package):
-    ours, theirs = load("jitney", package), load("numba", package)
+    ours, strict, theirs = (load(step, package) for step in ("jitney", "strict", "numba"))
     for name, plain in load("record", package).items():
         if plain:
-            results = ours[name], theirs.get(name, {})
-            yield Row(".".join(name), verdict(plain, *results), *results)
+            found = verdict(plain, ours[name], strict.get(name, {}), theirs.get(name, {}))
+            yield Row(".".join(name), found, ours[name], theirs.get(name, {}))
 
 
 def ratios(rows, shortest=0.0):
@@ -104,7 +126,7 @@ def summarize(label, defined, rows):
     counts = collections.Counter(row.verdict for row in rows)
     share = 1 - counts["refused"] / len(rows)
     means = mean_of(ratios(rows)) + mean_of(ratios(rows, LONG_CALL))
-    print(f"{label:12}{defined:7}{len(rows):7}{share:9.0%}{counts['as Numba']:9}{counts['wrong']:6}{means}")
+    print(f"{label:12}{defined:7}{len(rows):7}{share:9.0%}{counts['fastmath']:9}{counts['wrong']:6}{means}")
 
 
 def explain(rows, verbose):
@@ -118,7 +140,7 @@ def explain(rows, verbose):
         if verbose:
             print(*[row.name for row in group], group[0].ours["details"], sep="\n")
     for row in rows:
-        if row.verdict in ("wrong", "unchecked") or (verbose and row.verdict == "as Numba"):
+        if row.verdict in ("wrong", "unchecked") or (verbose and row.verdict == "fastmath"):
             print(f"{row.verdict}: {row.name}")
     slowest = sorted(ratios(rows).items(), key=lambda item: -item[1])[: 40 if verbose else 5]
     for name, ratio in slowest:
@@ -141,18 +163,19 @@ def main():
             (FOLDER / f"{package}.numba").unlink(missing_ok=True)
             run_step("record", package)
         run_step("jitney", package)
+        (FOLDER / f"{package}.strict").unlink(missing_ok=True)
+        if any(row.verdict == "wrong" for row in rows_of(package)):
+            run_step("strict", package)
         if options.numba:
             run_step("numba", package)
-    print(f"{'':12} jitted called compiled as Numba wrong   time/Numba   long calls")
+    print(f"{'':12} jitted called compiled fastmath wrong   time/Numba   long calls")
     rows = {package: list(rows_of(package)) for package in options.packages}
     defined = {package: len(load("record", package)) for package in options.packages}
     for package in options.packages:
         summarize(package, defined[package], rows[package])
     everything = [row for each in rows.values() for row in each]
     summarize("all", sum(defined.values()), everything)
-    print(
-        '"as Numba": declared types or fastmath make the result differ from the interpreter\'s, as in Numba.'
-    )
+    print('"fastmath": differs from the interpreter with the fastmath that it declares, and agrees without.')
     if not options.numba:
         print("Any times and results of Numba's are from the last run with --numba.")
     explain(everything, options.verbose)

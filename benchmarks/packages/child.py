@@ -1,6 +1,7 @@
-"""One step for one package: `python -m benchmarks.packages.child record|jitney|numba PACKAGE FOLDER [NAME...]`.
+"""One step for one package: `python -m benchmarks.packages.child record|jitney|strict|numba PACKAGE`.
 
-Each step writes FOLDER/PACKAGE.STEP, a pickled dict with an entry for each jitted function.
+Each step saves an entry for each jitted function. One that is started again goes on where it stopped.
+"strict" is jitney without fastmath, for the functions whose results differed.
 """
 
 import copy
@@ -9,13 +10,12 @@ import pickle
 import sys
 import time
 import warnings
-from pathlib import Path
 from unittest import mock
 
 import numpy as np
 
 import jitney
-from benchmarks.numba_packages import UNWRITTEN
+from benchmarks.numba_packages import UNWRITTEN, load, rows_of, save
 from benchmarks.packages import standins, uses
 
 TIMING_SECONDS, MOST_RUNS = 0.03, 200
@@ -93,8 +93,8 @@ def measure(name, call, seed, prepare):
     return {"outcome": outcome, "seconds": min(times), "first": first}
 
 
-def use_jitney():
-    standins.install_jitney()
+def use_jitney(**overrides):
+    standins.install_jitney(overrides)
     return np.random.seed, lambda value: value
 
 
@@ -107,19 +107,21 @@ def use_numba():
     return numba.njit(lambda seed: np.random.seed(seed)), typed
 
 
-def main(step, package, folder, *only):
+def main(step, package):
     warnings.simplefilter("ignore")
-    path = Path(folder, f"{package}.{step}")
     if step == "record":
-        entries = record(package)
-    else:
-        tools = use_jitney() if step == "jitney" else use_numba()
-        entries = pickle.loads(path.read_bytes()) if only else {}
-        for name, entry in pickle.loads(path.with_suffix(".record").read_bytes()).items():
-            if entry and (not only or name[1] in only):
-                entries[name] = measure(name, entry["call"], *tools)
-    path.with_suffix(".partial").write_bytes(pickle.dumps(entries))
-    path.with_suffix(".partial").replace(path)
+        save(step, package, record(package))
+        return
+    tools = (
+        use_numba() if step == "numba" else use_jitney(fastmath=False) if step == "strict" else use_jitney()
+    )
+    done = set(load(step, package))
+    if step == "strict":
+        done |= {tuple(row.name.rsplit(".", 1)) for row in rows_of(package) if row.verdict != "wrong"}
+    for name, entry in load("record", package).items():
+        if entry and name not in done:
+            save(step, package, {name: {"crashed": True}})  # which stands only if the process dies
+            save(step, package, {name: measure(name, entry["call"], *tools)})
 
 
 if __name__ == "__main__":

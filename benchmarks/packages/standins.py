@@ -87,10 +87,12 @@ def install(**replacements):
     sys.modules["numba.typed"], sys.modules["numba.types"] = numba.typed, numba.types
 
 
-def _outliving(decorator):
+def _outliving(decorator, overrides):
     """Some decorators compile at once. Keep a failure for the call, so that the other functions are measured."""
 
     def configure(*arguments, **options):
+        options |= overrides
+
         def decorate(function):
             try:
                 return decorator(*arguments, **options)(function)
@@ -111,9 +113,12 @@ def _raise(error, *arguments, **keywords):
     raise error
 
 
-def install_jitney():
+def install_jitney(overrides):
     install(
-        **{name: _outliving(getattr(jitney, name)) for name in ("jit", "njit", "vectorize", "guvectorize")}
+        **{
+            name: _outliving(getattr(jitney, name), overrides)
+            for name in ("jit", "njit", "vectorize", "guvectorize")
+        }
     )
 
 
@@ -213,7 +218,7 @@ def _gufunc(function, *declaration):
         for index in np.ndindex(outer):
             outputs = [np.atleast_1d(view[(*index, ...)]) for view in views[inputs:]]
             function(*[view[index] for view in views[:inputs]], *outputs)
-        return views[inputs] if len(views) == inputs + 1 else tuple(views[inputs:]) or None
+        return views[inputs] if len(views) == inputs + 1 else tuple(views[inputs:])
 
     return run
 
