@@ -19,7 +19,7 @@ lint: .venv/with-dev
 	$(BIN)/lint-imports --no-cache
 
 # ONLY="kernels calls" picks some of the benchmarks or fuzzers.
-bench: .venv/with-bench
+bench: .venv/with-dev .venv/with-bench
 	$(BIN)/python -m benchmarks $(ONLY)
 
 fuzz: .venv/with-dev
