@@ -224,3 +224,8 @@ def test_containers_free_what_they_hold():
     before = resident_megabytes()
     assert churn(30_000)[0][0].sum() == 1000
     assert resident_megabytes() - before < 16
+
+
+def test_long_lists_of_tuples_and_numpy_scalars_cross_unchanged():
+    rows = [(k, np.float32(k), (np.uint8(250), np.int16(-k)), None, (), k or 0.5, [k], "x") for k in range(9)]
+    assert repr(jitney.jit(lambda rows: rows[:])(rows)) == repr(rows)

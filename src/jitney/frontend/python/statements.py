@@ -16,10 +16,12 @@ from jitney.frontend.python.expressions import (
     write_variable,
 )
 from jitney.frontend.python.flow import PathEnds, Setting
+from jitney.frontend.python.rules.conversions import convert
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import (
     ERROR,
+    INT,
     Array,
     Compound,
     Constant,
@@ -249,7 +251,15 @@ def _for(cx: Context, node: ast.For) -> None:
     breaks: list[Edge] = []
 
     def step(item: Typed) -> None:
-        assign(cx, node.target, item)
+        name = getattr(node.target, "id", "")
+        declared = cx.options.locals.get(name)
+        if item.type is INT and declared is not None and declared.rank == 1 and declared.size < 8:
+            convert(
+                cx, item, declared
+            )  # a counter is checked and not cut, so that its loop can be vectorized
+            cx.variables[cx.frame.keys[name]] = item
+        else:
+            assign(cx, node.target, item)
         run_loop_body(cx, node, breaks)
 
     cx.at(node.iter)

@@ -21,7 +21,7 @@ from jitney.errors import CompileError
 from jitney.frontend.python import types
 from jitney.frontend.python.runtime import layouts, leaves
 from jitney.frontend.python.runtime.actions import current
-from jitney.frontend.python.runtime.typeof import Unsupported, fits, type_of
+from jitney.frontend.python.runtime.typeof import Unsupported, fits, numpy_dtype, type_of
 from jitney.frontend.python.types import BOOL, FLOAT, INT
 
 TYPE_CHECKING = False
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _CODES = {"i1": "?", "i8": "b", "i16": "h", "i32": "i", "i64": "q", "ptr": "Q", "float": "f", "double": "d"}
 _PLAIN = {INT: "q", FLOAT: "d", BOOL: "?"}  # the types whose objects are their own parts
+_FEW = 4  # values; more than this are copied by columns
 _HEADER = (
     bytes(r.BLOCK_COUNT) + r.IMMORTAL.to_bytes(r.WORD, "little") + bytes(r.BLOCK_HEADER - r.BLOCK_COUNT - 8)
 )
@@ -47,6 +48,10 @@ def _format(type: PyType) -> struct.Struct:
         end = {1: "", 2: "0h", 4: "0i", 8: "0q"}[type.in_memory.align]
         _formats[type] = struct.Struct("".join([_CODES[part.name] for part in type.parts]) + end)
     return _formats[type]
+
+
+def _is_own_part(type: PyType) -> bool:
+    return type in _PLAIN or (isinstance(type, types.Number) and type.is_numpy and type.kind in "if")
 
 
 class _Pair:
@@ -79,9 +84,19 @@ class Crossing:
             if type in _PLAIN:
                 return struct.pack(f"{len(items)}{_PLAIN[type]}", *items)
             pack = _format(type).pack
+            if len(items) > _FEW and type.parts:
+                return b"".join(map(pack, *self._columns(type, items)))
             return b"".join([pack(*self._parts(type, item)) for item in items])
         except struct.error:
             raise leaves.too_large() from None
+
+    def _columns(self, type: PyType, items: Sequence[Any]) -> Iterable[Sequence[object]]:
+        """Each part of many values. Working by columns looks at the type once, and not once for each value."""
+        if _is_own_part(type):
+            return [items]
+        if isinstance(type, types.Tuple):
+            return chain(*map(self._columns, type.members, zip(*items)))
+        return zip(*[self._parts(type, item) for item in items])
 
     def _parts(self, type: PyType, value: Any) -> Sequence[object]:
         if type in _PLAIN:
@@ -96,7 +111,7 @@ class Crossing:
 
     def _union_parts(self, union: types.Union, value: Any) -> Sequence[object]:
         found = type_of(value)
-        member = next(member for member in union.members if fits(found, member))
+        member = found if found in union.places else next(each for each in union.members if fits(found, each))
         parts: list[object] = [0] * len(union.parts)
         parts[0] = union.members.index(member)
         if member in _PLAIN or member is types.LARGE:  # as `values.widen` does
@@ -171,7 +186,20 @@ class Crossing:
     def _read_all(self, type: PyType, count: int, data: bytes) -> list[Any]:
         if type in _PLAIN:
             return memoryview(data).cast(_PLAIN[type]).tolist()  # type: ignore[call-overload, no-any-return]
+        if count > _FEW:
+            return list(self._objects(type, count, zip(*_rows(type, count, data))))
         return [self._object(type, iter(parts)) for parts in _rows(type, count, data)]
+
+    def _objects(self, type: PyType, count: int, columns: Iterator[Sequence[Any]]) -> Iterable[Any]:
+        """The reverse of `_columns`."""
+        if type in _PLAIN:
+            return next(columns)
+        if isinstance(type, types.Number) and _is_own_part(type):
+            return map(numpy_dtype(type).type, next(columns))
+        if isinstance(type, types.Tuple) and type.cls is tuple and type.members:
+            return zip(*[self._objects(member, count, columns) for member in type.members])
+        rows = zip(*islice(columns, len(type.parts))) if type.parts else [()] * count
+        return [self._object(type, iter(parts)) for parts in rows]
 
     def _object(self, type: PyType, parts: Iterator[Any]) -> Any:
         if type in _PLAIN:
