@@ -1,13 +1,18 @@
 """A fresh process beside Numba's: the time to import, compile and get a first result, and the memory that it adds.
 
-NumPy is imported before the clock starts.
+NumPy is imported before the clock starts. jitney runs from a copy that is laid out as pip would install it, since
+in a checkout every cache lookup first checks each source file for changes.
 """
 
+import compileall
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import jitney
 
 PROGRAM = """
 import importlib, sys, time
@@ -36,6 +41,7 @@ print(time.perf_counter() - start, peak_kilobytes() - memory)
 def least(folder, mode, repeats=9):
     """For jitney and for Numba, the least seconds and kilobytes. The first run of each fills its cache."""
     environment = os.environ | {"JITNEY_CACHE_DIR": str(folder), "NUMBA_CACHE_DIR": str(folder)}
+    environment["PYTHONPATH"] = str(folder / "site-packages")
     runs = {"jitney": [], "numba": []}
     for _ in range(1 + repeats):
         for peer, results in runs.items():
@@ -48,6 +54,8 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "first_result.py").write_text(PROGRAM)
+        installed = shutil.copytree(Path(jitney.__file__).parent, folder / "site-packages" / "jitney")
+        compileall.compile_dir(installed, quiet=1)
         cold, warm = least(folder, "fresh"), least(folder, "cache")
     print(f"{'':32}{'jitney':>9}{'Numba':>9}{'/ Numba':>9}")
     for label, (ours, theirs), index, unit in (

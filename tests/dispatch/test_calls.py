@@ -146,7 +146,9 @@ class Odd(int):
 
 
 @pytest.mark.parametrize(
-    "value", [Odd(1), object(), np.ma.zeros(2), np.zeros(2, "U3"), np.float16(1)], ids=repr
+    "value",
+    [Odd(1), object(), np.ma.zeros(2), np.zeros(2, "U3"), np.float16(1)],
+    ids=lambda value: type(value).__name__,
 )
 def test_values_with_no_type_are_refused(value):
     with pytest.raises(jitney.CompileError, match=r"(?s)given for 'value'.*def same.*hint"):
