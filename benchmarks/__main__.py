@@ -13,6 +13,7 @@ NAMES = (
     "engine",
     "machine_code",
     "aarch64_size",
+    "numba_packages",
 )
 
 

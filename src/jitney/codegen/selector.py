@@ -110,6 +110,11 @@ class Selector:
         """The register of a constant, a global's address or a fixed alloca: see `constant`."""
         raise NotImplementedError
 
+    def by_products(self, test: Value) -> list[Value]:
+        """The values that the instructions for a test compute on the way, such as the sum that may overflow."""
+        op = self.overflow_tests.get(test.op)
+        return [twin for twin in test.args[0].users if twin.op is op and twin.args == test.args] if op else []
+
     def polish(self, block: MachineBlock) -> None:
         """A chance to improve a block's instructions, once all are selected."""
 
@@ -338,7 +343,7 @@ class Selector:
             if block.phis:
                 self.blocks[block].phis = [(self.reg(phi), [*map(self.reg, phi.args)]) for phi in block.phis]
             ending = block.values[-1]
-            if ending.op is ops.BRANCH and ending.args[0].op in self.overflow_tests:
+            if ending.op is ops.BRANCH:
                 self._fuse(ending.args[0], block)
         for block in reversed(order):
             self._select_block(block)
@@ -348,12 +353,11 @@ class Selector:
         return output
 
     def _fuse(self, test: Value, block: Block) -> None:
-        """Find the sum, difference or product that the branch on this test can give for nothing."""
+        """Find a value that the branch on this test can give for nothing."""
         if len(test.users) > 1 or test.block is not block:
             return
-        op = self.overflow_tests[test.op]
-        for twin in test.args[0].users:
-            if twin.op is op and twin.args == test.args and twin not in self.absorbed:
+        for twin in self.by_products(test):
+            if twin not in self.absorbed:
                 is_needed_sooner = any(user.block is block and user.op is not ops.PHI for user in twin.users)
                 if not is_needed_sooner and dominators(self.function).dominates(block, twin.block):
                     self.fused[test] = twin

@@ -40,3 +40,22 @@ good:
   %sum = extractvalue {i64, i1} %pair, 0
   ret i64 %sum
 }
+
+; The conversion itself tells whether the float was in range.
+; CHECK-LABEL: whole:
+; CHECK-NOT: ucomisd
+; CHECK: cvttsd2si
+; CHECK-NEXT: cmp r{{.*}}, 1
+; RUN: whole(-2.5) == -2 and whole(2.0**63 - 1024) == 2**63 - 1024
+; RUN: all(fails(whole, x) for x in (2.0**63, -(2.0**63), math.nan, -math.inf))
+define i64 @whole(double %x) {
+  %size = call double @llvm.fabs.f64(double %x)
+  %fits = fcmp olt double %size, 0x43E0000000000000
+  br i1 %fits, label %good, label %bad
+bad:
+  call void @fail(i64 0)
+  ret i64 0
+good:
+  %n = fptosi double %x to i64
+  ret i64 %n
+}

@@ -11,7 +11,7 @@ from jitney.targets.x86_64.isa.registers import Mask
 from jitney.targets.x86_64.isa.selection import choose
 from jitney.targets.x86_64.isa.target import ISA
 from jitney.targets.x86_64.lower import calls, control, units
-from jitney.targets.x86_64.lower.conditions import NEGATED, OVERFLOW_TESTS
+from jitney.targets.x86_64.lower.conditions import NEGATED, OVERFLOW_TESTS, conversions_guarded_by
 from jitney.targets.x86_64.lower.flags import reuse_flags
 from jitney.targets.x86_64.lower.legality import legality
 from jitney.targets.x86_64.lower.selector import X86Selector
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from jitney.codegen.code import Instruction, MachineFunction, Sizes
     from jitney.codegen.symbols import Symbols
     from jitney.ir.module import Function
+    from jitney.ir.values import Value
     from jitney.machine import Machine
 
 __all__ = ["BACKEND", "control"]  # importing that fills in its rules
@@ -38,6 +39,9 @@ class _Selector(X86Selector):
     convention = calls.SYSTEM_V
     polish = staticmethod(reuse_flags)
     overflow_tests = {test: row[0] for test, row in OVERFLOW_TESTS.items()}  # noqa: RUF012
+
+    def by_products(self, test: Value) -> list[Value]:
+        return super().by_products(test) or conversions_guarded_by(test)
 
 
 class X86Backend(Backend):

@@ -9,7 +9,8 @@ from __future__ import annotations
 from jitney.codegen.code import GENERAL, Demands, Virtual
 from jitney.ir import ops
 from jitney.ir.flags import NO_NANS
-from jitney.ir.types import I1
+from jitney.ir.floats import float_constant
+from jitney.ir.types import DOUBLE, I1, I64
 from jitney.targets.x86_64.lower.selector import rule
 from jitney.targets.x86_64.lower.units import RAX, RDX
 
@@ -120,7 +121,20 @@ def _test_bits(s: X86Selector, masked: Value, predicate: str, may_fold: bool) ->
     return _INTEGER[predicate]
 
 
+def conversions_guarded_by(test: Value) -> list[Value]:
+    """For `|x| < 2**63`, the conversions of x to i64: those give the lowest integer just when it is false."""
+    if test.op is not ops.FCMP or test.aux != "olt" or test.args[0].op is not ops.FABS:
+        return []
+    if test.args[1] is not float_constant(DOUBLE, 2.0**63):
+        return []
+    return [user for user in test.args[0].args[0].users if user.op is ops.FPTOSI and user.type is I64]
+
+
 def _compare_floats(s: X86Selector, compare: Value, may_fold: bool) -> str:
+    if conversion := s.fused.get(compare):
+        whole = s.define(s.v + "cvttsd2si", 8, s.reg(conversion), s.reg(conversion.args[0]))
+        s.effect("cmp", 8, whole, 1)
+        return "no"
     left, right = compare.args
     predicate = compare.aux
     if predicate not in _FLOAT:

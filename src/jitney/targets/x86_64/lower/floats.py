@@ -106,6 +106,8 @@ def from_integer(s: X86Selector, value: Value) -> None:
 
 @rule(ops.FPTOSI)
 def to_integer(s: X86Selector, value: Value) -> None:
+    if value in s.absorbed:
+        return
     source = value.args[0]
     name = f"{s.v}cvtt{suffix(source.type)}2si"
     s.define(name, (value.type.size, source.type.size), s.reg(value), s.operand(source))
