@@ -61,6 +61,10 @@ def race(functions, make_args, repeats, clock):
     for _ in range(repeats):
         for index, function in enumerate(functions):
             arguments = make_args(1.0)
+            if clock is time.perf_counter:
+                time.sleep(
+                    0.05
+                )  # a pool's threads spin for a while, on the cores that the next contender needs
             start = clock()
             function(*arguments)
             run_times[index] = min(run_times[index], clock() - start)
