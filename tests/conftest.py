@@ -1,5 +1,6 @@
 import os
 import platform
+import signal
 
 import pytest
 
@@ -16,3 +17,9 @@ def child_environment(tmp_path_factory):
     """Child processes run this checkout, and no test touches the user's cache."""
     os.environ["PYTHONPATH"] = os.pathsep.join([str(ROOT / "src"), str(ROOT)])
     os.environ["JITNEY_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A shell starts its background jobs with SIGINT ignored, and the tests of Ctrl-C would wait for ever."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
