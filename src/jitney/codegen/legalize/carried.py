@@ -8,13 +8,13 @@ innocuous?", 1995). `fp128` is computed by libgcc. Arithmetic on `x86_fp80` is l
 from __future__ import annotations
 
 from jitney.codegen.legalize import wide
-from jitney.codegen.legalize.conversions import convert_lanes
 from jitney.codegen.legalize.floats import C_NAMES, GCC_MODES, call_c_library
 from jitney.codegen.legalize.legality import CARRIED, carrier
 from jitney.codegen.legalize.memory import load_at, store_at
-from jitney.codegen.legalize.reductions import reduce_in_order
 from jitney.codegen.legalize.scalars import expand_or_refuse
-from jitney.codegen.legalize.scattered import lane_by_lane
+from jitney.codegen.legalize.vectors.conversions import convert_lanes
+from jitney.codegen.legalize.vectors.reductions import reduce_in_order
+from jitney.codegen.legalize.vectors.scattered import lane_by_lane
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, I16, I32, I64, I128, PTR, X86_FP80, integer, vector
 from jitney.ir.values import constant, undef

@@ -175,7 +175,7 @@ def _divide_rounding_down(build: Legalizer, value: Value) -> Value:
 
 
 def _divide_lanes(build: Legalizer, value: Value) -> Value | None:
-    from jitney.codegen.legalize.division import divide
+    from jitney.codegen.legalize.vectors.division import divide
 
     return divide(build, value)
 

@@ -5,7 +5,7 @@ A value of an illegal type is held as *parts*, which may be illegal in their tur
     aggregate   {i64, [2 x i8]}     its members
     scattered   <2 x i128>          its lanes: no vector register has such lanes, or there is only one
     carried     half, <4 x ptr>     the same bits in a type that registers hold: i16, <4 x i64>
-    mask        <8 x i1>            mask registers, or vectors whose lanes are 0 or -1 (see masks.py)
+    mask        <8 x i1>            mask registers, or vectors whose lanes are 0 or -1 (see vectors/masks.py)
     vector      <3 x i32>           vector registers of one type; lanes past the last hold anything
     odd         i24, i72            the next size up, i32 or i128; the extra bits hold anything
     wide        i128, i192          64-bit words, the lowest first
@@ -119,7 +119,7 @@ class Legality:
         return None
 
     def lower_vector(self, build: Legalizer, value: Value) -> Value | None:
-        """An operation on whole registers (see registers.py), or None if the target has no good way."""
+        """An operation on whole registers (see vectors/registers.py), or None if the target has no good way."""
         return None
 
     def delegate(self, module: str, build: Legalizer, value: Value) -> Value | None:

@@ -45,10 +45,10 @@ _STAGE_OF_KIND = {
     kinds.SCALAR: "scalars",
     kinds.WIDE: "wide",
     kinds.ODD: "odd",
-    kinds.VECTOR: "vectors",
-    kinds.MASK: "masks",
+    kinds.VECTOR: "vectors.operations",
+    kinds.MASK: "vectors.masks",
     kinds.CARRIED: "carried",
-    kinds.SCATTERED: "scattered",
+    kinds.SCATTERED: "vectors.scattered",
     kinds.AGGREGATE: "aggregates",
 }
 _STAGE_OF_OP = {
@@ -166,7 +166,7 @@ class Legalizer(Builder):
     def on_registers(
         self, op: ops.Op, type: Type, args: list[Value], aux: Any = None, flags: int = 0
     ) -> Value | None:
-        """The target's code for one of the operations in registers.py, or None if it has none."""
+        """The target's code for one of the operations in vectors/registers.py, or None if it has none."""
         key = ("registers", op, type, aux, flags, *args)
         result = self.known.get(key)
         if result is None:
@@ -250,7 +250,7 @@ class Legalizer(Builder):
         if value.type in self.legality.types:
             return [value]
         if self.legality.kind(value.type) == kinds.MASK:
-            from jitney.codegen.legalize.registers import mask_parts
+            from jitney.codegen.legalize.vectors.registers import mask_parts
 
             return list(mask_parts(self, value, self.part_types(value.type)[0]))
         return [piece for part in self.parts(value) for piece in self.pieces(part)]

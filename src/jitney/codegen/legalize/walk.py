@@ -96,7 +96,7 @@ def _complete_phi(build: Legalizer, phi: Value, pieces: list[Value]) -> None:
     for pred, arg in zip(phi.block.preds, phi.args):
         build.enter(pred, len(pred.values) - 1)
         if build.legality.kind(phi.type) == MASK:
-            from jitney.codegen.legalize.registers import mask_parts
+            from jitney.codegen.legalize.vectors.registers import mask_parts
 
             operands = list(mask_parts(build, arg, pieces[0].type))
         else:

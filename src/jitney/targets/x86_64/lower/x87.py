@@ -10,8 +10,8 @@ from __future__ import annotations
 from jitney.codegen.code import VECTOR, Address
 from jitney.codegen.legalize.floats import power_of_two
 from jitney.codegen.legalize.legality import FLOATS, carrier
-from jitney.codegen.legalize.registers import constant_bits
 from jitney.codegen.legalize.scalars import expand
+from jitney.codegen.legalize.vectors.registers import constant_bits
 from jitney.ir import ops
 from jitney.ir.types import I1, I64, I128, VOID, X86_FP80
 from jitney.ir.values import Value, zero

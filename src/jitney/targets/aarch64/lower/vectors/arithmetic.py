@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from jitney.codegen.legalize.folding import uniform
-from jitney.codegen.legalize.known import is_all_ones, is_zero, leading_zeros, sign_copies
-from jitney.codegen.legalize.registers import with_lane_bits
+from jitney.codegen.legalize.vectors.known import is_all_ones, is_zero, leading_zeros, sign_copies
+from jitney.codegen.legalize.vectors.registers import with_lane_bits
 from jitney.ir import ops
 from jitney.ir.values import constant, zero
 from jitney.targets.aarch64.lower.vectors.instructions import half_view, mnemonic, view

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.known import is_all_ones, is_zero
+from jitney.codegen.legalize.vectors.known import is_all_ones, is_zero
 from jitney.ir import ops
 from jitney.ir.types import I32
 from jitney.ir.values import constant

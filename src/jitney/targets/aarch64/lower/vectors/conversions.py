@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.registers import require, uncast, with_lane_bits
+from jitney.codegen.legalize.vectors.registers import require, uncast, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, vector
 from jitney.targets.aarch64.lower.vectors.arithmetic import long_views

@@ -7,7 +7,7 @@ as `mul` and `add` into `mla`, and choosing which operand a bitwise select overw
 from __future__ import annotations
 
 from jitney.codegen.code import VECTOR
-from jitney.codegen.legalize.registers import constant_bits
+from jitney.codegen.legalize.vectors.registers import constant_bits
 from jitney.codegen.uses import dies_here, is_private
 from jitney.ir import ops
 from jitney.targets.aarch64.isa.registers import Shift

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.known import averaged, clamped, narrowed
 from jitney.codegen.legalize.legality import INTEGERS, VECTOR
-from jitney.codegen.legalize.registers import with_lane_bits
+from jitney.codegen.legalize.vectors.known import averaged, clamped, narrowed
+from jitney.codegen.legalize.vectors.registers import with_lane_bits
 from jitney.ir import ops
 from jitney.ir.types import I1, I32, integer
 from jitney.targets.aarch64.lower.vectors.comparisons import across_lanes

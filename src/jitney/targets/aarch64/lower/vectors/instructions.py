@@ -6,7 +6,7 @@ them, `s` for the lowest as a scalar, `{16b}` for a table, and `w` or `x` for a 
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.registers import cast, uncast, with_lane_bits
+from jitney.codegen.legalize.vectors.registers import cast, uncast, with_lane_bits
 from jitney.ir import ops
 
 TYPE_CHECKING = False

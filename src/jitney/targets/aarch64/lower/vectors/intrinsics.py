@@ -7,7 +7,7 @@ on two `<2 x i32>` is `umull v.2d, v.2s, v.2s`. Structured loads and stores beco
 from __future__ import annotations
 
 from jitney.codegen.legalize.legality import INTEGERS, LANES
-from jitney.codegen.legalize.shuffles import take
+from jitney.codegen.legalize.vectors.shuffles import take
 from jitney.ir import ops
 from jitney.ir.attributes import UNALIGNED
 from jitney.ir.types import I8, I64, PTR, VOID, integer, vector

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.registers import MASK_BITS, PACK
+from jitney.codegen.legalize.vectors.registers import MASK_BITS, PACK
 from jitney.ir import ops
 from jitney.targets.aarch64.lower.vectors import arithmetic, comparisons, conversions, shuffles
 from jitney.targets.aarch64.lower.vectors.instructions import Emitter

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.patterns import divided, matches, merged
-from jitney.codegen.legalize.registers import with_lane_bits
+from jitney.codegen.legalize.vectors.registers import with_lane_bits
+from jitney.codegen.legalize.vectors.shuffles import divided, matches, merged
 from jitney.ir import ops
 from jitney.ir.values import constant
 from jitney.targets.aarch64.lower.vectors.instructions import letter, view
@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from jitney.codegen.legalize.patterns import Picks
+    from jitney.codegen.legalize.vectors.shuffles import Picks
     from jitney.ir.values import Value
     from jitney.targets.aarch64.lower.vectors.instructions import Emitter
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from jitney.codegen.code import Address, Demands
 from jitney.codegen.legalize.legality import VECTOR
 from jitney.codegen.legalize.memory import can_reload
-from jitney.codegen.legalize.patterns import matches
+from jitney.codegen.legalize.vectors.shuffles import matches
 from jitney.ir import ops
 from jitney.ir.flags import VOLATILE
 from jitney.ir.types import VOID, struct

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.known import is_all_ones, is_zero
+from jitney.codegen.legalize.vectors.known import is_all_ones, is_zero
 from jitney.ir import ops
 from jitney.ir.types import I8, vector
 from jitney.targets.x86_64.lower.vectors.arithmetic import bitwise, invert, inverted

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.known import leading_zeros, sign_copies
-from jitney.codegen.legalize.registers import PACK, require, resized, with_lane_bits
+from jitney.codegen.legalize.vectors.known import leading_zeros, sign_copies
+from jitney.codegen.legalize.vectors.registers import PACK, require, resized, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.flags import NSW, NUW
 from jitney.ir.types import DOUBLE, FLOAT, I16, I32, I64

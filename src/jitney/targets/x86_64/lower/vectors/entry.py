@@ -7,8 +7,8 @@ an `and` of masks into the mask of the instruction before it, and a tree of logi
 from __future__ import annotations
 
 from jitney.codegen.code import GENERAL, MASK, VECTOR
-from jitney.codegen.legalize.known import is_all_ones, is_zero
-from jitney.codegen.legalize.registers import constant_bits
+from jitney.codegen.legalize.vectors.known import is_all_ones, is_zero
+from jitney.codegen.legalize.vectors.registers import constant_bits
 from jitney.codegen.uses import dies_here, is_private
 from jitney.ir import ops
 from jitney.targets.x86_64.isa.registers import K

@@ -6,8 +6,8 @@ They are matched before the wide intermediate values are split into registers, a
 from __future__ import annotations
 
 from jitney.codegen.legalize.folding import uniform
-from jitney.codegen.legalize.known import averaged, clamped, narrowed
-from jitney.codegen.legalize.registers import lane_picks, pick_registers, with_lane_bits
+from jitney.codegen.legalize.vectors.known import averaged, clamped, narrowed
+from jitney.codegen.legalize.vectors.registers import lane_picks, pick_registers, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.flags import NUW
 from jitney.ir.types import I8, I16, I32, I64

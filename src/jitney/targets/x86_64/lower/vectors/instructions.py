@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.registers import cast, uncast, with_lane_bits
+from jitney.codegen.legalize.vectors.registers import cast, uncast, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.types import I1
 

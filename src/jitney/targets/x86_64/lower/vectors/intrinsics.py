@@ -7,7 +7,7 @@ Without its family, its width and its dots, an intrinsic's name is nearly always
 from __future__ import annotations
 
 from jitney.codegen.legalize.folding import uniform
-from jitney.codegen.legalize.registers import mask_for
+from jitney.codegen.legalize.vectors.registers import mask_for
 from jitney.ir import ops
 from jitney.ir.attributes import UNALIGNED
 from jitney.ir.types import I1, I32, I64, PTR, VOID, integer, vector

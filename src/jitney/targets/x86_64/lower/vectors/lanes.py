@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.known import is_zero
-from jitney.codegen.legalize.registers import resized, uncast, with_lane_bits
+from jitney.codegen.legalize.vectors.known import is_zero
+from jitney.codegen.legalize.vectors.registers import resized, uncast, with_lane_bits
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64
 from jitney.ir.values import constant, undef

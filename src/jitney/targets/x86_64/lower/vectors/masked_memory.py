@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jitney.codegen.code import MASK, VECTOR, Address, Demands
-from jitney.codegen.legalize.known import is_zero
+from jitney.codegen.legalize.vectors.known import is_zero
 from jitney.ir import ops
 from jitney.ir.values import zero
 from jitney.targets.x86_64.isa.registers import Mask

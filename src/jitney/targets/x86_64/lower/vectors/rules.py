@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.known import is_zero
-from jitney.codegen.legalize.registers import BITS_MASK, MASK_BITS, PACK
+from jitney.codegen.legalize.vectors.known import is_zero
+from jitney.codegen.legalize.vectors.registers import BITS_MASK, MASK_BITS, PACK
 from jitney.ir import ops
 from jitney.targets.x86_64.lower.vectors import arithmetic, comparisons, conversions, lanes, shifts
 from jitney.targets.x86_64.lower.vectors.instructions import AVX2, AVX512, SSE2, SSE41, SSSE3, Emitter

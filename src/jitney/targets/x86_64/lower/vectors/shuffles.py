@@ -8,9 +8,9 @@ those patterns look at the shuffle of one chunk.
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.known import is_zero
-from jitney.codegen.legalize.patterns import divided, matches, merged
-from jitney.codegen.legalize.registers import pick_registers, resized, with_lane_bits
+from jitney.codegen.legalize.vectors.known import is_zero
+from jitney.codegen.legalize.vectors.registers import pick_registers, resized, with_lane_bits
+from jitney.codegen.legalize.vectors.shuffles import divided, matches, merged
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, FLOAT, I1, I8, integer, vector
 from jitney.ir.values import constant, undef, zero
@@ -31,7 +31,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from jitney.codegen.legalize.patterns import Picks
+    from jitney.codegen.legalize.vectors.shuffles import Picks
     from jitney.ir.types import Type
     from jitney.ir.values import Value
     from jitney.targets.x86_64.lower.vectors.instructions import Emitter

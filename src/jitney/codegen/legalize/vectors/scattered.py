@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jitney.codegen.legalize.legality import SCATTERED
 from jitney.codegen.legalize.memory import access_at, load_at, store_at
-from jitney.codegen.legalize.reductions import reduce_in_order
+from jitney.codegen.legalize.vectors.reductions import reduce_in_order
 from jitney.ir import ops
 from jitney.ir.types import I64, PTR, VOID, integer
 from jitney.ir.values import constant, undef, zero

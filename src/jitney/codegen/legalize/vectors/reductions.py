@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jitney.codegen.legalize.legality import power_of_two_above
-from jitney.codegen.legalize.shuffles import take
+from jitney.codegen.legalize.vectors.shuffles import take
 from jitney.ir import ops
 from jitney.ir.flags import REASSOCIATE
 

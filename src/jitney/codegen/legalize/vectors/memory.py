@@ -5,8 +5,8 @@ from __future__ import annotations
 from jitney.codegen.legalize.folding import uniform
 from jitney.codegen.legalize.legality import NARROWEST_VECTOR
 from jitney.codegen.legalize.memory import access_at, chunks, load_at, store_at
-from jitney.codegen.legalize.registers import cast, lane_picks, mask_for, pick_registers, require
-from jitney.codegen.legalize.shuffles import take
+from jitney.codegen.legalize.vectors.registers import cast, lane_picks, mask_for, pick_registers, require
+from jitney.codegen.legalize.vectors.shuffles import take
 from jitney.ir import ops
 from jitney.ir.flags import NON_NEGATIVE
 from jitney.ir.types import DOUBLE, FLOAT, I1, I32, I64, VOID, integer, vector
@@ -29,7 +29,7 @@ def lower(build: Legalizer, value: Value) -> Value:
     rule = _access_masked if value.op in (ops.MASKED_LOAD, ops.MASKED_STORE) else _access_indexed
     result = rule(build, value) if _data(value).type.lane is not I1 else None
     if result is None:
-        from jitney.codegen.legalize.scattered import access_lane_by_lane
+        from jitney.codegen.legalize.vectors.scattered import access_lane_by_lane
 
         result = access_lane_by_lane(build, value)
     return result

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jitney.codegen.legalize.memory import can_reload, load_at
-from jitney.codegen.legalize.registers import PACK, cast, lane_picks, pick_registers, require
+from jitney.codegen.legalize.vectors.registers import PACK, cast, lane_picks, pick_registers, require
 from jitney.ir import ops
 from jitney.ir.flags import NSW, NUW
 from jitney.ir.types import I32, I64, integer, vector

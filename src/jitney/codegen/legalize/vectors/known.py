@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.registers import constant_bits
+from jitney.codegen.legalize.vectors.registers import constant_bits
 from jitney.ir import ops
 from jitney.ir.values import constant
 

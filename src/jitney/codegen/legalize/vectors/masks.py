@@ -8,7 +8,9 @@ another form converts it (`registers.mask_parts`), so a comparison feeds a selec
 from __future__ import annotations
 
 from jitney.codegen.legalize.legality import power_of_two_above
-from jitney.codegen.legalize.registers import (
+from jitney.codegen.legalize.scalars import promote
+from jitney.codegen.legalize.vectors.operations import expand_or_scatter
+from jitney.codegen.legalize.vectors.registers import (
     BITS_MASK,
     MASK_BITS,
     lane_picks,
@@ -17,9 +19,7 @@ from jitney.codegen.legalize.registers import (
     pick_registers,
     require,
 )
-from jitney.codegen.legalize.scalars import promote
-from jitney.codegen.legalize.shuffles import splatted_lane, take
-from jitney.codegen.legalize.vectors import expand_or_scatter
+from jitney.codegen.legalize.vectors.shuffles import splatted_lane, take
 from jitney.ir import ops
 from jitney.ir.types import I1, I8, I32, I64, integer, vector
 from jitney.ir.values import constant, undef, zero
@@ -214,9 +214,9 @@ def _reduce(build: Legalizer, value: Value) -> Value:
 
 
 def _access(build: Legalizer, value: Value) -> Value:
-    from jitney.codegen.legalize import vector_memory
+    from jitney.codegen.legalize.vectors import memory
 
-    return vector_memory.lower(build, value)
+    return memory.lower(build, value)
 
 
 _RULES: dict[ops.Op, PartialRule] = {

@@ -1,10 +1,10 @@
-"""Moving lanes within and between vectors."""
+"""Moving lanes within and between vectors, and the arithmetic on lane numbers that targets match with."""
 
 from __future__ import annotations
 
 from jitney.codegen.legalize.legality import power_of_two_above
 from jitney.codegen.legalize.memory import can_reload, load_at
-from jitney.codegen.legalize.registers import lane_picks, pick_registers, require
+from jitney.codegen.legalize.vectors.registers import lane_picks, pick_registers, require
 from jitney.ir import ops
 from jitney.ir.attributes import Access
 from jitney.ir.types import I32, I64, array, integer
@@ -12,8 +12,12 @@ from jitney.ir.values import constant, undef
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Sequence
+
     from jitney.codegen.legalize.legalizer import Legalizer
     from jitney.ir.values import Value
+
+    Picks = Sequence[int]  # for each lane, one of both operands' lanes, or -1 for any
 
 
 def take(build: Legalizer, lanes: Value, start: int, count: int) -> Value:
@@ -93,3 +97,24 @@ def insert_lane(build: Legalizer, value: Value) -> Value:
     part, position = divmod(index.aux, parts[0].type.count)
     parts[part] = require(build, ops.INSERT_LANE, parts[0].type, [parts[part], scalar], position)
     return build.join(type, parts)
+
+
+def matches(picks: Picks, pattern: Iterable[int]) -> bool:
+    return all(pick < 0 or pick == wanted for pick, wanted in zip(picks, pattern))
+
+
+def merged(picks: Picks, factor: int) -> list[int] | None:
+    """The same shuffle on lanes that are `factor` times as wide, if there is one."""
+    result = []
+    for start in range(0, len(picks), factor):
+        group = picks[start : start + factor]
+        wide = max(group) // factor
+        if not matches(group, range(wide * factor, (wide + 1) * factor)):
+            return None
+        result.append(wide)
+    return result
+
+
+def divided(picks: Picks, factor: int) -> list[int]:
+    """The same shuffle on lanes that are narrower."""
+    return [-1 if pick < 0 else pick * factor + part for pick in picks for part in range(factor)]

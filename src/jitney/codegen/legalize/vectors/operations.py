@@ -5,10 +5,10 @@ If the target lacks it, it is expanded into others, and only as a last resort do
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.conversions import CONVERSIONS, bitcast, convert
-from jitney.codegen.legalize.registers import require
 from jitney.codegen.legalize.scalars import expand
-from jitney.codegen.legalize.shuffles import extract_lane, insert_lane, shuffle
+from jitney.codegen.legalize.vectors.conversions import CONVERSIONS, bitcast, convert
+from jitney.codegen.legalize.vectors.registers import require
+from jitney.codegen.legalize.vectors.shuffles import extract_lane, insert_lane, shuffle
 from jitney.ir import ops
 from jitney.ir.types import I1, integer
 from jitney.ir.values import zero
@@ -26,7 +26,7 @@ def lower(build: Legalizer, value: Value) -> Value:
 def expand_or_scatter(build: Legalizer, value: Value) -> Value:
     result = expand(build, value)
     if result is None:
-        from jitney.codegen.legalize.scattered import lane_by_lane
+        from jitney.codegen.legalize.vectors.scattered import lane_by_lane
 
         result = lane_by_lane(build, value)
     return result
@@ -81,13 +81,13 @@ def _select_whole(build: Legalizer, value: Value) -> Value:
 
 
 def _access(build: Legalizer, value: Value) -> Value:
-    from jitney.codegen.legalize import vector_memory
+    from jitney.codegen.legalize.vectors import memory
 
-    return vector_memory.lower(build, value)
+    return memory.lower(build, value)
 
 
 def _reduce(build: Legalizer, value: Value) -> Value:
-    from jitney.codegen.legalize.reductions import reduce
+    from jitney.codegen.legalize.vectors.reductions import reduce
 
     return reduce(build, value)
 
