@@ -72,7 +72,7 @@ def _call_object(cx: Context, callee: Any, arguments: list[Typed], keywords: dic
     if isinstance(callee, registry.Entry):
         return cx.call_lazily(callee, [cx.force(value) for value in arguments], keywords)
     if isinstance(callee, type) and issubclass(callee, BaseException):
-        from jitney.frontend.python.handlers import construct
+        from jitney.frontend.python.lowering.handlers import construct
 
         return construct(cx, callee, arguments, keywords)
     key = registry.key_of(callee)
@@ -118,7 +118,7 @@ def enter(cx: Context, callee: Callee, arguments: Sequence[Typed]) -> Typed:
     for value in arguments:
         check_lasting(value, "passed to a function")
     if callee.source.scope.is_generator:
-        from jitney.frontend.python.generators import start
+        from jitney.frontend.python.lowering.generators import start
 
         return start(callee, arguments)
     return cx.program.call(cx, callee, arguments)

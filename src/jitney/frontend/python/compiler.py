@@ -7,9 +7,9 @@ the other paths show the type of the result. A container is first taken to hold 
 
 from __future__ import annotations
 
-from jitney.frontend.python import statements
 from jitney.frontend.python.context import Context, Frame, Refusal
 from jitney.frontend.python.flow import NeverSettles, PathEnds
+from jitney.frontend.python.lowering import statements
 from jitney.frontend.python.runtime.interface import NO_ERROR, Runtime, Unsupported
 from jitney.frontend.python.source import is_library, source_of
 from jitney.frontend.python.types import (

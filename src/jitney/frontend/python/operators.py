@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from jitney.frontend.python import registry
 from jitney.frontend.python.captures import attribute_of, compile_in
-from jitney.frontend.python.rules import arithmetic
-from jitney.frontend.python.rules.conversions import is_numeric, truth_of_number
+from jitney.frontend.python.rules.numbers import arithmetic
+from jitney.frontend.python.rules.numbers.conversions import is_numeric, truth_of_number
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.types import (
     BOOL,

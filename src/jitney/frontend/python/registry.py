@@ -70,8 +70,8 @@ _PACKAGE = "jitney.frontend.python."
 # For each module of Python and each family of types, the modules that have its keys
 FAMILIES = {
     "builtins": "rules.builtins rules.reductions rules.strings rules.output",
-    "math": "rules.mathlib rules.counting rules.special",
-    "cmath": "rules.complexes",
+    "math": "rules.numbers.mathlib rules.numbers.counting rules.numbers.special",
+    "cmath": "rules.numbers.complexes",
     "operator": "rules.reductions",
     "numpy": "rules.creation rules.dtypes rules.ufuncs rules.indices",
     "jitney": "rules.builtins",
@@ -88,8 +88,8 @@ FAMILIES = {
     "itertools": "rules.indices",
     "str": "rules.strings rules.output",
     "Formatted": "rules.output",
-    "Inner": "closures",
-    "Closure": "closures",
+    "Inner": "lowering.closures",
+    "Closure": "lowering.closures",
 }
 
 
@@ -159,17 +159,18 @@ def shared(function: F) -> F:
     return function
 
 
-def _modules(prefix: str) -> Iterator[str]:
-    yield from FAMILIES.get(prefix, "").split()
-    for table in _more_families():
-        yield from table.get(prefix, "").split()
-
-
-def _more_families() -> tuple[dict[str, str], ...]:
+def _families() -> Iterator[dict[str, str]]:
+    """The library's tables are imported only if the caller reads that far."""
+    yield FAMILIES
     from jitney.frontend.python import library
     from jitney.frontend.python.library import containers, extras
 
-    return containers.FAMILIES, library.FAMILIES, extras.FAMILIES
+    yield from (containers.FAMILIES, library.FAMILIES, extras.FAMILIES)
+
+
+def _modules(prefix: str) -> Iterator[str]:
+    for table in _families():
+        yield from table.get(prefix, "").split()
 
 
 def _table(module: str) -> dict[str, list[Entry]]:
@@ -187,8 +188,9 @@ def has(key: str) -> bool:
     return next(entries(key), None) is not None
 
 
-def _prefixes() -> list[str]:
-    return list({prefix: None for table in (FAMILIES, *_more_families()) for prefix in table})
+def _prefixes() -> Iterator[str]:
+    for table in _families():
+        yield from table
 
 
 def all_keys() -> list[str]:

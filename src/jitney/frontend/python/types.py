@@ -91,7 +91,9 @@ class Number(PyType):
 
 BOOL = Number("bool", "b", 1, is_numpy=False)
 INT = Number("int", "i", 8, is_numpy=False)
-LARGE = Number("large int", "u", 8, is_numpy=False)  # a Python int from 2**63 up: see `rules/large.py`
+LARGE = Number(
+    "large int", "u", 8, is_numpy=False
+)  # a Python int from 2**63 up: see `rules/numbers/large.py`
 FLOAT = Number("float", "f", 8, is_numpy=False)
 COMPLEX = Number("complex", "c", 16, is_numpy=False)
 BOOL_ = Number("bool_", "b", 1)

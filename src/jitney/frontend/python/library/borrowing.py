@@ -13,8 +13,8 @@ import numpy as np
 
 from jitney.frontend.python.registry import intrinsic
 from jitney.frontend.python.rules import elements
-from jitney.frontend.python.rules.conversions import as_index
 from jitney.frontend.python.rules.creation import as_dtype
+from jitney.frontend.python.rules.numbers.conversions import as_index
 from jitney.frontend.python.runtime.typeof import numpy_dtype
 from jitney.frontend.python.types import INT, Array, Number
 from jitney.frontend.python.values import Typed, integer, known, make_tuple, members, shape_of, strides_of

@@ -10,8 +10,8 @@ from __future__ import annotations
 
 import numpy
 
-from jitney.frontend.python.rules.conversions import as_index
 from jitney.frontend.python.rules.elements import type_of
+from jitney.frontend.python.rules.numbers.conversions import as_index
 from jitney.frontend.python.types import Array, array_type
 from jitney.frontend.python.values import TRUE, Typed, integer, make_array, make_tuple, shape_of, strides_of
 from jitney.ir import ops

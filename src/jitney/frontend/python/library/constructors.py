@@ -8,15 +8,16 @@ from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.library import broadcasting, fusion
 from jitney.frontend.python.library.elementwise import order_of
 from jitney.frontend.python.registry import emitter, routine
-from jitney.frontend.python.rules import arithmetic, elements
-from jitney.frontend.python.rules.conversions import (
+from jitney.frontend.python.rules import elements
+from jitney.frontend.python.rules.creation import as_dtype, new_array
+from jitney.frontend.python.rules.numbers import arithmetic
+from jitney.frontend.python.rules.numbers.conversions import (
     AS_NUMPY,
     cast,
     for_storing,
     is_numeric,
     promote,
 )
-from jitney.frontend.python.rules.creation import as_dtype, new_array
 from jitney.frontend.python.types import (
     FLOAT,
     INT,

@@ -9,8 +9,8 @@ from jitney.frontend.python.library import fusion
 from jitney.frontend.python.library.fusion import computed, elementwise, is_array, is_array_like
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import ufuncs
-from jitney.frontend.python.rules.conversions import cast, convert, is_numeric, truth_of_number
 from jitney.frontend.python.rules.creation import as_dtype
+from jitney.frontend.python.rules.numbers.conversions import cast, convert, is_numeric, truth_of_number
 from jitney.frontend.python.types import BOOL, INT, NONE, Array, Number, Union
 from jitney.frontend.python.values import NO_VALUE, Typed, known, literal
 

@@ -7,7 +7,7 @@ from jitney.frontend.python.library.broadcasting import array_of
 from jitney.frontend.python.library.shapes import offset_at
 from jitney.frontend.python.registry import attribute, emitter, routine
 from jitney.frontend.python.rules import elements
-from jitney.frontend.python.rules.conversions import as_index, is_numeric, may_be_integer
+from jitney.frontend.python.rules.numbers.conversions import as_index, is_numeric, may_be_integer
 from jitney.frontend.python.types import Array, Compound, Number, interned
 from jitney.frontend.python.values import Typed, integer, members
 

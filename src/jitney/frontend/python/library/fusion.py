@@ -13,8 +13,8 @@ from jitney.frontend.python.flow import Edge
 from jitney.frontend.python.library import broadcasting
 from jitney.frontend.python.library.broadcasting import NO_OWNER, as_tuple, each_position
 from jitney.frontend.python.rules import elements
-from jitney.frontend.python.rules.conversions import cast, is_numeric, numbers_in, promote
 from jitney.frontend.python.rules.creation import new_array
+from jitney.frontend.python.rules.numbers.conversions import cast, is_numeric, numbers_in, promote
 from jitney.frontend.python.types import (
     RANGE,
     Array,

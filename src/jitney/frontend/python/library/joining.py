@@ -9,8 +9,8 @@ from jitney.frontend.python.library import broadcasting, fusion
 from jitney.frontend.python.library.broadcasting import array_of, for_axis
 from jitney.frontend.python.library.shapes import with_new_axis
 from jitney.frontend.python.registry import emitter, routine
-from jitney.frontend.python.rules.conversions import promote
 from jitney.frontend.python.rules.creation import new_array
+from jitney.frontend.python.rules.numbers.conversions import promote
 from jitney.frontend.python.types import NONE, Array, List, Number, Tuple, alternatives
 from jitney.frontend.python.values import Typed, integer, literal, make_tuple, members, shape_of, strides_of
 from jitney.ir import ops

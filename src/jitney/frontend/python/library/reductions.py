@@ -11,9 +11,10 @@ from jitney.frontend.python import iteration
 from jitney.frontend.python.library import broadcasting, fusion
 from jitney.frontend.python.library.broadcasting import ONE, array_of, for_axis, view_of, without_axis
 from jitney.frontend.python.registry import emitter
-from jitney.frontend.python.rules import arithmetic, elements, floats, ufuncs
-from jitney.frontend.python.rules.conversions import cast, truth_of_number
+from jitney.frontend.python.rules import elements, ufuncs
 from jitney.frontend.python.rules.creation import as_dtype, new_array
+from jitney.frontend.python.rules.numbers import arithmetic, floats
+from jitney.frontend.python.rules.numbers.conversions import cast, truth_of_number
 from jitney.frontend.python.rules.reductions import find, pick
 from jitney.frontend.python.types import BOOL_, INT64, NONE, UINT64, Array, Number, Tuple
 from jitney.frontend.python.values import (

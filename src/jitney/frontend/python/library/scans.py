@@ -11,8 +11,8 @@ from jitney.frontend.python.library.reductions import accumulator_type
 from jitney.frontend.python.library.shapes import on_arrays
 from jitney.frontend.python.registry import routine
 from jitney.frontend.python.rules import elements, ufuncs
-from jitney.frontend.python.rules.conversions import cast
 from jitney.frontend.python.rules.creation import new_array
+from jitney.frontend.python.rules.numbers.conversions import cast
 from jitney.frontend.python.types import NONE, Array, Number
 from jitney.frontend.python.values import NO_VALUE, Typed, literal, shape_of
 

@@ -10,19 +10,19 @@ from __future__ import annotations
 from functools import partial
 
 from jitney.frontend.python import iteration
-from jitney.frontend.python.expressions import make_slice
 from jitney.frontend.python.library import broadcasting, fusion, stores
 from jitney.frontend.python.library.broadcasting import ONE, ZERO, array_of, view_of
+from jitney.frontend.python.lowering.expressions import make_slice
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import arrays, elements
-from jitney.frontend.python.rules.conversions import (
+from jitney.frontend.python.rules.creation import new_array
+from jitney.frontend.python.rules.numbers.conversions import (
     as_index,
     cast,
     is_numeric,
     may_be_integer,
     truth_of_number,
 )
-from jitney.frontend.python.rules.creation import new_array
 from jitney.frontend.python.types import BOOL_, INT, INT64, NONE, Array, Number, Slice, Tuple, dtype_type
 from jitney.frontend.python.values import (
     NO_VALUE,

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from jitney.frontend.python import operators
-from jitney.frontend.python.expressions import make_slice
 from jitney.frontend.python.library import broadcasting, fusion
 from jitney.frontend.python.library.broadcasting import ONE, ZERO, array_of, for_axis, product, view_of
 from jitney.frontend.python.library.elementwise import order_of
+from jitney.frontend.python.lowering.expressions import make_slice
 from jitney.frontend.python.registry import Entry, attribute, emitter
 from jitney.frontend.python.rules import arrays, elements
-from jitney.frontend.python.rules.conversions import as_index
 from jitney.frontend.python.rules.creation import as_dtype, as_shape, check_size, new_array
+from jitney.frontend.python.rules.numbers.conversions import as_index
 from jitney.frontend.python.types import DTYPES, NONE, Array, Number, Tuple, array_type
 from jitney.frontend.python.values import (
     NO_VALUE,

@@ -11,8 +11,8 @@ from jitney.frontend.python.library.broadcasting import array_of, for_axis
 from jitney.frontend.python.library.shapes import on_arrays
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules import elements, ufuncs
-from jitney.frontend.python.rules.conversions import convert, promote
 from jitney.frontend.python.rules.creation import new_array
+from jitney.frontend.python.rules.numbers.conversions import convert, promote
 from jitney.frontend.python.types import BOOL, INT64, NONE, Array, Number
 from jitney.frontend.python.values import NO_VALUE, Typed, known, literal, shape_of, static
 

@@ -8,8 +8,8 @@ import numpy as np
 from jitney.frontend.python.library import broadcasting, fusion
 from jitney.frontend.python.library.reductions import NO, keys, total
 from jitney.frontend.python.registry import emitter, routine
-from jitney.frontend.python.rules import arithmetic
-from jitney.frontend.python.rules.conversions import cast
+from jitney.frontend.python.rules.numbers import arithmetic
+from jitney.frontend.python.rules.numbers.conversions import cast
 from jitney.frontend.python.types import FLOAT64, INT64, NONE, Array, Number, dtype_type
 from jitney.frontend.python.values import NO_VALUE, Typed
 from jitney.ir import ops

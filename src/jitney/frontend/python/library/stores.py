@@ -12,7 +12,7 @@ from jitney.frontend.python.library import broadcasting, elementwise, fusion
 from jitney.frontend.python.library.broadcasting import NO_OWNER, RARELY, are_equal, array_of
 from jitney.frontend.python.registry import compiled, emitter, intrinsic, shared
 from jitney.frontend.python.rules import arrays, elements
-from jitney.frontend.python.rules.conversions import cast, is_numeric
+from jitney.frontend.python.rules.numbers.conversions import cast, is_numeric
 from jitney.frontend.python.types import Array, Number, Union, dtype_type
 from jitney.frontend.python.values import FALSE, Typed, known, literal, shape_of, strides_of
 from jitney.ir import ops

@@ -6,8 +6,8 @@ from jitney.frontend.python import operators
 from jitney.frontend.python.iteration import Counted
 from jitney.frontend.python.registry import attribute, emitter
 from jitney.frontend.python.rules import elements
-from jitney.frontend.python.rules.conversions import as_index, is_numeric, may_be_integer
 from jitney.frontend.python.rules.elements import type_of
+from jitney.frontend.python.rules.numbers.conversions import as_index, is_numeric, may_be_integer
 from jitney.frontend.python.types import (
     BOOL,
     NONE,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitney.frontend.python.registry import attribute, emitter
 from jitney.frontend.python.rules import elements
 from jitney.frontend.python.rules.arrays import slice_bounds
-from jitney.frontend.python.rules.conversions import as_index, convert, may_be_integer
+from jitney.frontend.python.rules.numbers.conversions import as_index, convert, may_be_integer
 from jitney.frontend.python.types import Buffer, Number, Slice, buffer_type
 from jitney.frontend.python.values import Typed, integer, make_array, strides_of
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import sys
 
 from jitney.frontend.python import iteration, operators
-from jitney.frontend.python.expressions import make_slice
+from jitney.frontend.python.lowering.expressions import make_slice
 from jitney.frontend.python.registry import emitter
-from jitney.frontend.python.rules import arithmetic
-from jitney.frontend.python.rules.conversions import (
+from jitney.frontend.python.rules.numbers import arithmetic
+from jitney.frontend.python.rules.numbers.conversions import (
     as_double,
     as_index,
     cast,
@@ -85,7 +85,7 @@ def to_int(cx: Context, value: Typed = _ZERO, /) -> Any:
     if kinds <= {INT, LARGE}:
         return value
     if kinds & {LARGE, UINT64} and not cx.options.wrap:
-        from jitney.frontend.python.rules.large import from_unsigned
+        from jitney.frontend.python.rules.numbers.large import from_unsigned
 
         return (
             from_unsigned(cx, value.parts[0])
@@ -139,7 +139,7 @@ def power(cx: Context, base: Typed, exp: Typed, mod: Typed = NO_VALUE) -> Typed:
         return operators.binary(cx, "**", base, exp)
     if any(type.is_numpy for value in (base, exp, mod) for type in numbers_in(value)):
         raise cx.refuse("pow with a modulus does not take NumPy scalars", "convert them with int()")
-    from jitney.frontend.python.rules.routines import modular_power
+    from jitney.frontend.python.rules.numbers.routines import modular_power
 
     return cx.call(modular_power, *[integer(as_index(cx, value)) for value in (base, exp, mod)])
 
@@ -161,7 +161,7 @@ def rounded(cx: Context, number: Typed, ndigits: Typed = NO_VALUE) -> Any:
         return to_whole(cx, number, ops.RINT)
     if isinstance(number.type, Union):
         return cx.split(number, lambda member: cx.call("builtins.round", member, ndigits))
-    from jitney.frontend.python.rules import routines
+    from jitney.frontend.python.rules.numbers import routines
 
     digits = integer(as_index(cx, ndigits))
     if number.type is FLOAT:
@@ -268,7 +268,7 @@ def to_tuple(cx: Context, value: Typed = make_tuple([]), /) -> Typed:  # noqa: B
 def enumerated(cx: Context, iterable: Typed, start: Typed = _ZERO) -> Typed:
     first = integer(as_index(cx, start))
     if isinstance(iterable.type, iteration.Generator):
-        from jitney.frontend.python.generators import enumerate_generator
+        from jitney.frontend.python.lowering.generators import enumerate_generator
 
         return enumerate_generator(iterable, first)
     return iteration.iterator("enumerate", iteration.open_enumerate, iterable, first)

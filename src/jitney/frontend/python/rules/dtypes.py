@@ -6,9 +6,9 @@ import sys
 
 from jitney.frontend.python.captures import compile_in
 from jitney.frontend.python.registry import attribute, emitter
-from jitney.frontend.python.rules import floats
-from jitney.frontend.python.rules.conversions import AS_PYTHON, cast, convert, is_numeric
 from jitney.frontend.python.rules.creation import as_dtype
+from jitney.frontend.python.rules.numbers import floats
+from jitney.frontend.python.rules.numbers.conversions import AS_PYTHON, cast, convert, is_numeric
 from jitney.frontend.python.types import (
     BOOL,
     DTYPES,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.frontend.python.rules.conversions import AS_PYTHON, as_element, convert, for_storing
+from jitney.frontend.python.rules.numbers.conversions import AS_PYTHON, as_element, convert, for_storing
 from jitney.frontend.python.types import Buffer, Number, Record, Strided, record_type
 from jitney.frontend.python.values import ELEMENTS, Typed, shape_of, strides_of
 from jitney.ir import ops

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 
 from jitney.frontend.python.registry import attribute, emitter
-from jitney.frontend.python.rules.conversions import AS_PYTHON, as_double, as_index, cast, convert
+from jitney.frontend.python.rules.numbers.conversions import AS_PYTHON, as_double, as_index, cast, convert
 from jitney.frontend.python.types import DTYPES, FLOAT, NONE, UINT64, Array, Compound, Number, interned
 from jitney.frontend.python.values import NO_VALUE, Typed, integer
 from jitney.ir.attributes import PLAIN, SIGN_EXTENDED, ZERO_EXTENDED, Signature

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.frontend.python.expressions import evaluate
+from jitney.frontend.python.lowering.expressions import evaluate
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.sites import Call, Hole, Text, rebuild
 from jitney.frontend.python.syntax import ast

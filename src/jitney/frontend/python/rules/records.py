@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitney.frontend.python import operators
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import elements
-from jitney.frontend.python.rules.conversions import as_element, for_storing
+from jitney.frontend.python.rules.numbers.conversions import as_element, for_storing
 from jitney.frontend.python.types import INT, Array, Record, array_type
 from jitney.frontend.python.values import Typed, integer, known, literal, make_array, shape_of, strides_of
 

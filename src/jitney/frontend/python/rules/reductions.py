@@ -7,8 +7,8 @@ import sys
 from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.flow import PathEnds
 from jitney.frontend.python.registry import emitter
-from jitney.frontend.python.rules import arithmetic
-from jitney.frontend.python.rules.conversions import as_index, is_numeric
+from jitney.frontend.python.rules.numbers import arithmetic
+from jitney.frontend.python.rules.numbers.conversions import as_index, is_numeric
 from jitney.frontend.python.sites import Call
 from jitney.frontend.python.types import INT, NONE, UNBOUND, Set, Tuple, join
 from jitney.frontend.python.values import (
@@ -123,7 +123,7 @@ def largest(cx: Context, *values: Typed, key: Typed = NO_VALUE, default: Typed |
 @emitter("builtins.sum", unions=True)
 def total(cx: Context, iterable: Typed, /, start: Typed = _ZERO) -> Typed:
     if sys.version_info >= (3, 12) and is_numeric(start.type):
-        from jitney.frontend.python.rules.summation import compensated_sum
+        from jitney.frontend.python.rules.numbers.summation import compensated_sum
 
         return compensated_sum(cx, iterable, start)
     return iteration.fold(cx, iterable, start, lambda x, y: cx.force(operators.binary(cx, "+", x, y)))

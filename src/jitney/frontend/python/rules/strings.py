@@ -5,9 +5,9 @@ from __future__ import annotations
 
 from jitney.frontend.python.iteration import Counted
 from jitney.frontend.python.registry import emitter, routine
-from jitney.frontend.python.rules import arithmetic
 from jitney.frontend.python.rules.arrays import slice_bounds
-from jitney.frontend.python.rules.conversions import as_index, may_be_integer
+from jitney.frontend.python.rules.numbers import arithmetic
+from jitney.frontend.python.rules.numbers.conversions import as_index, may_be_integer
 from jitney.frontend.python.types import STR, Slice, is_text
 from jitney.frontend.python.values import Typed, boolean, integer, known, literal, widen
 from jitney.ir import types as ir

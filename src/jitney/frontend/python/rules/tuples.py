@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.registry import emitter
-from jitney.frontend.python.rules.arithmetic import COMPARISONS
-from jitney.frontend.python.rules.conversions import as_index, is_numeric, may_be_integer
+from jitney.frontend.python.rules.numbers.arithmetic import COMPARISONS
+from jitney.frontend.python.rules.numbers.conversions import as_index, is_numeric, may_be_integer
 from jitney.frontend.python.rules.reductions import pick
 from jitney.frontend.python.types import BOOL, INT, NONE, Slice, Tuple, Union, union_of
 from jitney.frontend.python.values import (

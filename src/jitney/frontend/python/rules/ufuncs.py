@@ -6,8 +6,8 @@
 from __future__ import annotations
 
 from jitney.frontend.python.registry import emitter
-from jitney.frontend.python.rules import arithmetic, floats
-from jitney.frontend.python.rules.conversions import (
+from jitney.frontend.python.rules.numbers import arithmetic, floats
+from jitney.frontend.python.rules.numbers.conversions import (
     AS_NUMPY,
     as_index,
     cast,
@@ -192,7 +192,7 @@ def _register_float_function(name: str, arity: int, compute: Callable[..., Value
     @_ufunc(name, arity)
     def function(cx: Context, *operands: Typed) -> Typed:
         if arity == 1 and common_type(*operands).kind == "c":
-            from jitney.frontend.python.rules.complexes import numpy_function
+            from jitney.frontend.python.rules.numbers.complexes import numpy_function
 
             return numpy_function(cx, name, _alike(cx, *operands)[1][0])
         type, values = _as_floats(cx, *operands)
@@ -217,7 +217,7 @@ def _in_degrees(cx: Context, x: Value) -> Value:
 
 
 def _next_after(cx: Context, x: Value, y: Value) -> Value:
-    from jitney.frontend.python.rules.mathlib import c_function
+    from jitney.frontend.python.rules.numbers.mathlib import c_function
 
     return c_function(cx, "nextafter", x, y)
 
@@ -268,7 +268,7 @@ for _name, _rounding in (("floor", ops.FLOOR), ("ceil", ops.CEIL), ("trunc", ops
 
 @_ufunc("ldexp", 2)
 def load_exponent(cx: Context, x: Typed, exponent: Typed) -> Typed:
-    from jitney.frontend.python.rules.mathlib import scale
+    from jitney.frontend.python.rules.numbers.mathlib import scale
 
     type, (value,) = _as_floats(cx, x)
     return Typed(type, [scale(cx, value, as_index(cx, exponent))])
@@ -363,14 +363,14 @@ def _as_integers(cx: Context, x: Typed, y: Typed) -> list[Typed]:
 
 @_ufunc("gcd", 2)
 def common_divisor(cx: Context, x: Typed, y: Typed) -> Typed:
-    from jitney.frontend.python.rules.routines import greatest_common_divisor
+    from jitney.frontend.python.rules.numbers.routines import greatest_common_divisor
 
     return cx.call(greatest_common_divisor, *_as_integers(cx, x, y))
 
 
 @_ufunc("lcm", 2)
 def common_multiple(cx: Context, x: Typed, y: Typed) -> Typed:
-    from jitney.frontend.python.rules.routines import least_common_multiple
+    from jitney.frontend.python.rules.numbers.routines import least_common_multiple
 
     return cx.call(least_common_multiple, *_as_integers(cx, x, y))
 
@@ -384,7 +384,7 @@ def count_bits(cx: Context, x: Typed) -> Typed:
 
 
 def rounded(cx: Context, x: Typed, decimals: Typed) -> Typed:
-    from jitney.frontend.python.rules import routines
+    from jitney.frontend.python.rules.numbers import routines
 
     type, (value,) = _alike(cx, x)
     if type.kind == "f":

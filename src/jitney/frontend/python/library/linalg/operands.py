@@ -10,8 +10,8 @@ from __future__ import annotations
 import numpy as np
 
 from jitney.frontend.python.registry import intrinsic
-from jitney.frontend.python.rules.conversions import promote
 from jitney.frontend.python.rules.creation import as_dtype
+from jitney.frontend.python.rules.numbers.conversions import promote
 from jitney.frontend.python.types import DTYPES, FLOAT64, Array, Number, dtype_type
 from jitney.frontend.python.values import Typed, boolean
 

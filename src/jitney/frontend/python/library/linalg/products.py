@@ -19,7 +19,7 @@ from jitney.frontend.python.library.linalg.operands import (
     is_ready,
 )
 from jitney.frontend.python.registry import emitter, routine
-from jitney.frontend.python.rules.conversions import AS_NUMPY, cast
+from jitney.frontend.python.rules.numbers.conversions import AS_NUMPY, cast
 from jitney.frontend.python.types import Array, Number
 
 

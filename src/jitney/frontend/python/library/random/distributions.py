@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from jitney.frontend.python.library.random.streams import binomial_draw, call_routine, repeat
-from jitney.frontend.python.rules.conversions import as_double
+from jitney.frontend.python.rules.numbers.conversions import as_double
 from jitney.frontend.python.types import FLOAT, Number
 from jitney.frontend.python.values import NO_VALUE, Typed, literal, static
 

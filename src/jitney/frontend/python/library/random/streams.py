@@ -20,9 +20,9 @@ import numpy as np
 
 from jitney.frontend.python.library.borrowing import WORD, located
 from jitney.frontend.python.registry import intrinsic
-from jitney.frontend.python.rules.conversions import as_double, as_index, cast
 from jitney.frontend.python.rules.creation import as_dtype
 from jitney.frontend.python.rules.elements import load_number, size_of
+from jitney.frontend.python.rules.numbers.conversions import as_double, as_index, cast
 from jitney.frontend.python.types import (
     BOOL,
     DTYPES,

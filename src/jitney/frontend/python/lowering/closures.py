@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from jitney.frontend.python import calls
 from jitney.frontend.python.compiler import Callee
-from jitney.frontend.python.expressions import evaluate
+from jitney.frontend.python.lowering.expressions import evaluate
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import Compound, Union, interned

@@ -9,10 +9,16 @@ A `finally` is lowered once for each way of leaving its body, so that each copy 
 
 from __future__ import annotations
 
-from jitney.frontend.python import statements
 from jitney.frontend.python.context import EVERYTHING
-from jitney.frontend.python.expressions import call_with, evaluate, evaluate_all, test, write_variable
 from jitney.frontend.python.flow import PathEnds, Setting
+from jitney.frontend.python.lowering import statements
+from jitney.frontend.python.lowering.expressions import (
+    call_with,
+    evaluate,
+    evaluate_all,
+    test,
+    write_variable,
+)
 from jitney.frontend.python.rules.builtins import as_classes
 from jitney.frontend.python.rules.output import templates_of
 from jitney.frontend.python.runtime.interface import HELD

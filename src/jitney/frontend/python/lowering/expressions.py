@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitney.frontend.python import operators, registry
 from jitney.frontend.python.captures import compile_in, look_up
 from jitney.frontend.python.flow import PathEnds
-from jitney.frontend.python.rules.conversions import as_element, cast, convert
+from jitney.frontend.python.rules.numbers.conversions import as_element, cast, convert
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast, walk
 from jitney.frontend.python.types import (
@@ -124,7 +124,7 @@ def write_variable(cx: Context, name: str, value: Typed) -> None:
 
         check_lasting(value, "kept in a variable")
         if frame.source.scope.shared:
-            from jitney.frontend.python.closures import check_kept
+            from jitney.frontend.python.lowering.closures import check_kept
 
             check_kept(cx, value)
     if name in frame.options.locals:
@@ -152,7 +152,7 @@ def _name(cx: Context, node: ast.Name) -> Typed:
         cx.at(node)
         value = read_variable(cx, node.id)
         if cx.frame.source.scope.has_inner:
-            from jitney.frontend.python.closures import close
+            from jitney.frontend.python.lowering.closures import close
 
             return close(cx, value)
         return value
@@ -181,7 +181,7 @@ def _binary(cx: Context, node: ast.BinOp) -> Typed:
         chain.append(first)
         first = first.left
     if isinstance(first, ast.BinOp):
-        from jitney.frontend.python.rules.exact import evaluate_reduced
+        from jitney.frontend.python.rules.numbers.exact import evaluate_reduced
 
         value = evaluate_reduced(cx, first)
     else:
@@ -471,13 +471,13 @@ def _rare(cx: Context, node: ast.expr) -> Typed:
 
         return formatted(cx, node)
     if isinstance(node, ast.Lambda):
-        from jitney.frontend.python.closures import close, define
+        from jitney.frontend.python.lowering.closures import close, define
 
         return close(cx, define(cx, node))
     if isinstance(
         node, (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Yield, ast.YieldFrom)
     ):
-        from jitney.frontend.python.generators import lower
+        from jitney.frontend.python.lowering.generators import lower
 
         return lower(cx, node)
     raise cx.refuse(f"this kind of expression ({type(node).__name__}) cannot be compiled")

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import operator
 
-from jitney.frontend.python.rules import floats, integers
-from jitney.frontend.python.rules.conversions import cast, convert, either, numbers_in, promote
+from jitney.frontend.python.rules.numbers import floats, integers
+from jitney.frontend.python.rules.numbers.conversions import cast, convert, either, numbers_in, promote
 from jitney.frontend.python.types import (
     BOOL,
     BOOL_,
@@ -55,7 +55,7 @@ _MOST_CONSTANT_BITS = 4096
 
 def binary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     if _may_be_large(left) or _may_be_large(right):
-        from jitney.frontend.python.rules.exact import with_large
+        from jitney.frontend.python.rules.numbers.exact import with_large
 
         return with_large(cx, op, left, right) or _split(cx, op, left, right)
     return ordinary(cx, op, left, right)
@@ -74,7 +74,7 @@ def ordinary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
         if folded is not None:
             return folded
     if not isinstance(first, Number) or not isinstance(second, Number):
-        from jitney.frontend.python.rules.exact import with_big_constant
+        from jitney.frontend.python.rules.numbers.exact import with_big_constant
 
         return with_big_constant(cx, op, left, right)
     # To Python's complex, a float64 is just a float.
@@ -93,7 +93,7 @@ def ordinary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     if type.rank > 1 and (op in _BITWISE or op in ("<<", ">>")):
         raise cx.refuse(f"unsupported operand types for {op}: {first} and {second}", "it needs integers")
     if type.kind == "c":
-        from jitney.frontend.python.rules import complexes
+        from jitney.frontend.python.rules.numbers import complexes
 
         return complexes.binary(cx, op, left, right, type)
     x, y = convert(cx, left, type).parts[0], convert(cx, right, type).parts[0]
@@ -127,7 +127,7 @@ def _compare(cx: Context, op: str, left: Typed, right: Typed, type: Number) -> V
     if first.rank <= 1 and second.rank <= 1:
         return integers.compare(cx, op, left, right)
     if type.kind == "c":
-        from jitney.frontend.python.rules import complexes
+        from jitney.frontend.python.rules.numbers import complexes
 
         return complexes.compare(cx, op, left, right, type)
     if type is FLOAT and INT in (first, second) and not _is_small(left) and not _is_small(right):
@@ -218,7 +218,7 @@ def unary(cx: Context, op: str, value: Typed) -> Typed:
     if op == "~":
         return Typed(type, [b.not_(value.parts[0])])
     if op == "abs" and type.kind == "c":
-        from jitney.frontend.python.rules.complexes import magnitude
+        from jitney.frontend.python.rules.numbers.complexes import magnitude
 
         return magnitude(cx, value)
     if type.rank > 1:

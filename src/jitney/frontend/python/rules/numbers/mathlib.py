@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.registry import emitter
-from jitney.frontend.python.rules import floats
 from jitney.frontend.python.rules.builtins import to_whole
-from jitney.frontend.python.rules.conversions import as_double, as_index, is_numeric
+from jitney.frontend.python.rules.numbers import floats
+from jitney.frontend.python.rules.numbers.conversions import as_double, as_index, is_numeric
 from jitney.frontend.python.types import FLOAT
 from jitney.frontend.python.values import (
     Typed,

@@ -7,7 +7,7 @@ import math
 from operator import index
 
 from jitney.frontend.python.registry import routine
-from jitney.frontend.python.rules.routines import greatest_common_divisor, least_common_multiple
+from jitney.frontend.python.rules.numbers.routines import greatest_common_divisor, least_common_multiple
 
 _LARGEST_ROOT = math.isqrt(2**63 - 1)
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 
 from jitney.frontend.python import iteration, operators
-from jitney.frontend.python.rules import floats
-from jitney.frontend.python.rules.conversions import as_double
+from jitney.frontend.python.rules.numbers import floats
+from jitney.frontend.python.rules.numbers.conversions import as_double
 from jitney.frontend.python.types import BOOL, FLOAT, INT
 from jitney.frontend.python.values import Typed, literal, make_tuple, members
 from jitney.ir import ops

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.frontend.python.rules import floats
+from jitney.frontend.python.rules.numbers import floats
 from jitney.frontend.python.types import FLOAT, LARGE, UINT64, Number
 from jitney.frontend.python.values import INT_MIN, TRUE, Typed, integer, known
 from jitney.ir import ops
@@ -118,7 +118,7 @@ def _power(cx: Context, x: Value, y: Value) -> Typed:
             return integer(
                 floats.by_squaring(x, exponent, constant(I64, 1), lambda p, q: cx.checked(ops.MUL, p, q))
             )
-        from jitney.frontend.python.rules import routines
+        from jitney.frontend.python.rules.numbers import routines
 
         return cx.call(routines.wrapping_power if cx.options.wrap else routines.power, integer(x), integer(y))
 
@@ -154,7 +154,7 @@ def numpy(cx: Context, op: str, x: Value, y: Value, type: Number) -> Value:
             )
         if y.op is ops.CONST and y.aux <= _LARGEST_UNROLLED_POWER:
             return floats.by_squaring(x, y.aux, constant(x.type, 1), b.mul)
-        from jitney.frontend.python.rules.routines import wrapping_power
+        from jitney.frontend.python.rules.numbers.routines import wrapping_power
 
         return b.trunc(
             cx.call(wrapping_power, integer(b.zext(x, I64)), integer(b.zext(y, I64))).parts[0], x.type

@@ -8,10 +8,11 @@ chunk's slot. The shares are then combined in the order of the chunks, so timing
 
 from __future__ import annotations
 
-from jitney.frontend.python import dependences, iteration, operators, registry, statements
+from jitney.frontend.python import iteration, operators, registry
 from jitney.frontend.python.compiler import Callee, call_version
 from jitney.frontend.python.context import EVERYTHING
-from jitney.frontend.python.expressions import evaluate, peek
+from jitney.frontend.python.lowering import dependences, statements
+from jitney.frontend.python.lowering.expressions import evaluate, peek
 from jitney.frontend.python.runtime.interface import MOST_CHUNKS, NO_ERROR
 from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import (

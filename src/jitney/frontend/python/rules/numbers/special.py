@@ -6,8 +6,8 @@ from __future__ import annotations
 import math
 
 from jitney.frontend.python.registry import compiled, routine
-from jitney.frontend.python.rules.conversions import is_numeric
-from jitney.frontend.python.rules.routines import fma
+from jitney.frontend.python.rules.numbers.conversions import is_numeric
+from jitney.frontend.python.rules.numbers.routines import fma
 from jitney.frontend.python.types import Tuple
 
 

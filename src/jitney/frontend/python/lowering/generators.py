@@ -6,10 +6,11 @@ A generator has no state at run time. Its body is lowered into the function that
 
 from __future__ import annotations
 
-from jitney.frontend.python import iteration, operators, statements
+from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.context import Frame
-from jitney.frontend.python.expressions import evaluate, test
 from jitney.frontend.python.flow import Setting
+from jitney.frontend.python.lowering import statements
+from jitney.frontend.python.lowering.expressions import evaluate, test
 from jitney.frontend.python.syntax import ast, walk
 from jitney.frontend.python.values import NO_VALUE, Typed, literal, make_tuple
 

@@ -7,7 +7,7 @@ iteration leaves for the next, an element that every iteration updates, and neig
 
 from __future__ import annotations
 
-from jitney.frontend.python.expressions import SYMBOLS, peek
+from jitney.frontend.python.lowering.expressions import SYMBOLS, peek
 from jitney.frontend.python.syntax import ast, children, walk
 
 TYPE_CHECKING = False

@@ -8,9 +8,9 @@ each leaf and each product on its own. If the tree meets anything but ints, it i
 from __future__ import annotations
 
 from jitney.frontend.python import operators
-from jitney.frontend.python.expressions import SYMBOLS, evaluate_lazily, may_grow, peek
-from jitney.frontend.python.rules import arithmetic, integers, large
-from jitney.frontend.python.rules.conversions import cast, convert, is_numeric, promote
+from jitney.frontend.python.lowering.expressions import SYMBOLS, evaluate_lazily, may_grow, peek
+from jitney.frontend.python.rules.numbers import arithmetic, integers, large
+from jitney.frontend.python.rules.numbers.conversions import cast, convert, is_numeric, promote
 from jitney.frontend.python.syntax import ast, walk
 from jitney.frontend.python.types import BOOL, BOOL_, FLOAT, INT, LARGE, UINT64, Number, Union, alternatives
 from jitney.frontend.python.values import (

@@ -94,7 +94,7 @@ def binary(cx: Context, op: str, x: Value, y: Value, is_python: Value) -> Value:
     if op in _PLAIN:
         return b.binary(_PLAIN[op], x, y, cx.options.fastmath)
     if op == "//":
-        from jitney.frontend.python.rules.routines import floor_quotient
+        from jitney.frontend.python.rules.numbers.routines import floor_quotient
 
         return cx.call(floor_quotient, as_numpy(x), as_numpy(y)).parts[0]
     rest = b.binary(ops.FREM, x, y)

@@ -6,8 +6,8 @@ from __future__ import annotations
 import math
 
 from jitney.frontend.python.registry import compiled, intrinsic
-from jitney.frontend.python.rules import floats
-from jitney.frontend.python.rules.exact import multiply_modulo
+from jitney.frontend.python.rules.numbers import floats
+from jitney.frontend.python.rules.numbers.exact import multiply_modulo
 from jitney.frontend.python.types import FLOAT
 from jitney.frontend.python.values import Typed, integer
 from jitney.ir import ops

@@ -7,8 +7,8 @@ never branch on the tag. They take an operand as 65 bits: the low 64, and whethe
 from __future__ import annotations
 
 from jitney.frontend.python.context import TOO_LARGE
-from jitney.frontend.python.rules import integers
-from jitney.frontend.python.rules.conversions import either
+from jitney.frontend.python.rules.numbers import integers
+from jitney.frontend.python.rules.numbers.conversions import either
 from jitney.frontend.python.types import BOOL, FLOAT, INT, LARGE, alternatives
 from jitney.frontend.python.values import TRUE, Typed, boolean, holds, integer, is_big, known
 from jitney.ir import ops

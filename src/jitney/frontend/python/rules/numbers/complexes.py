@@ -7,8 +7,8 @@ import math
 import sys
 
 from jitney.frontend.python.registry import compiled, intrinsic, routine
-from jitney.frontend.python.rules import floats
-from jitney.frontend.python.rules.conversions import as_double, cast, convert, is_numeric
+from jitney.frontend.python.rules.numbers import floats
+from jitney.frontend.python.rules.numbers.conversions import as_double, cast, convert, is_numeric
 from jitney.frontend.python.types import COMPLEX, COMPLEX128, DTYPES, FLOAT, Number
 from jitney.frontend.python.values import Typed, boolean
 from jitney.ir import ops
@@ -78,7 +78,7 @@ def _with_real(cx: Context, op: str, left: Typed, right: Typed) -> Typed | None:
 
 
 def compare(cx: Context, op: str, left: Typed, right: Typed, type: Number) -> Value:
-    from jitney.frontend.python.rules import arithmetic
+    from jitney.frontend.python.rules.numbers import arithmetic
 
     if op not in ("==", "!="):
         raise cx.refuse(f"complex numbers cannot be compared with {op}", "compare abs() or .real")

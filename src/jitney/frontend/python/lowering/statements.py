@@ -6,7 +6,8 @@ import sys
 
 from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.captures import attribute_of, compile_in
-from jitney.frontend.python.expressions import (
+from jitney.frontend.python.flow import PathEnds, Setting
+from jitney.frontend.python.lowering.expressions import (
     SYMBOLS,
     as_declared,
     evaluate,
@@ -15,8 +16,7 @@ from jitney.frontend.python.expressions import (
     test,
     write_variable,
 )
-from jitney.frontend.python.flow import PathEnds, Setting
-from jitney.frontend.python.rules.conversions import convert
+from jitney.frontend.python.rules.numbers.conversions import convert
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import (
@@ -49,7 +49,7 @@ def lower_function(cx: Context) -> None:
             "a generator can be used by compiled code, but not by Python", "return a list or an array"
         )
     if frame.options.synchronized:
-        from jitney.frontend.python.handlers import holding
+        from jitney.frontend.python.lowering.handlers import holding
 
         cx.reach(holding, cx, cx.runtime.own_lock(frame.function), lambda: run_body(cx), frozenset())
     else:
@@ -73,7 +73,7 @@ def run(cx: Context, body: Sequence[ast.stmt]) -> None:
     while pending:
         node = pending.pop()
         if pending and _is_reduction(pending[-1]):
-            from jitney.frontend.python.rules.exact import as_one_statement
+            from jitney.frontend.python.rules.numbers.exact import as_one_statement
 
             if joined := as_one_statement(cx, node, pending[-1]):
                 node = joined
@@ -135,7 +135,7 @@ def _assign(cx: Context, node: ast.Assign) -> None:
     if len(node.targets) == 1 and isinstance(first, ast.Subscript):
         value = evaluate_lazily(cx, node.value)
     elif isinstance(node.value, ast.Lambda) and all(isinstance(each, ast.Name) for each in node.targets):
-        from jitney.frontend.python.closures import define
+        from jitney.frontend.python.lowering.closures import define
 
         value = define(cx, node.value)
     else:
@@ -242,7 +242,7 @@ def _while(cx: Context, node: ast.While) -> None:
 
 def _for(cx: Context, node: ast.For) -> None:
     if cx.options.parallel and isinstance(node.iter, ast.Call):
-        from jitney.frontend.python import parallel
+        from jitney.frontend.python.lowering import parallel
 
         if node not in cx.program.ordered_loops and parallel.is_parallel(cx, node.iter):
             parallel.lower(cx, node)
@@ -264,7 +264,7 @@ def _for(cx: Context, node: ast.For) -> None:
 
     cx.at(node.iter)
     if cx.frame.source.scope.has_inner:
-        from jitney.frontend.python.closures import check_iterated
+        from jitney.frontend.python.lowering.closures import check_iterated
 
         check_iterated(cx, iterable, node)
     with cx.setting(pinned=cx.pinned | cx.held.intersection(owners(iterable))):
@@ -327,15 +327,15 @@ def _import(cx: Context, node: ast.Import | ast.ImportFrom) -> None:
 def _rare(cx: Context, node: ast.stmt) -> None:
     """The kinds of statement whose modules are loaded when one is met."""
     if isinstance(node, (ast.Raise, ast.Assert, ast.Try, ast.With)):
-        from jitney.frontend.python import handlers
+        from jitney.frontend.python.lowering import handlers
 
         handlers.lower(cx, node)
     elif isinstance(node, ast.FunctionDef):
-        from jitney.frontend.python.closures import define
+        from jitney.frontend.python.lowering.closures import define
 
         write_variable(cx, node.name, define(cx, node))
     elif isinstance(node, ast.Match):
-        from jitney.frontend.python.patterns import lower_match
+        from jitney.frontend.python.lowering.patterns import lower_match
 
         lower_match(cx, node)
     else:
