@@ -16,8 +16,8 @@ import sys
 from jitney import files, libc, targets
 from jitney.cli.progress import make_monitor
 from jitney.engine import program
+from jitney.engine.lazy.resolver import die, hold_signals
 from jitney.engine.modules import ModuleUnit, follow_aliases
-from jitney.engine.resolver import die, hold_signals
 from jitney.engine.session import HOT_CALLS, Session
 from jitney.errors import CompileError, Error, LinkError
 from jitney.frontend.llvm.reader import parse

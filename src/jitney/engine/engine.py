@@ -188,14 +188,14 @@ class Engine:
 
     def read_global(self, name: str) -> Any:
         """The generic value of a variable."""
-        from jitney.engine.values import from_bits, unpack
+        from jitney.engine.calls.values import from_bits, unpack
 
         variable, address = self._variable(name)
         type = variable.value_type
         return from_bits(unpack(self.read_memory(address, type.size), type), type)
 
     def write_global(self, name: str, value: object) -> None:
-        from jitney.engine.values import pack, to_bits
+        from jitney.engine.calls.values import pack, to_bits
 
         variable, address = self._variable(name)
         if variable.is_constant:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import atexit
 from _thread import RLock
 
-from jitney.engine import resolver
+from jitney.engine.lazy import resolver
 from jitney.errors import LinkError
 from jitney.ir.module import Module
 from jitney.ir.types import I64, VOID
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.engine.cache import Store
-    from jitney.engine.pointers import Pointers
+    from jitney.engine.calls.pointers import Pointers
     from jitney.engine.session import Session
     from jitney.ir.module import Function
     from jitney.link.memory import MemoryManager
@@ -74,13 +74,13 @@ class Host:
         return guarded_runner(address, self.session.cache)
 
     def pointers(self) -> Pointers:
-        from jitney.engine.pointers import Pointers
+        from jitney.engine.calls.pointers import Pointers
 
         return Pointers()
 
     def dispatcher(self) -> int:
         """The address of the function that passes frames to `frame_handlers`."""
-        from jitney.engine.frames import make_dispatcher
+        from jitney.engine.calls.frames import make_dispatcher
 
         self._dispatcher = self._dispatcher or make_dispatcher(lambda n, frame: self.frame_handlers[n](frame))
         return int(self._dispatcher.address)
@@ -92,7 +92,7 @@ class Host:
             from jitney.engine.calls.native import make_callable
 
             return make_callable(function, address, keep_gil, store=self.session.cache)
-        from jitney.engine.frames import FrameCaller
+        from jitney.engine.calls.frames import FrameCaller
 
         return FrameCaller(self, function, address)
 
@@ -103,7 +103,7 @@ class Host:
 
             callback = make_callback(function, action, store=self.session.cache)
             return callback.address, callback
-        from jitney.engine.frames import make_frame_callback
+        from jitney.engine.calls.frames import make_frame_callback
 
         return make_frame_callback(self, function, action), None
 

@@ -46,7 +46,7 @@ class Outside:
 
     def _meaning(self, name: str, value: Any) -> tuple[int | Callable[..., Any], object]:
         """An address or a callable, and the object that keeps the address good."""
-        from jitney.engine.pointers import is_address
+        from jitney.engine.calls.pointers import is_address
 
         if is_address(value):
             value = int(value)

@@ -10,10 +10,10 @@ from __future__ import annotations
 
 from jitney.engine.builds import Monitor
 from jitney.engine.callables import Callables
-from jitney.engine.entries import EntryTable
-from jitney.engine.hazards import Hazards
+from jitney.engine.lazy.entries import EntryTable
+from jitney.engine.lazy.hazards import Hazards
+from jitney.engine.lazy.locator import Locator
 from jitney.engine.lifetimes import Lifetimes
-from jitney.engine.locator import Locator
 from jitney.engine.modules import ModuleUnit
 from jitney.engine.outside import Outside
 from jitney.engine.symbols import PRIVATE, REPLACEMENT, STRONG, Binding
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     from jitney.engine.cache import Store
     from jitney.engine.host import Host
-    from jitney.engine.interpreting import Interpreting
+    from jitney.engine.interpreter.interpreting import Interpreting
     from jitney.engine.symbols import Definition
     from jitney.engine.units import Unit
     from jitney.ir.module import Global
@@ -71,7 +71,7 @@ class Session:
         self._added = 0
         self._finalizing: set[Unit] = set()
         if kind == "interpreter":
-            from jitney.engine import interpreting
+            from jitney.engine.interpreter import interpreting
 
             self.interpreter = interpreting.Interpreting(self)
         host.attach(self)

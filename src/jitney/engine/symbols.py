@@ -12,7 +12,7 @@ from jitney.ir.module import Function
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jitney.engine.entries import Entry
+    from jitney.engine.lazy.entries import Entry
     from jitney.engine.units import Unit
     from jitney.ir.module import Global
     from jitney.link.image import Image

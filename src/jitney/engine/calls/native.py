@@ -16,9 +16,9 @@ from operator import index as as_index
 from jitney import libc
 from jitney.engine.calls import records, routines
 from jitney.engine.calls.gate import Gate, OpenGate, Plan, Row
+from jitney.engine.calls.pointers import CTYPES_POINTERS, contiguous_view, is_address, is_function
 from jitney.engine.calls.records import FIRST_FREE_SLOT, WORD
 from jitney.engine.calls.scalars import check_signature, integer_range, signature_key, write_entry
-from jitney.engine.pointers import CTYPES_POINTERS, contiguous_view, is_address, is_function
 from jitney.errors import Error
 from jitney.ir.types import DOUBLE, FLOAT, I32, I64, PTR, VOID
 from jitney.link.linker import Linker

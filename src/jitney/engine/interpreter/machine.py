@@ -14,7 +14,7 @@ from operator import itemgetter
 from jitney.engine.interpreter import memory, native, pure
 from jitney.engine.interpreter.effects import EFFECTS, decided
 from jitney.engine.interpreter.faults import Fault, refusal
-from jitney.engine.resolver import die
+from jitney.engine.lazy.resolver import die
 from jitney.errors import Error
 from jitney.ir import flags, ops
 from jitney.ir.module import Function, Global, Label

@@ -9,8 +9,8 @@ import threading
 from jitney import libc
 from jitney.engine import program
 from jitney.engine.host import guarded_runner
+from jitney.engine.lazy.resolver import Resolver
 from jitney.engine.remote.channel import Channel
-from jitney.engine.resolver import Resolver
 from jitney.link.memory import MemoryManager
 
 TYPE_CHECKING = False
@@ -61,7 +61,7 @@ class Child:
         return self._resolver.address
 
     def dispatcher(self) -> int:
-        from jitney.engine.frames import make_dispatcher
+        from jitney.engine.calls.frames import make_dispatcher
 
         self._dispatcher = self._dispatcher or make_dispatcher(lambda *call: self._ask("dispatch", *call))
         return int(self._dispatcher.address)

@@ -15,10 +15,10 @@ import sys
 from _thread import RLock
 
 import jitney
+from jitney.engine.calls.pointers import CTYPES_POINTERS, Pointers, contiguous_view, is_function
+from jitney.engine.calls.values import GenericCaller
 from jitney.engine.host import Host
-from jitney.engine.pointers import CTYPES_POINTERS, Pointers, contiguous_view, is_function
 from jitney.engine.remote.channel import Abandoned, Channel
-from jitney.engine.values import GenericCaller
 from jitney.errors import Error, LinkError
 from jitney.link.memory import MemoryManager
 

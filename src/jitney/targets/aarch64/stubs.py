@@ -48,7 +48,7 @@ _ENTRY = """
 _ENTRY_FIELDS = ((0, 0, 8), (COUNTING_OFFSET, 0, 1), (RESOLVING_OFFSET, 24, 8))
 
 # An entry jumps here with its own address in x16, and the arguments of some function in place. This does what
-# `engine/resolver.py` spells out in C, and keeps registers and floating-point modes meanwhile. The table that
+# `lazy/resolver.py` spells out in C, and keeps registers and floating-point modes meanwhile. The table that
 # it uses follows, at 3.
 _RESOLVER = """
     fd7bafa9  stp x29, x30, [sp, -272]!

@@ -35,7 +35,7 @@ _ENTRY = """
 """
 _ENTRY_FIELDS = ((2, 6), (9, 14), (18, 22), (24, 28))  # for each word: its displacement, and the next rip
 
-# An entry calls this with the arguments of some function in place. It does what `engine/resolver.py` spells
+# An entry calls this with the arguments of some function in place. It does what `lazy/resolver.py` spells
 # out in C, and keeps registers and floating-point modes meanwhile. The table that it uses follows, at 3.
 _RESOLVER = """
     55                push rbp

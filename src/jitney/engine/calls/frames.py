@@ -6,7 +6,7 @@ This serves what the fast call path does not: aggregates, vectors, and calls int
 
 from __future__ import annotations
 
-from jitney.engine.values import GenericCaller, act_on_bits, pack, unpack
+from jitney.engine.calls.values import GenericCaller, act_on_bits, pack, unpack
 from jitney.ir.attributes import UNALIGNED, Signature
 from jitney.ir.builder import Builder
 from jitney.ir.module import Function, Module

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from operator import index as as_index
 
-from jitney.engine.pointers import is_address, is_function
+from jitney.engine.calls.pointers import is_address, is_function
 from jitney.errors import Error
 from jitney.ir.floats import bits_to_float, float_bits
 from jitney.ir.types import DOUBLE, I1, I8, VOID
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
     from typing import Any
 
-    from jitney.engine.pointers import Pointers
+    from jitney.engine.calls.pointers import Pointers
     from jitney.ir.attributes import Passing
     from jitney.ir.module import Function
     from jitney.ir.types import Type

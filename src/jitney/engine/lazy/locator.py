@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from jitney.engine.entries import Entry
+    from jitney.engine.lazy.entries import Entry
     from jitney.engine.session import Session
     from jitney.engine.symbols import Binding, Definition
     from jitney.engine.units import Unit

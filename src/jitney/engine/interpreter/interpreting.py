@@ -7,9 +7,9 @@ as `qsort`, ever goes through one.
 
 from __future__ import annotations
 
+from jitney.engine.calls.values import GenericCaller, act_on_bits
 from jitney.engine.interpreter.machine import Interpreter
 from jitney.engine.modules import ModuleUnit
-from jitney.engine.values import GenericCaller, act_on_bits
 from jitney.errors import LinkError
 from jitney.ir.module import Function
 from jitney.link.memory import LOCK

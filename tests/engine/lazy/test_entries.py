@@ -6,8 +6,8 @@ import os
 import pytest
 
 from jitney import targets
-from jitney.engine.entries import EntryTable
-from jitney.engine.resolver import Resolver
+from jitney.engine.lazy.entries import EntryTable
+from jitney.engine.lazy.resolver import Resolver
 from jitney.engine.symbols import Binding
 from jitney.link import process
 from jitney.link.linker import Linker

@@ -18,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from jitney.engine.entries import Entry
+    from jitney.engine.lazy.entries import Entry
     from jitney.engine.session import Session
     from jitney.engine.units import Unit
     from jitney.link.image import Image
@@ -63,7 +63,7 @@ class Hazards:
             name not in _HAVE_STAND_INS or self.session.host.is_remote
         ):  # there, all is compiled before it runs
             return None
-        from jitney.engine.stand_ins import STAND_INS
+        from jitney.engine.lazy.stand_ins import STAND_INS
 
         return libc.address_of(STAND_INS[name])
 
