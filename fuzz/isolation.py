@@ -16,7 +16,8 @@ def isolated(function, *arguments, seconds=20):
     child = os.fork()
     if not child:
         try:
-            resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
+            if seconds:
+                resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds + 1))
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
             with open(writing, "wb") as pipe:
                 pickle.dump(_outcome(function, arguments), pipe)
@@ -25,10 +26,13 @@ def isolated(function, *arguments, seconds=20):
     os.close(writing)
     with open(reading, "rb") as pipe:
         data = pipe.read()
-    status = os.waitpid(child, 0)[1]
-    if os.WIFSIGNALED(status):
-        return Failure(f"killed by {signal.Signals(os.WTERMSIG(status)).name}")
-    return pickle.loads(data) if data else Failure(f"exited with status {os.WEXITSTATUS(status)}")
+    code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    return pickle.loads(data) if data and code == 0 else ending(code)
+
+
+def ending(code):
+    """How a process ended, from its exit status or its negated signal."""
+    return Failure(f"killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}")
 
 
 def _outcome(function, arguments):

@@ -3,7 +3,7 @@
 import pytest
 
 import jitney
-from fuzz.random_ir import INPUTS, make_case
+from fuzz.ir.programs import INPUTS, make_case
 from jitney.ir import Builder, Module, ops
 from jitney.ir.attributes import Signature
 from jitney.ir.printer import function_lines

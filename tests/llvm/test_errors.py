@@ -3,7 +3,7 @@
 import pytest
 
 import jitney
-from fuzz.readers import fault_in_reading, mutants
+from fuzz.ir.readers import check, fault_in_reading
 from jitney import CompileError, ParseError, VerifyError
 from tests.support.oracles import ROOT, need
 
@@ -105,4 +105,4 @@ def test_a_file_cut_anywhere():
 
 def test_mutants():
     need("llvm-as-19")
-    assert list(filter(None, map(fault_in_reading, mutants(200, seed=1)))) == []
+    assert list(filter(None, map(check, range(200)))) == []

@@ -1,4 +1,4 @@
-"""Real compilers' assembly. `python -m fuzz.compiler_assembly` tries every case under more flags."""
+"""Real compilers' assembly. `python -m fuzz machine_code.compiler_assembly` tries every case under more flags."""
 
 import subprocess
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from fuzz import machine_code
+from fuzz.machine_code import instructions
 from jitney.assembly import assemble
 from jitney.errors import ParseError
 from jitney.mc.object_streamer import ObjectStreamer
@@ -123,4 +123,4 @@ def test_a_chain_of_branches_that_lengthen_each_other_settles():
 
 
 def test_fuzzing_finds_nothing():
-    assert list(machine_code.findings(count=600, seed=1)) == []
+    assert list(filter(None, map(instructions.check, range(600)))) == []

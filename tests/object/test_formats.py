@@ -2,7 +2,7 @@ import io
 
 import pytest
 
-from fuzz.objects import findings
+from fuzz.machine_code.objects import check
 from jitney import LinkError
 from jitney.object.archive import read_archive
 from jitney.object.elf_writer import write_elf
@@ -83,5 +83,6 @@ def test_windows_thread_locals_are_refused():
         read_object(compile_c("_Thread_local int x; int f(void) { return x; }", COFF))
 
 
-def test_damaged_objects():
-    assert list(findings(1000, seed=0)) == []
+def test_damaged_objects_raise_only_jitney_errors():
+    for seed in range(1000):
+        check(seed)

@@ -1,12 +1,13 @@
-"""Whole programs through the optimizer and back into LLVM. `python -m fuzz.opt_output` tries every combination."""
+"""Whole programs through the optimizer and back into LLVM. `python -m fuzz c.opt_output` tries every combination."""
 
 import pytest
 
-from fuzz.opt_output import CASES, OPTIMIZED, RAW, WORKLOADS, find_fault
+from fuzz.c.opt_output import OPTIMIZED, RAW, find_fault
+from fuzz.c.sources import SOURCES
 from tests.support.oracles import need
 
 SETTINGS = [(RAW, 2), (RAW, 1), (RAW, 3), (OPTIMIZED, 2), (RAW, 2), (OPTIMIZED, 3), (RAW, 0)]
-BUILDS = [(source, *SETTINGS[index % len(SETTINGS)]) for index, source in enumerate(WORKLOADS + CASES)]
+BUILDS = [(source, *SETTINGS[index % len(SETTINGS)]) for index, source in enumerate(SOURCES)]
 
 
 @pytest.mark.x86_host

@@ -1,7 +1,7 @@
 import pytest
 
 import jitney
-from fuzz.rules import find_difference
+from fuzz.ir.rules import check
 from jitney import targets
 from jitney.ir import I8, I64, Module, ops
 from jitney.ir.values import signed
@@ -11,7 +11,7 @@ from tests.support.interpret import Sandbox
 
 
 def test_random_expressions_keep_their_meaning():
-    assert [difference for seed in range(2000) if (difference := find_difference(seed))] == []
+    assert [difference for seed in range(2000) if (difference := check(seed))] == []
 
 
 def test_the_builder_folds_as_it_goes():

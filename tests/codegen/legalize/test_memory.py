@@ -6,7 +6,7 @@ import mmap
 import pytest
 
 import jitney
-from fuzz.vectors import runnable_cpus
+from fuzz.ir.vectors import runnable_cpus
 from jitney import libc
 
 pytestmark = pytest.mark.x86_host

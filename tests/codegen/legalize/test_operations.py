@@ -1,4 +1,4 @@
-"""Operations on all types, against the interpreter: a seeded sample of what `fuzz.vectors` covers in full."""
+"""Operations on all types, against the interpreter: a seeded sample of what `fuzz.ir.vectors` covers in full."""
 
 import random
 from array import array
@@ -6,8 +6,8 @@ from array import array
 import pytest
 
 import jitney
-from fuzz import vectors
-from fuzz.vector_shapes import SHAPES
+from fuzz.ir import vectors
+from fuzz.ir.vector_shapes import SHAPES
 from tests.support.oracles import need
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 import jitney
-from fuzz.random_ir import check
+from fuzz.ir.programs import assert_agreement
 from jitney.engine.interpreter.faults import Fault
 from tests.support.interpret import Sandbox
 
@@ -103,4 +103,4 @@ def test_a_failed_check_hands_its_handler_the_index_and_length():
 
 @pytest.mark.parametrize("seed", range(12))
 def test_native_code_agrees_on_random_ir(seed):
-    check([seed])
+    assert_agreement(seed)

@@ -5,7 +5,7 @@ import copy
 import pytest
 
 import jitney
-from fuzz.python_support import outcome, same
+from fuzz.python.support import outcome, same
 
 
 def agrees(*calls, messages=False, **options):

@@ -6,7 +6,7 @@ import math
 import pytest
 
 import jitney
-from fuzz.python_support import outcome, same
+from fuzz.python.support import outcome, same
 
 REALS = (0.0, -0.0, 1.5, -3.0, 1e300, math.inf, -math.inf, math.nan)
 COMPLEXES = [complex(*parts) for parts in itertools.product(REALS, repeat=2)]

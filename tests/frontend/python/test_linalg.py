@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import jitney
-from fuzz.python_support import outcome, same
+from fuzz.python.support import outcome, same
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import jitney
-from fuzz.python_support import outcome, same
+from fuzz.python.support import outcome, same
 from jitney.frontend.python.library.random.distributions import TABLE
 
 VALUES = (0.3, 2.5, 1.0, 40.0, 0.001, 0.0, -0.0, -1.0, np.nan)

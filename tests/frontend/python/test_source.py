@@ -4,7 +4,7 @@ import importlib.util
 import pytest
 
 import jitney
-from fuzz.python_support import load
+from fuzz.python.support import load
 
 AWKWARD = '''\
 import math

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from fuzz import loops
+from fuzz.ir import loops
 from tests.opt.harness import cases
 
 
@@ -12,6 +12,6 @@ def test_file(case):
 
 
 def test_random_loops_keep_their_meaning_at_every_vector_width():
-    outcomes = [loops.check(seed) for seed in range(40)]
+    outcomes = [loops.examine(seed) for seed in range(40)]
     assert [problem for problem, _ in outcomes if problem] == []
     assert {"cloned", "vectorized", "unrolled", "hoisted"} <= set().union(*(kinds for _, kinds in outcomes))

@@ -46,7 +46,7 @@ def test_a_stencil_is_cloned_and_vectorized_and_writes_what_python_writes(functi
 
 
 def test_random_loops_agree_with_cpython():
-    from fuzz.loop_functions import check
+    from fuzz.python.loops import check
 
     assert [report for report in map(check, range(40)) if report] == []
 

@@ -1,19 +1,16 @@
 """Random loops over arrays, run before and after optimization: the loop passes and the vectorizer.
 
-    python -m fuzz.loops --count 500 --seed 1 [--native]
-
 Each function is run in the strict interpreter as it was made. It is then optimized for each vector width,
 and must give the same result or the same failure, and leave the same bytes in its arrays, which may overlap.
-With --native the optimized function runs as machine code, for each width that this processor has.
+The optimized function is interpreted too, or runs as machine code for each width that this processor has.
 """
 
-import argparse
 import ctypes
 import random
-import sys
 
 import jitney
-from fuzz.loop_programs import ARRAYS, LoopProgram
+from fuzz import Inconclusive
+from fuzz.ir.loop_programs import ARRAYS, LoopProgram
 from jitney import targets
 from jitney.engine.interpreter.faults import Fault
 from jitney.opt.driver import Optimizer
@@ -95,7 +92,7 @@ def _run_optimized(program, processor, stress, native, expected):
         return _differences(engine.function("f"), expected), kinds
 
 
-def check(seed, processors=PROCESSORS, native=False):
+def examine(seed, processors=PROCESSORS, native=False):
     """Returns a description of what went wrong or None, and the kinds of remark that the passes made."""
     rng = random.Random(seed)
     program = LoopProgram(rng)
@@ -116,7 +113,7 @@ def check(seed, processors=PROCESSORS, native=False):
             problem, kinds = str(error), set()
         seen |= kinds
         if problem:
-            return f"seed {seed}, {processor}, stress {stress}: {problem}", seen
+            return f"{processor}, stress {stress}: {problem}", seen
     return None, seen
 
 
@@ -128,28 +125,11 @@ def host_processors():
     return [name for name in PROCESSORS if targets.machine(None, name).features <= host.features]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--count", type=int, default=200)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--native", action="store_true", help="run the optimized code on this processor")
-    options = parser.parse_args()
-    processors = host_processors() if options.native else PROCESSORS
-    findings = vectorized = cloned = 0
-    for seed in range(options.seed, options.seed + options.count):
-        try:
-            problem, kinds = check(seed, processors, options.native)
-        except Exception:
-            print(f"seed {seed} crashed the compiler", flush=True)
-            raise
-        vectorized += "vectorized" in kinds
-        cloned += "cloned" in kinds
-        if problem:
-            findings += 1
-            print(problem, flush=True)
-    print(f"{options.count} functions, {cloned} cloned, {vectorized} vectorized: {findings} findings")
-    return int(findings > 0)
+def check_interpreted(seed):
+    return examine(seed)[0]
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def check_native(seed):
+    if not host_processors():
+        raise Inconclusive("this processor runs no x86-64 code")
+    return examine(seed, host_processors(), native=True)[0]

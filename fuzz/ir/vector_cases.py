@@ -1,4 +1,4 @@
-"""The types, operands and inputs of which `fuzz.vectors` makes its cases."""
+"""The types, operands and inputs of which `fuzz.ir.vectors` makes its cases."""
 
 from jitney.ir import ops
 from jitney.ir.attributes import UNALIGNED, Access

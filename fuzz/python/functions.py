@@ -1,7 +1,5 @@
 """Compare `jitney.jit` with CPython on random functions.
 
-    python -m fuzz.python_functions --count 20000 --seed 0
-
 The functions mix ints, floats, booleans and NumPy scalars in the same variables, and have loops, exceptions,
 views, allocations and calls. Results must agree in type and in every bit, and so must the arrays afterwards.
 jitney may raise instead only where the answer depends on the identity of a NaN, or where a watched run of the
@@ -16,7 +14,7 @@ import random
 import numpy as np
 
 import jitney
-from fuzz.python_support import load, main, outcome, same
+from fuzz.python.support import load, outcome, same
 
 INTS = [0, 1, -1, 2, 3, 5, -7, 8, 63, 64, 255, 1000, -4096, 2**31, 2**53 + 1, 2**63 - 1, -(2**63)]
 FLOATS = [0.0, -0.0, 1.0, -1.5, 0.1, 2.5, 3.0, 1e-3, 7e10, 1e300, 2.0**53, math.inf, -math.inf, math.nan]
@@ -282,7 +280,3 @@ def check(seed):
         if not same(want, got) or not same(theirs, ours):
             return f"\n{text}\narguments {arguments}\nwant {want!r}\ngot  {got!r}\n{theirs[5:]}\n{ours[5:]}"
     return None
-
-
-if __name__ == "__main__":
-    main(__doc__, check)

@@ -1,20 +1,17 @@
 """Random IR, run by the strict interpreter and as native code at each level, on each CPU and under stress.
 
-A difference is shrunk, and bisected to the pass that caused it. `--replay FILE` tries a saved module again.
+A difference is shrunk, and bisected to the pass that caused it.
 """
 
-import argparse
 import ctypes
 import os
 import random
-import sys
-import tempfile
-from pathlib import Path
 from typing import NamedTuple
 
 import jitney
-from fuzz.ir_generator import generate
-from fuzz.ir_shrinker import shrink
+from fuzz import save
+from fuzz.ir.generator import generate
+from fuzz.ir.shrinker import shrink
 from fuzz.isolation import Failure, isolated
 from jitney import targets
 from jitney.engine.interpreter import pure
@@ -106,8 +103,8 @@ def settings_for(seed):
     ]
 
 
-def make_case(seed, features=None):
-    module = generate(seed, features)
+def make_case(seed):
+    module = generate(seed)
     expected = interpret(module, wary=True, trims=True)
     return str(module), expected
 
@@ -119,11 +116,10 @@ def symptom(outcome, expected):
     return "" if outcome == expected else "wrong result"
 
 
-def check(seeds, features=None):
-    for seed in seeds:
-        text, expected = make_case(seed, features)
-        for setting in settings_for(seed):
-            assert run_natively(text, setting) == expected, f"seed {seed}, {setting}"
+def assert_agreement(seed):
+    text, expected = make_case(seed)
+    for setting in settings_for(seed):
+        assert run_natively(text, setting) == expected, f"seed {seed}, {setting}"
 
 
 def try_once(text, setting):
@@ -156,58 +152,23 @@ def blame(text, setting):
     return "it did not happen again"
 
 
-def report(name, text, setting, found, folder, seconds):
-    small = shrink(text, lambda other: try_once(other, setting)[0] == found, FIXED_FUNCTIONS, seconds)
-    path = folder / f"{name}.ll"
-    path.write_text(f"; {setting}\n{small}")
+def report(seed, text, setting, found):
+    small = shrink(text, lambda other: try_once(other, setting)[0] == found, FIXED_FUNCTIONS)
+    path = save(f"program-{seed}.ll", f"; {setting}\n{small}".encode())
     outcome = try_once(small, setting)[1]
     raised = isinstance(outcome, Failure) and "\n" in outcome
-    print(f"{path}: {setting}: {outcome if raised else f'{found}; {blame(small, setting)}'}", flush=True)
+    return f"{path}: {setting}: {outcome if raised else f'{found}; {blame(small, setting)}'}"
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=300)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--features", type=lambda text: text.split(","), help="as in ir_generator.FEATURES")
-    parser.add_argument("--shrink-seconds", type=float, default=60)
-    parser.add_argument("--findings", type=int, default=5, help="stop after this many")
-    parser.add_argument("--output", type=Path, default=Path(tempfile.gettempdir()) / "jitney-fuzz")
-    parser.add_argument("--replay", type=Path)
-    options = parser.parse_args(arguments)
-    options.output.mkdir(exist_ok=True)
-    warm_up()
-    if options.replay:
-        cases = [
-            (
-                options.replay.stem,
-                options.replay.read_text(),
-                [Setting(n, cpu) for n in range(4) for cpu in CPUS],
-            )
-        ]
-    else:
-        seeds = range(options.seed, options.seed + options.count)
-        cases = suspects(seeds, options.features)
-    findings, raised = 0, set()
-    for name, text, settings in cases:
-        for setting in settings:
-            found = try_once(text, setting)[0]
-            if found and found not in raised:
-                if " at " in found:
-                    raised.add(found)
-                report(name, text, setting, found, options.output, options.shrink_seconds)
-                findings += 1
-                break
-        if findings >= options.findings:
-            break
-    print(f"random IR: {findings} findings")
-    return int(findings > 0)
-
-
-def suspects(seeds, features):
-    for seed in seeds:
-        if isinstance(isolated(check, [seed], features), Failure):
-            yield f"seed-{seed}", make_case(seed, features)[0], settings_for(seed)
+def check(seed):
+    failure = isolated(assert_agreement, seed)
+    if failure is None:
+        return None
+    text = make_case(seed)[0]
+    for setting in settings_for(seed):
+        if found := try_once(text, setting)[0]:
+            return report(seed, text, setting, found)
+    return f"only when the settings run in one process: {failure}"
 
 
 def warm_up():
@@ -223,7 +184,3 @@ def compile_only(text):
     for cpu in CPUS:
         module = optimize(text, Setting(2, cpu))
         compile_object(module, [f for f in module.functions() if f.is_defined], targets.machine(None, cpu), 2)
-
-
-if __name__ == "__main__":
-    sys.exit(main())

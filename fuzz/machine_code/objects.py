@@ -1,9 +1,7 @@
 """Damage real object files at random. Reading and linking one may only succeed or raise `jitney.Error`."""
 
-import argparse
 import random
-import sys
-import traceback
+from functools import cache
 
 import jitney
 from jitney.link.linker import Linker
@@ -25,6 +23,7 @@ class QuietMemory(MemoryManager):
     deregister_frames = register_frames
 
 
+@cache
 def samples():
     objects = [
         compile_c(PORTABLE, *flags.split())
@@ -53,25 +52,6 @@ def load(data):
         linker.free()
 
 
-def findings(count, seed):
-    originals = samples()
-    for number in range(seed, seed + count):
-        chance = random.Random(number)
-        try:
-            load(damage(chance.choice(originals), chance))
-        except Exception:
-            yield f"seed {number}:\n{traceback.format_exc()}"
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=50_000)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    finding = next(findings(options.count, options.seed), None)
-    print(finding or f"{options.count} damaged objects, no findings")
-    return 1 if finding else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def check(seed):
+    chance = random.Random(seed)
+    load(damage(chance.choice(samples()), chance))

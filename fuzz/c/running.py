@@ -21,10 +21,10 @@ def compile_with(clang, *arguments):
     subprocess.run([clang, "-w", *map(str, arguments)], check=True)
 
 
-def native_output(program, seconds):
+def native_output(command, seconds):
     """None if it fails or takes too long."""
     try:
-        result = subprocess.run([program], capture_output=True, timeout=seconds, stdin=subprocess.DEVNULL)
+        result = subprocess.run(command, capture_output=True, timeout=seconds, stdin=subprocess.DEVNULL)
     except subprocess.TimeoutExpired:
         return None
     return result.stdout if result.returncode == 0 else None

@@ -5,7 +5,7 @@
 
 import random
 
-from fuzz.ir_expressions import MARGIN, Expressions, guard, is_plain_data, whole_bytes
+from fuzz.ir.expressions import MARGIN, Expressions, guard, is_plain_data, whole_bytes
 from jitney.frontend.llvm.reader import parse
 from jitney.ir import flags, ops
 from jitney.ir.attributes import PLAIN, SIGN_EXTENDED, ZERO_EXTENDED, Access, Signature
@@ -56,11 +56,10 @@ declare i64 @body(i64, i64) noinline
 """
 
 
-def generate(seed, features=None):
+def generate(seed):
     """Each module uses its own few of the features, so that each is often tried hard."""
     rng = random.Random(seed)
-    if features is None:
-        features = [name for name in FEATURES if rng.random() < (0.15 if name == "wide floats" else 0.5)]
+    features = [name for name in FEATURES if rng.random() < (0.15 if name == "wide floats" else 0.5)]
     module = parse(PRELUDE, f"seed-{seed}")
     content = bytes(
         rng.choice((0, 1, 255, 128, rng.randrange(256), rng.randrange(256))) for _ in range(MEMORY_BYTES)

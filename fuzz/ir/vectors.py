@@ -1,43 +1,34 @@
 """Check the legalizer and the vector rules: every operation, on every type, for every processor level.
 
-    python -m fuzz.vectors [--count N] [--seed S] [--only SHAPE] [--cpu NAME]
-
-With no count it runs the whole matrix. A case is one function that loads its operands from a buffer and
-returns a result. It runs as native code and in the interpreter; inputs that the interpreter finds undefined
-are skipped. Operands come in each guise that rules look for: loaded, constant, splat, or through a phi or call.
+A case is one function that loads its operands from a buffer and returns a result.
+It runs as native code and in the interpreter; inputs that the interpreter finds undefined are skipped.
+Operands come in each guise that rules look for: loaded, constant, splat, or through a phi or call.
 """
 
-import argparse
 import ctypes
 import io
 import itertools
 import random
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from struct import pack
 
 import jitney
-from fuzz.vector_cases import (
-    Case,
-    to_bytes,
-)
-from fuzz.vector_shapes import SHAPES
+from fuzz.ir.vector_cases import Case, to_bytes
+from fuzz.ir.vector_shapes import SHAPES
 from jitney import targets
 from jitney.ir import ops
 from jitney.ir.evaluate import evaluate
 from jitney.ir.module import Module
-from jitney.ir.types import (
-    I1,
-)  # fmt: skip
+from jitney.ir.types import I1
 from jitney.object.elf_writer import write_elf
 from jitney.targets.compile import compile_object
 from tests.support.interpret import Sandbox
 
 CPUS = ("x86-64", "core2", "x86-64-v2", "sandybridge", "x86-64-v3", "x86-64-v4", "icelake-client")
 AARCH64, CROSS_COMPILER, EMULATOR = "aarch64", "aarch64-linux-gnu-gcc", "qemu-aarch64"
-BATCH = 500  # cases in one emulated program
+BATCH = 250  # cases in one emulated program
 INPUTS = 4  # for each case; scalars get five times as many
 
 
@@ -155,32 +146,22 @@ def check_emulated(chosen):
     return list(reports.values())
 
 
-def cases(shapes, cpus, seed, count=None):
-    """Arguments for `check`: the whole matrix, or a sample of it."""
-    matrix = [
-        (shape, type, cpu) for shape in shapes for type, cpu in itertools.product(SHAPES[shape][1], cpus)
-    ]
+def matrix(shapes, cpus):
+    return [(shape, type, cpu) for shape in shapes for type, cpu in itertools.product(SHAPES[shape][1], cpus)]
+
+
+def cases(shapes, cpus, seed, count):
+    """A sample of the matrix, as arguments for `check`."""
     rng = random.Random(seed)
-    return [
-        (*row, rng.getrandbits(32)) for row in (matrix if count is None else rng.choices(matrix, k=count))
-    ]
+    return [(*row, rng.getrandbits(32)) for row in rng.choices(matrix(shapes, cpus), k=count)]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--count", type=int, help="how many cases; all of the matrix if left out")
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--only", action="append", choices=SHAPES, metavar="SHAPE")
-    parser.add_argument("--cpu", action="append", choices=(*CPUS, AARCH64), help="aarch64 runs under qemu")
-    options = parser.parse_args()
-    chosen = cases(options.only or SHAPES, options.cpu or runnable_cpus(), options.seed, options.count)
-    reports = [report for case in chosen if case[2] != AARCH64 and (report := check(*case))]
-    emulated = [case for case in chosen if case[2] == AARCH64]
-    for start in range(0, len(emulated), BATCH):
-        reports += check_emulated(emulated[start : start + BATCH])
-    print(*reports, f"{len(chosen)} cases, {len(reports)} findings", sep="\n")
-    return 1 if reports else 0
+MATRIX = matrix(SHAPES, runnable_cpus())
 
 
-if __name__ == "__main__":
-    sys.exit(main())
+def check_native(seed):
+    return check(*MATRIX[seed % len(MATRIX)], seed)
+
+
+def check_aarch64(seed):
+    return "\n".join(check_emulated(cases(SHAPES, [AARCH64], seed, BATCH)))

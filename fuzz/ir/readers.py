@@ -1,20 +1,17 @@
 """Mutated modules, as text and as bitcode. Each must give a module that verifies, or a `jitney.Error`."""
 
-import argparse
 import random
 import re
 import subprocess
-import sys
-import tempfile
 import time
 import traceback
-from pathlib import Path
+from functools import cache
 
 import jitney
-from fuzz.ir_generator import generate
+from fuzz import ROOT, save
+from fuzz.ir.generator import generate
 from jitney.ir.verifier import verify_module
 
-ROOT = Path(__file__).parents[1]
 TOKEN = re.compile(rb'"[^"\n]*"|[-\w%@!#.$]+|\s+|.', re.DOTALL)
 ODD_TOKENS = (
     b"0", b"-1", b"99999999999999999999999", b"4294967296", b"i0", b"i1", b"i999999", b"void", b"label", b"metadata",
@@ -24,6 +21,7 @@ ODD_TOKENS = (
 SLOWEST_SECONDS = 5
 
 
+@cache
 def samples():
     """Pairs of text and bitcode."""
     paths = [*(ROOT / "tests" / "cases" / "llvm").glob("*.ll"), *(ROOT / "tests" / "llvm").glob("*.ll")]
@@ -82,32 +80,9 @@ def fault_in_reading(data):
     return "too slow" if time.process_time() - start > SLOWEST_SECONDS else ""
 
 
-def mutants(count, seed):
-    rng, pairs = random.Random(seed), samples()
-    for _ in range(count):
-        text, bitcode = rng.choice(pairs)
-        yield mutate_text(text, rng) if rng.random() < 0.5 else mutate_bitcode(bitcode, rng)
-
-
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=10_000)
-    parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--output", type=Path, default=Path(tempfile.gettempdir()) / "jitney-fuzz")
-    options = parser.parse_args(arguments)
-    options.output.mkdir(exist_ok=True)
-    found = set()
-    for number, data in enumerate(mutants(options.count, options.seed)):
-        fault = fault_in_reading(data)
-        place = tuple(re.findall(r"line \d+", fault)) or fault
-        if fault and place not in found:
-            found.add(place)
-            path = options.output / f"mutant-{options.seed}-{number}"
-            path.write_bytes(data)
-            print(f"{path}: {fault}", flush=True)
-    print(f"readers: {len(found)} findings in {options.count} mutants")
-    return int(bool(found))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def check(seed):
+    rng = random.Random(seed)
+    text, bitcode = rng.choice(samples())
+    mutant = mutate_text(text, rng) if rng.random() < 0.5 else mutate_bitcode(bitcode, rng)
+    fault = fault_in_reading(mutant)
+    return fault and f"{save(f'mutant-{seed}', mutant)}: {fault}"

@@ -4,20 +4,19 @@ Bytes must decode without an exception, and what they decode to must assemble to
 the same. Text must assemble or raise `jitney.Error`.
 """
 
-import argparse
 import random
 import re
-import sys
 import traceback
-from pathlib import Path
+from functools import cache
 
+from fuzz import ROOT
 from jitney.errors import Error
 from jitney.mc.listing_streamer import ListingStreamer
 from jitney.mc.parser import Parser, assemble_file
 from jitney.object.elf_writer import write_elf
 from jitney.targets.instruction_sets import instruction_set
 
-TESTS = Path(__file__).resolve().parents[1] / "tests"
+TESTS = ROOT / "tests"
 CPU0 = """f: lui $2, %hi(x + 4)\nld $2, %lo(x)($2)\nbeq $2, $zero, f\nsti32 x, -4($sp)\nla $2, 70000($3)
 .gpword f\n.set noreorder\njne $sw, 1f\n1: ret $lr\nsync 3\nmfc0 $2, $pc\n.4byte f - .\n$L: jmp $L"""
 DEBUG = (
@@ -80,11 +79,12 @@ def damaged(generator, lines):
     return "".join(words)
 
 
-def findings(count, seed):
-    generator = random.Random(seed)
+@cache
+def sources():
+    """Lines of assembly, each set with its target and what must come before it."""
     att, intel = (TESTS / "targets/x86_64/isa/spellings.s").read_text().split(".intel_syntax noprefix")
     directives = (TESTS / "mc/directives.s").read_text(encoding="utf-8") + DEBUG
-    sources = [
+    return [
         ("x86_64", "", re.split(r"[;\n]", att)),
         ("x86_64", ".intel_syntax\n", re.split(r"[;\n]", intel)),
         ("x86_64", "", directives.split("\n")),
@@ -92,29 +92,16 @@ def findings(count, seed):
         ("aarch64", "", re.split(r"[;\n]", (TESTS / "targets/aarch64/isa/spellings.s").read_text())),
         ("cpu0", "", CPU0.split("\n")),
     ]
-    for _ in range(count):
-        triple, prelude, lines = generator.choice(sources)
-        data = (generator.choice(STARTS) + generator.randbytes(15))[: generator.choice((1, 3, 15, 15, 15))]
-        syntax = generator.choice(("", "intel")) if triple == "x86_64" else ""
-        for check, *inputs in (
-            (check_bytes, data, syntax),
-            (check_text, prelude + damaged(generator, lines)),
-        ):
-            try:
-                check(triple, *inputs)
-            except Exception:
-                yield f"{triple}: {inputs!r}\n{traceback.format_exc()}"
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=50_000)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    finding = next(findings(options.count, options.seed), None)
-    print(finding or f"{options.count} byte strings and as many texts, no findings")
-    return 1 if finding else 0
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+def check(seed):
+    generator = random.Random(seed)
+    triple, prelude, lines = generator.choice(sources())
+    data = (generator.choice(STARTS) + generator.randbytes(15))[: generator.choice((1, 3, 15, 15, 15))]
+    syntax = generator.choice(("", "intel")) if triple == "x86_64" else ""
+    for trial, *inputs in ((check_bytes, data, syntax), (check_text, prelude + damaged(generator, lines))):
+        try:
+            trial(triple, *inputs)
+        except Exception:
+            return f"{triple}: {inputs!r}\n{traceback.format_exc()}"
+    return None

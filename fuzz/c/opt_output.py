@@ -3,27 +3,20 @@
 Checks every case and C workload, from unoptimized and from optimized IR, at every level.
 """
 
-import argparse
 import itertools
-import random
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import jitney
+from fuzz.c.sources import SOURCES, arguments_for
 from jitney import targets
 from jitney.files import encode_text
 from jitney.opt.driver import Optimizer
 
-ROOT = Path(__file__).parents[1]
-WORKLOADS = sorted((ROOT / "benchmarks" / "workloads" / "c").glob("*.c"))
-CASES = sorted(
-    path for path in (ROOT / "tests" / "cases" / "llvm").iterdir() if path.suffix in (".c", ".cpp", ".ll")
-)
 RAW, OPTIMIZED = "-O2 -Xclang -disable-llvm-passes", "-O2"
 LLI = ("lli-19", "-O0", "-load=libstdc++.so.6")
-TINY_SCALE = "0.001"
+BUILDS = list(itertools.product(SOURCES, (RAW, OPTIMIZED), range(4)))
 
 
 def run(*command, stdin=b""):
@@ -42,7 +35,7 @@ def find_fault(source, flags, level, folder):
     verdict = run("opt-19", "-passes=verify", "-disable-output", stdin=text)
     if verdict.returncode:
         return verdict.stderr.decode(errors="replace")
-    arguments = [TINY_SCALE] * (source in WORKLOADS)
+    arguments = arguments_for(source)
     got = run(*LLI, "-", *arguments, stdin=text)
     expected = run(*LLI, module, *arguments)
     if b"JIT session error" in expected.stderr and b"JIT session error" not in got.stderr:
@@ -54,22 +47,8 @@ def find_fault(source, flags, level, folder):
     return ""
 
 
-def main(arguments=None):
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, help="check only this many builds, chosen by the seed")
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args(arguments)
-    builds = list(itertools.product(WORKLOADS + CASES, (RAW, OPTIMIZED), range(4)))
-    random.Random(options.seed).shuffle(builds)
-    wrong = 0
+def check(seed):
+    source, flags, level = BUILDS[seed % len(BUILDS)]
     with tempfile.TemporaryDirectory() as folder:
-        for source, flags, level in builds[: options.count]:
-            if fault := find_fault(source, flags, level, Path(folder)):
-                print(f"{source.name}, clang {flags}, jitney opt -O{level}: {fault}", flush=True)
-                wrong += 1
-    print(f"opt_output: {wrong} of {len(builds[: options.count])} builds went wrong")
-    return int(wrong > 0)
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        fault = find_fault(source, flags, level, Path(folder))
+    return fault and f"{source.name}, clang {flags}, jitney opt -O{level}: {fault}"

@@ -1,9 +1,7 @@
 """What the fuzzers of the Python front end share: loading generated source, and comparing outcomes."""
 
-import argparse
 import linecache
 import math
-import sys
 import warnings
 from itertools import count
 
@@ -54,19 +52,3 @@ def same(want, got, ulps=0):
             is_near = ulps and abs(want - got) <= ulps * np.spacing(abs(want))
         return bool(is_near) or float(want).hex() == float(got).hex()
     return bool(want == got)
-
-
-def main(description, check):
-    """`check(seed)` gives None, or a report of a difference."""
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--count", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    findings = 0
-    for seed in range(options.seed, options.seed + options.count):
-        report = check(seed)
-        if report is not None:
-            findings += 1
-            print(f"seed {seed}: {report}", flush=True)
-    print(f"{options.count} functions, {findings} differences")
-    sys.exit(1 if findings else 0)

@@ -1,7 +1,5 @@
 """Compare every scalar operator and function with CPython and NumPy, for random pairs of types.
 
-    python -m fuzz.python_scalars --count 2000 --seed 0
-
 One function is compiled for each seed. It holds a sample of the expressions and is told which to evaluate.
 """
 
@@ -12,7 +10,7 @@ import random
 import numpy as np
 
 import jitney
-from fuzz.python_support import load, main, outcome, same
+from fuzz.python.support import load, outcome, same
 
 PYTHON_TYPES = [bool, int, float, complex]
 NUMPY_TYPES = [
@@ -156,7 +154,3 @@ def check(seed):
             ):
                 return f"{expression} with x={x!r}, y={y!r}: want {want!r}, got {got!r}"
     return None
-
-
-if __name__ == "__main__":
-    main(__doc__, check)

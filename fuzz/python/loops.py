@@ -1,7 +1,5 @@
 """Compare `jitney.jit` with CPython on random loops over NumPy arrays, long enough to run in vectors.
 
-    python -m fuzz.loop_functions --count 500 --seed 0
-
 The arrays may be strided, reversed, or views of one another. The result or the exception must agree, and so
 must the arrays afterwards. For CPython, each integer result passes through a check that it fits in 64 bits.
 """
@@ -11,7 +9,7 @@ import random
 import numpy as np
 
 import jitney
-from fuzz.python_support import load, main, outcome, same
+from fuzz.python.support import load, outcome, same
 
 _DTYPES = ("uint8", "int8", "int16", "uint16", "int32", "int64", "int64", "float64", "float64")
 _LOOPS = (
@@ -161,7 +159,3 @@ def check(seed):
         ):
             return f"{result!r} for {want!r}, or the arrays differ; {writer.dtypes}, {arguments[3:]}\n{text}"
     return None
-
-
-if __name__ == "__main__":
-    main(__doc__.splitlines()[0], check)

@@ -1,6 +1,6 @@
-"""What `fuzz.vectors` computes. A shape builds an expression of a given type, and comes with the types to try."""
+"""What `fuzz.ir.vectors` computes. A shape builds an expression of a given type, and comes with the types to try."""
 
-from fuzz.vector_cases import (
+from fuzz.ir.vector_cases import (
     FLOATS,
     IN_MEMORY,
     INTEGERS,

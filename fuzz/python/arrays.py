@@ -1,7 +1,5 @@
 """Compare every array routine with NumPy, over dtypes, layouts, shapes, empty arrays and NaN.
 
-    python -m fuzz.python_arrays --count 5000 --seed 0
-
 Each seed compiles one line of the table for one choice of types, and runs it on several random arrays.
 Results must agree in dtype, shape and every bit, and so must the arguments afterwards.
 """
@@ -11,7 +9,7 @@ import random
 import numpy as np
 
 import jitney
-from fuzz.python_support import load, main, outcome, same
+from fuzz.python.support import load, outcome, same
 
 DTYPES = ["f8", "f8", "f8", "f4", "i8", "i8", "i4", "u1", "i2", "u8", "?", "c16"]
 
@@ -153,7 +151,3 @@ def check(seed):
             )
             return f"{text} for {types}, {shapes}, k={theirs[5]}: {' '.join(report.split())}"
     return None
-
-
-if __name__ == "__main__":
-    main(__doc__, check)

@@ -2,14 +2,10 @@
 
 Operands are reused and constants are drawn from the edges, so that the rules' patterns come up often.
 Wherever the original gives a defined result, the rewritten function must give the same.
-
-    python -m fuzz.rules --count 100000 --seed 1
 """
 
-import argparse
 import math
 import random
-import sys
 
 from jitney import targets
 from jitney.errors import Error
@@ -145,7 +141,7 @@ def outcome(sandbox, type, arguments):
     return "nan" if type.is_float and math.isnan(bits_to_float(bits, type)) else bits
 
 
-def find_difference(seed):
+def check(seed):
     rng = random.Random(seed)
     expression = Expression(rng)
     module, type = expression.module, expression.type
@@ -156,21 +152,5 @@ def find_difference(seed):
         arguments = [edge_bits(rng, type), edge_bits(rng, type)]
         expected = outcome(before, type, arguments)
         if expected is not None and (got := outcome(after, type, arguments)) != expected:
-            return f"seed {seed}: f{tuple(arguments)} is {got}, not {expected}\n{module}\n{optimized}"
+            return f"f{tuple(arguments)} is {got}, not {expected}\n{module}\n{optimized}"
     return None
-
-
-def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--count", type=int, default=10000)
-    parser.add_argument("--seed", type=int, default=0)
-    options = parser.parse_args()
-    for seed in range(options.seed, options.seed + options.count):
-        if difference := find_difference(seed):
-            sys.exit(difference)
-
-
-if __name__ == "__main__":
-    main()

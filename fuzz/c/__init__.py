@@ -1,0 +1,1 @@
+"""Fuzzers that start from C, with clang and `lli` as their oracles."""

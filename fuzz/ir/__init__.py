@@ -1,0 +1,1 @@
+"""Fuzzers that start from IR, with the strict interpreter as their oracle."""

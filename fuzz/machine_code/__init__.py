@@ -1,0 +1,1 @@
+"""Fuzzers of the assembler, the disassembler and the readers of object files."""

@@ -1,0 +1,1 @@
+"""Fuzzers of `jitney.jit`, with CPython and NumPy as their oracles."""
