@@ -56,10 +56,11 @@ declare i64 @body(i64, i64) noinline
 """
 
 
-def generate(seed):
+def generate(seed, features=None):
     """Each module uses its own few of the features, so that each is often tried hard."""
     rng = random.Random(seed)
-    features = [name for name in FEATURES if rng.random() < (0.15 if name == "wide floats" else 0.5)]
+    if features is None:
+        features = [name for name in FEATURES if rng.random() < (0.15 if name == "wide floats" else 0.5)]
     module = parse(PRELUDE, f"seed-{seed}")
     content = bytes(
         rng.choice((0, 1, 255, 128, rng.randrange(256), rng.randrange(256))) for _ in range(MEMORY_BYTES)

@@ -103,8 +103,8 @@ def settings_for(seed):
     ]
 
 
-def make_case(seed):
-    module = generate(seed)
+def make_case(seed, features=None):
+    module = generate(seed, features)
     expected = interpret(module, wary=True, trims=True)
     return str(module), expected
 
