@@ -160,12 +160,11 @@ def shared(function: F) -> F:
 
 
 def _families() -> Iterator[dict[str, str]]:
-    """The library's tables are imported only if the caller reads that far."""
+    """The library's table is imported only if the caller reads that far."""
     yield FAMILIES
     from jitney.frontend.python import library
-    from jitney.frontend.python.library import containers, extras
 
-    yield from (containers.FAMILIES, library.FAMILIES, extras.FAMILIES)
+    yield library.FAMILIES
 
 
 def _modules(prefix: str) -> Iterator[str]:

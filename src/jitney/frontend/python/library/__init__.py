@@ -1,13 +1,40 @@
 """Routines for arrays and containers. `registry.py` explains how to write one, and loads them on first use."""
 
+
+def _modules(**packages: str) -> str:
+    return " ".join(
+        [f"library.{package}.{name}" for package, names in packages.items() for name in names.split()]
+    )
+
+
+_OWN_FUNCTIONS = "library.containers.pointers library.threads"
+
 # For each module of Python and each family of types, the modules that have its keys, the most used first
 FAMILIES = {
-    prefix: " ".join([f"library.{name}" for name in names.split()])
-    for prefix, names in {
-        "numpy": "elementwise reductions constructors shapes selection sorting statistics joining scans",
-        "Array": "elementwise stores reductions shapes selection sorting statistics flat scans joining",
-        "Expression": "elementwise reductions statistics",
-        "Flat": "flat",
-        "Ufunc": "own_ufuncs",
-    }.items()
+    "builtins": _modules(containers="lists dicts sets sorting"),
+    "heapq": _modules(containers="heaps"),
+    "List": _modules(containers="lists list_methods sorting"),
+    "Dict": _modules(containers="tables dicts"),
+    "DictView": _modules(containers="dicts"),
+    "Set": _modules(containers="tables sets"),
+    "Instance": _modules(containers="instances"),
+    "Pointer": _modules(containers="pointers"),
+    "numpy": _modules(
+        arrays="elementwise reductions constructors shapes selection sorting statistics joining scans",
+        linalg="products",
+        analysis="samples curves arranging",
+    ),
+    "Array": _modules(
+        arrays="elementwise stores reductions shapes selection sorting statistics flat scans joining",
+        linalg="products",
+        analysis="arranging",
+    ),
+    "Expression": _modules(arrays="elementwise reductions statistics"),
+    "Flat": _modules(arrays="flat"),
+    "numpy.linalg": _modules(linalg="norms factors"),
+    "numpy.random": _modules(random="legacy"),
+    "Generator": _modules(random="generators"),
+    "Ufunc": "library.own_ufuncs",
+    "jitney": _OWN_FUNCTIONS,
+    "numba": _OWN_FUNCTIONS,
 }

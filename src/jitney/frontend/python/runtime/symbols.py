@@ -45,7 +45,7 @@ def _register() -> None:
         ("foreign", "own_thread protect run_foreign"),
         ("pool", "parallel_for"),
     ):
-        add_family(f"{__package__}.{family}", names)
+        add_family(f"{__package__}.native.{family}", names)
     for name, position in _ARRAY_ENTRIES.items():
         add_address(f"numpy.{name}", lambda position=position: numpy_entry("_ARRAY_API", position))  # type: ignore[misc]
     add_address("pool", lambda: _pool("pool"))

@@ -1,4 +1,4 @@
-"""The size of the pool behind `prange`, and the record that its native half (`pool.py`) works from."""
+"""The size of the pool behind `prange`, and the record that its native half (`native/pool.py`) works from."""
 
 from __future__ import annotations
 

@@ -140,23 +140,10 @@ def pop(cx: Context, table: Typed, key: Typed, default: Typed | None = None, /) 
 @emitter("Dict.popitem")
 def pop_item(cx: Context, table: Typed) -> Typed:
     will_change(cx, table)
-    cx.require(cx.b.icmp("ne", length(cx, table).parts[0], 0), KeyError, "popitem(): dictionary is empty")
+    cx.require(
+        cx.b.icmp("ne", tables.length(cx, table).parts[0], 0), KeyError, "popitem(): dictionary is empty"
+    )
     return make_tuple(tables.take_last(cx, table))
-
-
-@emitter("Dict.clear")
-def clear(cx: Context, table: Typed) -> None:
-    storage.clear(cx, table)
-
-
-@emitter("Dict.__len__")
-def length(cx: Context, table: Typed) -> Typed:
-    return tables.length(cx, table)
-
-
-@emitter("Dict.__contains__")
-def contains(cx: Context, table: Typed, key: Typed) -> Typed:
-    return boolean(is_found(cx, tables.find(cx, table, key)[0]))
 
 
 def _equal(left: Any, right: Any) -> bool:

@@ -9,7 +9,7 @@ from jitney.frontend.python.library.containers.storage import will_change
 from jitney.frontend.python.library.containers.tables import KEY, is_found
 from jitney.frontend.python.registry import emitter, intrinsic
 from jitney.frontend.python.types import Set, set_type, union_of
-from jitney.frontend.python.values import Typed, boolean
+from jitney.frontend.python.values import Typed
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -87,21 +87,6 @@ def remove(cx: Context, members: Typed, value: Typed, /) -> None:
     entry, _ = tables.find(cx, members, value)
     cx.require(is_found(cx, entry), KeyError, value)
     tables.take_entry(cx, members, entry)
-
-
-@emitter("Set.clear")
-def clear(cx: Context, members: Typed) -> None:
-    storage.clear(cx, members)
-
-
-@emitter("Set.__len__")
-def length(cx: Context, members: Typed) -> Typed:
-    return tables.length(cx, members)
-
-
-@emitter("Set.__contains__")
-def contains(cx: Context, members: Typed, value: Typed) -> Typed:
-    return boolean(is_found(cx, tables.find(cx, members, value)[0]))
 
 
 # Two sets

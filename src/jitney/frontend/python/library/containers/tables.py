@@ -1,6 +1,6 @@
 """The hash table under dicts and sets: finding, adding, deleting and walking entries.
 
-Adding and growing do not depend on the types, and are routines of the runtime (`runtime/growing.py`).
+Adding and growing do not depend on the types, and are routines of the runtime (`runtime/native/growing.py`).
 """
 
 from __future__ import annotations
@@ -10,11 +10,11 @@ from jitney.frontend.python import iteration, values
 from jitney.frontend.python.library.containers import storage
 from jitney.frontend.python.library.containers.hashing import hash_of
 from jitney.frontend.python.library.containers.storage import ITEMS, get_field, place_of, set_field
-from jitney.frontend.python.registry import compiled, intrinsic
+from jitney.frontend.python.registry import compiled, emitter, intrinsic
 from jitney.frontend.python.runtime import layouts
-from jitney.frontend.python.runtime.growing import first_slot
+from jitney.frontend.python.runtime.native.growing import first_slot
 from jitney.frontend.python.types import INT, Undecided
-from jitney.frontend.python.values import Typed, integer
+from jitney.frontend.python.values import Typed, boolean, integer
 from jitney.ir.attributes import Access
 from jitney.ir.flags import NSW
 from jitney.ir.types import I32, I64, PTR
@@ -35,6 +35,7 @@ def is_never_filled(table: Typed) -> bool:
     return isinstance(storage.type_of(table).contents[0], Undecided)
 
 
+@emitter("Dict.__len__", "Set.__len__")
 def length(cx: Context, table: Typed) -> Typed:
     return integer(word(0) if is_never_filled(table) else storage.length_of(cx, table))
 
@@ -99,6 +100,16 @@ def find(cx: Context, table: Typed, key: Typed) -> tuple[Value, Value]:
 
 def is_found(cx: Context, entry: Value) -> Value:
     return cx.b.icmp("sge", entry, 0)
+
+
+@emitter("Dict.__contains__", "Set.__contains__")
+def contains(cx: Context, table: Typed, key: Typed) -> Typed:
+    return boolean(is_found(cx, find(cx, table, key)[0]))
+
+
+@emitter("Dict.clear", "Set.clear")
+def clear(cx: Context, table: Typed) -> None:
+    storage.clear(cx, table)
 
 
 def add_entry(cx: Context, table: Typed, code: Value, *contents: Typed) -> None:

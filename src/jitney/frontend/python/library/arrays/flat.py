@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from jitney.frontend.python import iteration
-from jitney.frontend.python.library.broadcasting import array_of
-from jitney.frontend.python.library.shapes import offset_at
+from jitney.frontend.python.library.arrays.broadcasting import array_of
+from jitney.frontend.python.library.arrays.shapes import offset_at
 from jitney.frontend.python.registry import attribute, emitter, routine
 from jitney.frontend.python.rules import elements
 from jitney.frontend.python.rules.numbers.conversions import as_index, is_numeric, may_be_integer

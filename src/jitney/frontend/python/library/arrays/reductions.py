@@ -8,8 +8,8 @@ along any other.
 from __future__ import annotations
 
 from jitney.frontend.python import iteration
-from jitney.frontend.python.library import broadcasting, fusion
-from jitney.frontend.python.library.broadcasting import ONE, array_of, for_axis, view_of, without_axis
+from jitney.frontend.python.library.arrays import broadcasting, fusion
+from jitney.frontend.python.library.arrays.broadcasting import ONE, array_of, for_axis, view_of, without_axis
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import elements, ufuncs
 from jitney.frontend.python.rules.creation import as_dtype, new_array
@@ -79,7 +79,7 @@ class Reduction:
 
 class PairwiseSum(Reduction):
     def whole(self, values: Typed) -> Typed:
-        from jitney.frontend.python.library.pairwise import complex_sum, real_sum
+        from jitney.frontend.python.library.arrays.pairwise import complex_sum, real_sum
 
         cx, order = self.cx, fusion.layout_of(values)
         if isinstance(values.type, Array) and values.type.layout == "A" and values.type.ndim > 1:

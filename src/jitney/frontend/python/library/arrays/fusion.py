@@ -10,8 +10,8 @@ from __future__ import annotations
 
 from jitney.frontend.python import iteration
 from jitney.frontend.python.flow import Edge
-from jitney.frontend.python.library import broadcasting
-from jitney.frontend.python.library.broadcasting import NO_OWNER, as_tuple, each_position
+from jitney.frontend.python.library.arrays import broadcasting
+from jitney.frontend.python.library.arrays.broadcasting import NO_OWNER, as_tuple, each_position
 from jitney.frontend.python.rules import elements
 from jitney.frontend.python.rules.creation import new_array
 from jitney.frontend.python.rules.numbers.conversions import cast, is_numeric, numbers_in, promote

@@ -1,4 +1,4 @@
-"""The routines of lists and hash tables that are the same for every type of item. See `layouts.py`."""
+"""The routines of lists and hash tables that are the same for every type of item. See `runtime/layouts.py`."""
 
 from __future__ import annotations
 

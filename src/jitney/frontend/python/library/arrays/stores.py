@@ -8,8 +8,8 @@ elements is exactly where its result goes.
 from __future__ import annotations
 
 from jitney.frontend.python import operators
-from jitney.frontend.python.library import broadcasting, elementwise, fusion
-from jitney.frontend.python.library.broadcasting import NO_OWNER, RARELY, are_equal, array_of
+from jitney.frontend.python.library.arrays import broadcasting, elementwise, fusion
+from jitney.frontend.python.library.arrays.broadcasting import NO_OWNER, RARELY, are_equal, array_of
 from jitney.frontend.python.registry import compiled, emitter, intrinsic, shared
 from jitney.frontend.python.rules import arrays, elements
 from jitney.frontend.python.rules.numbers.conversions import cast, is_numeric

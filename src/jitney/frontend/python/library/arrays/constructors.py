@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from jitney.frontend.python import iteration, operators
-from jitney.frontend.python.library import broadcasting, fusion
-from jitney.frontend.python.library.elementwise import order_of
+from jitney.frontend.python.library.arrays import broadcasting, fusion
+from jitney.frontend.python.library.arrays.elementwise import order_of
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules import elements
 from jitney.frontend.python.rules.creation import as_dtype, new_array

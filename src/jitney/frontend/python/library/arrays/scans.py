@@ -5,10 +5,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from jitney.frontend.python.library import broadcasting, fusion
-from jitney.frontend.python.library.broadcasting import array_of, for_axis
-from jitney.frontend.python.library.reductions import accumulator_type
-from jitney.frontend.python.library.shapes import on_arrays
+from jitney.frontend.python.library.arrays import broadcasting, fusion
+from jitney.frontend.python.library.arrays.broadcasting import array_of, for_axis
+from jitney.frontend.python.library.arrays.reductions import accumulator_type
+from jitney.frontend.python.library.arrays.shapes import on_arrays
 from jitney.frontend.python.registry import routine
 from jitney.frontend.python.rules import elements, ufuncs
 from jitney.frontend.python.rules.creation import new_array

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from jitney.frontend.python import iteration, operators
-from jitney.frontend.python.library import broadcasting, fusion
-from jitney.frontend.python.library.broadcasting import array_of, for_axis
-from jitney.frontend.python.library.shapes import with_new_axis
+from jitney.frontend.python.library.arrays import broadcasting, fusion
+from jitney.frontend.python.library.arrays.broadcasting import array_of, for_axis
+from jitney.frontend.python.library.arrays.shapes import with_new_axis
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules.creation import new_array
 from jitney.frontend.python.rules.numbers.conversions import promote

@@ -15,8 +15,8 @@ from __future__ import annotations
 from jitney.engine.calls import records as r
 from jitney.engine.calls.writer import NULL, Writer, declare, int32, outside, word
 from jitney.frontend.python.runtime import threads as p
-from jitney.frontend.python.runtime.blocks import link
-from jitney.frontend.python.runtime.polling import block_signals
+from jitney.frontend.python.runtime.native.blocks import link
+from jitney.frontend.python.runtime.native.polling import block_signals
 from jitney.ir import ops
 from jitney.ir.types import I32, I64, PTR, VOID
 

@@ -10,8 +10,8 @@ from __future__ import annotations
 from functools import partial
 
 from jitney.frontend.python import iteration
-from jitney.frontend.python.library import broadcasting, fusion, stores
-from jitney.frontend.python.library.broadcasting import ONE, ZERO, array_of, view_of
+from jitney.frontend.python.library.arrays import broadcasting, fusion, stores
+from jitney.frontend.python.library.arrays.broadcasting import ONE, ZERO, array_of, view_of
 from jitney.frontend.python.lowering.expressions import make_slice
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import arrays, elements

@@ -6,9 +6,9 @@ from __future__ import annotations
 import numpy as np
 
 from jitney.frontend.python import operators
-from jitney.frontend.python.library import broadcasting, fusion, orderings
-from jitney.frontend.python.library.broadcasting import array_of, for_axis
-from jitney.frontend.python.library.shapes import on_arrays
+from jitney.frontend.python.library.arrays import broadcasting, fusion, orderings
+from jitney.frontend.python.library.arrays.broadcasting import array_of, for_axis
+from jitney.frontend.python.library.arrays.shapes import on_arrays
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules import elements, ufuncs
 from jitney.frontend.python.rules.creation import new_array

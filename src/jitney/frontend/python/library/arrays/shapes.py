@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from jitney.frontend.python import operators
-from jitney.frontend.python.library import broadcasting, fusion
-from jitney.frontend.python.library.broadcasting import ONE, ZERO, array_of, for_axis, product, view_of
-from jitney.frontend.python.library.elementwise import order_of
+from jitney.frontend.python.library.arrays import broadcasting, fusion
+from jitney.frontend.python.library.arrays.broadcasting import ONE, ZERO, array_of, for_axis, product, view_of
+from jitney.frontend.python.library.arrays.elementwise import order_of
 from jitney.frontend.python.lowering.expressions import make_slice
 from jitney.frontend.python.registry import Entry, attribute, emitter
 from jitney.frontend.python.rules import arrays, elements

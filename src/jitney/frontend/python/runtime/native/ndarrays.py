@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from jitney.engine.calls import records as r
 from jitney.engine.calls.writer import NULL, Writer, outside
-from jitney.frontend.python.runtime.blocks import header_of, unlink
+from jitney.frontend.python.runtime.native.blocks import header_of, unlink
 from jitney.ir.types import I8, I32, I64, PTR, VOID
 
 TYPE_CHECKING = False

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from jitney.frontend.python.library import broadcasting, fusion
-from jitney.frontend.python.library.reductions import NO, keys, total
+from jitney.frontend.python.library.arrays import broadcasting, fusion
+from jitney.frontend.python.library.arrays.reductions import NO, keys, total
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules.numbers import arithmetic
 from jitney.frontend.python.rules.numbers.conversions import cast

@@ -5,8 +5,8 @@ from __future__ import annotations
 import builtins
 from functools import partial
 
-from jitney.frontend.python.library import fusion
-from jitney.frontend.python.library.fusion import computed, elementwise, is_array, is_array_like
+from jitney.frontend.python.library.arrays import fusion
+from jitney.frontend.python.library.arrays.fusion import computed, elementwise, is_array, is_array_like
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import ufuncs
 from jitney.frontend.python.rules.creation import as_dtype
@@ -74,7 +74,7 @@ def deliver(cx: Context, result: Typed, out: Typed) -> Typed:
     """A result, or the `out` argument with the result stored in it."""
     if out.type is NONE:
         return result
-    from jitney.frontend.python.library.stores import store_result
+    from jitney.frontend.python.library.arrays.stores import store_result
 
     return cx.split(
         cx.force(out), lambda target: result if target.type is NONE else store_result(cx, target, result)
