@@ -6,9 +6,9 @@ from itertools import pairwise
 import pytest
 
 from jitney.ir import I64, Builder, Module
-from jitney.ir.dominators import dominators
+from jitney.ir.dominators import dominators, reverse_postorder
 from jitney.ir.edit import remove_unreachable, split_edge
-from jitney.ir.liveness import liveness
+from jitney.ir.liveness import solve
 from jitney.ir.loops import loops
 
 
@@ -53,8 +53,16 @@ def test_random_graphs(seeds):
         assert {loop.header: set(loop.blocks) for loop in loops(function).all} == bodies
         for block in blocks:
             assert loops(function).depth(block) == sum(block in body for body in bodies.values())
-            switches = any(other.succs for other in reached(block))
-            assert (function.params[0] in liveness(function).live_in[block]) == switches
+
+
+def test_a_value_is_live_where_a_path_leads_to_a_use_and_passes_no_definition():
+    for function in map(random_function, range(100)):
+        order = reverse_postorder(function)
+        home, user = order[len(order) // 3], order[-1]
+        defined = {block: {"x"} if block is home else set() for block in order}
+        live_in = {block: {"x"} if block is user and block is not home else set() for block in order}
+        solve(order, defined, live_in, {block: set() for block in order})
+        assert {block for block in order if live_in[block]} == reached(user, home, "preds")
 
 
 def test_analyses_last_until_an_edge_changes():

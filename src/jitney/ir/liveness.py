@@ -1,20 +1,14 @@
 """Which values are live where, by backward data flow over sets.
 
-`solve` knows nothing of what a block or a value is, so the register allocator uses it too.
+`solve` knows nothing of what a block or a value is, so it serves machine code as well as the IR.
 """
 
 from __future__ import annotations
-
-from jitney.ir.dominators import reverse_postorder
-from jitney.ir.values import NOWHERE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping, Sequence
     from typing import Any, TypeVar
-
-    from jitney.ir.module import Function
-    from jitney.ir.values import Block, Value
 
     T = TypeVar("T")
 
@@ -40,31 +34,3 @@ def solve(
                     if not needed <= live_out[pred]:
                         live_out[pred] |= needed
                         changed.add(pred)
-
-
-class Liveness:
-    """A block's phis are not live into it; their operands are live out of its predecessors."""
-
-    __slots__ = ("live_in", "live_out")
-
-    def __init__(self, function: Function) -> None:
-        order = reverse_postorder(function)
-        defined = {block: {*block.phis, *block.values} for block in order}
-        self.live_in: dict[Block, set[Value]] = {block: set() for block in order}
-        self.live_out: dict[Block, set[Value]] = {block: set() for block in order}
-        for block in order:
-            read = {arg for value in block.values for arg in value.args if arg.block is not NOWHERE}
-            self.live_in[block] = read - defined[block]
-            for phi in block.phis:
-                for pred, arg in zip(block.preds, phi.args):
-                    if arg.block is not NOWHERE:
-                        self.live_out[pred].add(arg)
-        solve(order, defined, self.live_in, self.live_out)
-
-
-def liveness(function: Function) -> Liveness:
-    """Cached until the flow graph changes or an erased instruction is swept."""
-    found: Liveness | None = function.analyses.get("liveness")
-    if found is None:
-        found = function.analyses["liveness"] = Liveness(function)
-    return found

@@ -163,7 +163,6 @@ class Function(Global):
         for block in self.blocks:
             if block.has_dead:
                 block.has_dead = False
-                self.analyses.pop("liveness", None)
                 block.values = [value for value in block.values if value.op is not dead]
                 if block.phis:
                     block.phis = [phi for phi in block.phis if phi.op is not dead]

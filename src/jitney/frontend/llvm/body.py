@@ -7,8 +7,9 @@ the operands of phis in the order of the predecessors, drops unreachable blocks 
 from __future__ import annotations
 
 from jitney.errors import CompileError, VerifyError
-from jitney.frontend.llvm import constants, intrinsics
+from jitney.frontend.llvm import constants
 from jitney.frontend.llvm.contraction import keep_roundings
+from jitney.frontend.llvm.intrinsics.common import expand_intrinsic
 from jitney.frontend.llvm.operations import Operations
 from jitney.frontend.llvm.types import storable, vector
 from jitney.ir import ops
@@ -173,7 +174,7 @@ class Body(Operations):
         """A call. Constants among `args` are operands already, and the callee is as it was read."""
         flags = prototype.flags(flags)
         if callee.op is constants.INTRINSIC_NAME:
-            return intrinsics.expand(self, callee.aux, result, args, flags | callee.flags, prototype)
+            return expand_intrinsic(self, callee.aux, result, args, flags | callee.flags, prototype)
         prototype.check_supported()
         if callee.op is constants.ASSEMBLY:
             template, constraints, intel, side_effects = callee.aux

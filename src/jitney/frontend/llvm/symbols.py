@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jitney.errors import CompileError, ParseError
 from jitney.frontend.llvm import constants, iostreams, limits
-from jitney.frontend.llvm.intrinsics import is_intrinsic
+from jitney.frontend.llvm.intrinsics.common import is_intrinsic
 from jitney.frontend.llvm.types import Aggregates, storable
 from jitney.ir import flags, ops
 from jitney.ir.attributes import Signature

@@ -13,7 +13,7 @@ from jitney.frontend.llvm.bitcode.tables import AttributeLists, Types
 from jitney.frontend.llvm.bitcode.values import CASTS, COMPARISONS, CONSTANTS_BLOCK, Values, binary_op
 from jitney.frontend.llvm.body import ATOMIC_UPDATES, ORDERINGS, Body, unsupported_instruction
 from jitney.frontend.llvm.constants import INTRINSIC_NAME, metadata_operand
-from jitney.frontend.llvm.intrinsics import CONSTRAINED
+from jitney.frontend.llvm.intrinsics.common import CONSTRAINED
 from jitney.frontend.llvm.metadata import Metadata
 from jitney.frontend.llvm.types import METADATA, storable
 from jitney.ir import flags, ops

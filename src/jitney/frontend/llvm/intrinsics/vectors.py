@@ -1,4 +1,4 @@
-"""The rarer intrinsics on vectors, as shuffles, reductions and gathers. `intrinsics.py` explains the rows."""
+"""The rarer intrinsics on vectors, as shuffles, reductions and gathers."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from jitney.ir.values import constant, signed_constant, undef
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.frontend.llvm.body import Body
-    from jitney.frontend.llvm.intrinsics import Call, Expander
+    from jitney.frontend.llvm.intrinsics.common import Call, Expander
     from jitney.ir.types import Type
     from jitney.ir.values import Value
 

@@ -6,7 +6,7 @@ can then neither work it out ahead of time, nor drop it, nor move it past a call
 
 from __future__ import annotations
 
-from jitney.frontend.llvm import intrinsics
+from jitney.frontend.llvm.intrinsics.common import CONSTRAINED, Call, expand_intrinsic
 from jitney.frontend.llvm.operations import BINARY, CASTS
 from jitney.frontend.llvm.types import METADATA
 from jitney.ir import ops
@@ -24,8 +24,8 @@ def hidden(body: Body, value: Value) -> Value:
     return body.load(value.type, slot, None, VOLATILE)
 
 
-def expand_constrained(body: Body, call: intrinsics.Call) -> Value | None:
-    name = call.name.removeprefix(intrinsics.CONSTRAINED)
+def expand_constrained(body: Body, call: Call) -> Value | None:
+    name = call.name.removeprefix(CONSTRAINED)
     word = name.partition(".")[0]
     args = [hidden(body, arg) for arg in call.args if arg.type is not METADATA]
     words = [arg.aux for arg in call.args if arg.type is METADATA]
@@ -36,7 +36,7 @@ def expand_constrained(body: Body, call: intrinsics.Call) -> Value | None:
     elif word in ("fcmp", "fcmps") and words:
         result = body.emit(ops.FCMP, call.result, args, words[0])
     elif word != "experimental":
-        result = intrinsics.expand(body, f"llvm.{name}", call.result, args, 0, call.prototype)
+        result = expand_intrinsic(body, f"llvm.{name}", call.result, args, 0, call.prototype)
     else:
         return None
     return hidden(body, result) if result.type.bits else None

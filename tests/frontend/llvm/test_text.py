@@ -45,7 +45,7 @@ def test_idioms_become_single_operations():
 
 
 def test_facts_for_the_optimizer_are_kept():
-    module = jitney.load(ROOT / "tests/llvm/everything.ll")
+    module = jitney.load(ROOT / "tests/frontend/llvm/everything.ll")
     load = next(v for v in module.globals["addresses"].blocks[0].values if v.op is ops.LOAD)
     tag = load.aux.tag
     assert (tag.base.name, tag.scalar.name, tag.offset, load.flags) == (

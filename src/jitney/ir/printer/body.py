@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import Counter
 
-from jitney.ir import flags, managed_text, ops
+from jitney.ir import flags, ops
 from jitney.ir.module import Global, Label
-from jitney.ir.spelling import (
+from jitney.ir.printer import managed
+from jitney.ir.printer.spelling import (
     constant_text,
     convention,
     function_attributes,
@@ -207,9 +208,9 @@ class FunctionPrinter:
         return f"{op.name}{operation_flags(value)} {self.typed(*value.args)}".rstrip()
 
     def _managed(self, value: Value) -> str:
-        name = managed_text.function_name(value)
+        name = managed.function_name(value)
         if name not in self.needs.definitions:
-            self.needs.definitions[name] = managed_text.definition(value, self.needs.declarations)
+            self.needs.definitions[name] = managed.definition(value, self.needs.declarations)
         text = f"call{operation_flags(value)} {value.type} @{name}({self.typed(*value.args)})"
         if value.op is ops.CHECK and value.aux:
             return f'{text} "check"={quoted(value.aux)}'

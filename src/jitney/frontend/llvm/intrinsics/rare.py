@@ -1,10 +1,10 @@
-"""Rarer intrinsics, spelled out in the operations that the IR has. `intrinsics.py` explains the rows."""
+"""Rarer intrinsics, spelled out in the operations that the IR has."""
 
 from __future__ import annotations
 
-from jitney.frontend.llvm.intrinsics import CONSTRAINED
-from jitney.frontend.llvm.strict_floats import expand_constrained, hidden
-from jitney.frontend.llvm.vector_expansions import VECTOR_EXPANSIONS
+from jitney.frontend.llvm.intrinsics.common import CONSTRAINED
+from jitney.frontend.llvm.intrinsics.strict_floats import expand_constrained, hidden
+from jitney.frontend.llvm.intrinsics.vectors import VECTOR_EXPANSIONS
 from jitney.ir import ops
 from jitney.ir.attributes import Signature
 from jitney.ir.flags import NO_RETURN, NO_UNWIND, RETURNS_TWICE, VOLATILE, WILL_RETURN
@@ -15,7 +15,7 @@ from jitney.ir.values import constant
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.frontend.llvm.body import Body
-    from jitney.frontend.llvm.intrinsics import Call, Expander
+    from jitney.frontend.llvm.intrinsics.common import Call, Expander
     from jitney.ir.types import Type
     from jitney.ir.values import Value
 

@@ -6,7 +6,7 @@ jitney's own reader skips them, and turns the calls back into operations.
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.ir.spelling import constant_text, mangled
+from jitney.ir.printer.spelling import constant_text, mangled
 from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, I1, X86_FP80, integer
 from jitney.ir.values import constant
 

@@ -10,7 +10,7 @@ from jitney.ir.verifier import verify_module
 from tests.support.oracles import ROOT, run_jitney, run_tool
 
 CASES = ROOT / "tests/cases/llvm"
-EVERYTHING = ROOT / "tests/llvm/everything.ll"
+EVERYTHING = ROOT / "tests/frontend/llvm/everything.ll"
 
 
 def check_both_forms(text, bitcode):
@@ -80,7 +80,7 @@ def test_bitcode_cut_anywhere():
 @pytest.mark.x86_host
 @pytest.mark.parametrize("flags", ["-O0 -S", "-O2 -c"])
 def test_rare_features_of_c(flags, tmp_path):
-    source = ROOT / "tests/llvm/rare_features.c"
+    source = ROOT / "tests/frontend/llvm/rare_features.c"
     run_tool("clang-19", source, "-lm", "-o", tmp_path / "native")
     module = run_tool("clang-19", *flags.split(), "-emit-llvm", source, "-o", "-")
     assert run_jitney("run", "-", stdin=module).stdout == run_tool(tmp_path / "native")

@@ -1,9 +1,4 @@
-"""Calls to `@llvm.*` and `@jitney.*`, which become operations, a few instructions, or nothing.
-
-Each row gives a name, less its type suffixes, and the kinds of its result and arguments: i for integers,
-f for floats, p for pointers (each may be a vector), c for an integer constant, V for a vector, v for void,
-and ? for any. A final * allows more arguments.
-"""
+"""The intrinsics that most modules use, and the way from a name to its row."""
 
 from __future__ import annotations
 
@@ -227,14 +222,16 @@ def _has_shape(shape: str, result: Type, args: list[Value]) -> bool:
     return _KINDS[shape[0]](result)
 
 
-def expand(body: Body, name: str, result: Type, args: list[Value], flags: int, prototype: Prototype) -> Value:
+def expand_intrinsic(
+    body: Body, name: str, result: Type, args: list[Value], flags: int, prototype: Prototype
+) -> Value:
     call = Call(name, result, args, flags, prototype)
     if name.startswith(_TARGET_PREFIXES):
         return _left_to_target(body, call)
     stem = CONSTRAINED if name.startswith(CONSTRAINED) else _stem(name)
     row = _TABLE.get(stem)
     if row is None:
-        from jitney.frontend.llvm.expansions import EXPANSIONS
+        from jitney.frontend.llvm.intrinsics.rare import EXPANSIONS
 
         row = EXPANSIONS.get(stem)
     if row is None:

@@ -1,13 +1,13 @@
 """Prints the IR as LLVM 19 text, which LLVM's tools accept and jitney's reader turns back into the same IR.
 
-This file prints modules and their data; `print_body.py` prints functions.
+This file prints modules and their data; `body.py` prints functions.
 """
 
 from __future__ import annotations
 
 from jitney.ir.module import Alias, Function, Variable
-from jitney.ir.print_body import FunctionPrinter, Needs, declaration, placement, qualifiers
-from jitney.ir.spelling import constant_text, identifier, quoted
+from jitney.ir.printer.body import FunctionPrinter, Needs, declaration, placement, qualifiers
+from jitney.ir.printer.spelling import constant_text, identifier, quoted
 from jitney.ir.types import I8
 
 TYPE_CHECKING = False
