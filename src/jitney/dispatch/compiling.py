@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from jitney import targets
 from jitney.dispatch.guards import MISSING, ArrayGuard, Guard, function_guards
-from jitney.engine.compiler import PausedCollector
 from jitney.frontend.python import compiler, source
 from jitney.frontend.python.runtime.counts import cancel_counts
 from jitney.frontend.python.runtime.entry import Entry
@@ -62,9 +61,8 @@ def compile_call(
     function: FunctionType, types: tuple[PyType, ...], settings: Settings
 ) -> tuple[Compiled, Guards]:
     """Compile a function to be called through a gate."""
-    with PausedCollector():
-        program = translate(function, types, settings)
-        entry = Entry(program, types, settings.nogil)
-        compiled, guards = compile_program(program, settings.level)
+    program = translate(function, types, settings)
+    entry = Entry(program, types, settings.nogil)
+    compiled, guards = compile_program(program, settings.level)
     compiled.views, compiled.packing = entry.views, entry.packing
     return compiled, guards

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from jitney.collector import PausedCollector
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Collection, Mapping, Sequence
@@ -70,9 +72,10 @@ def jit(function: Any = None, /, **options: Any) -> Any:
         plain = plain_function(plain)
         if is_disabled():
             return plain
-        from jitney.dispatch.dispatcher import Dispatcher
+        with PausedCollector():
+            from jitney.dispatch.dispatcher import Dispatcher
 
-        return Dispatcher(plain, settings)
+            return Dispatcher(plain, settings)
 
     return decorate(function) if is_bare else decorate
 

@@ -6,6 +6,7 @@ here is the slow path, which binds and types the arguments, finds or makes a ver
 
 from __future__ import annotations
 
+from jitney.collector import PausedCollector
 from jitney.dispatch import binding
 from jitney.dispatch.guards import function_guards, plan_guards
 from jitney.dispatch.version import Version
@@ -134,7 +135,7 @@ class Dispatcher(Gate, Generic[P, R], method=True):
     def _version(self, types: tuple[PyType, ...]) -> Version:
         found = self._current_version(types)
         if found is None:
-            with LOCK:
+            with LOCK, PausedCollector():
                 found = self._current_version(types) or self._new_version(types)
         return found
 

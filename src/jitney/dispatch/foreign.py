@@ -6,10 +6,10 @@ globals keep the values that they had when the code was compiled.
 
 from __future__ import annotations
 
+from jitney.collector import PausedCollector
 from jitney.dispatch.compiling import compile_program, refusal
 from jitney.dispatch.signatures import with_result
 from jitney.engine.calls.writer import Writer, outside, word
-from jitney.engine.compiler import PausedCollector
 from jitney.frontend.python import compiler, types
 from jitney.frontend.python.runtime.unit import Unit
 from jitney.ir.types import PTR, VOID
@@ -54,10 +54,9 @@ def link(
     """The address of the program's `jitney.entry`. `purpose` must tell it from all other programs of the function."""
 
     def compile() -> tuple[Compiled, Guards]:
-        with PausedCollector():
-            return compile_program(make_program(), settings.level)
+        return compile_program(make_program(), settings.level)
 
-    with LOCK:
+    with LOCK, PausedCollector():
         store = settings.open_store()
         if store is None:
             compiled, _ = compile()

@@ -6,8 +6,8 @@ Nothing is kept for this while compiling. The function is compiled again, which 
 from __future__ import annotations
 
 from jitney import targets
+from jitney.collector import PausedCollector
 from jitney.dispatch.compiling import translate
-from jitney.engine.compiler import PausedCollector
 from jitney.errors import Error
 from jitney.ir import ops
 from jitney.ir.module import Module

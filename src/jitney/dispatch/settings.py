@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from jitney.frontend.python.options import Options
-from jitney.ir import flags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,10 +12,6 @@ if TYPE_CHECKING:
     from jitney.dispatch.signatures import Signature
     from jitney.engine.cache import Store
 
-_FAST_MATH = {
-    "fast": flags.FAST, "nnan": flags.NO_NANS, "ninf": flags.NO_INFINITIES, "nsz": flags.NO_SIGNED_ZEROS,
-    "arcp": flags.RECIPROCAL, "contract": flags.CONTRACT, "afn": flags.APPROXIMATE, "reassoc": flags.REASSOCIATE,
-}  # fmt: skip
 _SWITCHES = ("wrap", "cache", "nogil", "parallel", "synchronized")
 _KNOWN = (*_SWITCHES, "fastmath", "boundscheck", "opt", "error_model", "inline", "locals")
 # Numba's, with nothing to choose here
@@ -75,12 +70,22 @@ def _choice(given: Mapping[str, Any], name: str, *allowed: object) -> Any:
 
 
 def _fast_math(value: Any) -> int:
-    if value is None or isinstance(value, int):
-        return flags.FAST if value else 0
+    """The IR's flags for a switch, one name, a set of names, or a dict from names to switches."""
+    if not value:
+        return 0
+    from jitney.ir import flags
+
+    if isinstance(value, int):
+        return flags.FAST
+    known = {
+        "fast": flags.FAST, "nnan": flags.NO_NANS, "ninf": flags.NO_INFINITIES, "nsz": flags.NO_SIGNED_ZEROS,
+        "arcp": flags.RECIPROCAL, "contract": flags.CONTRACT, "afn": flags.APPROXIMATE,
+        "reassoc": flags.REASSOCIATE,
+    }  # fmt: skip
     bits = 0
     for name in [value] if isinstance(value, str) else value:
-        if name not in _FAST_MATH:
-            raise ValueError(f"{name!r} is not a fastmath flag; they are {', '.join(_FAST_MATH)}")
+        if name not in known:
+            raise ValueError(f"{name!r} is not a fastmath flag; they are {', '.join(known)}")
         if not isinstance(value, dict) or value[name]:
-            bits |= _FAST_MATH[name]
+            bits |= known[name]
     return bits

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import gc
-
+from jitney.collector import PausedCollector
 from jitney.ir.module import Function
 from jitney.opt.driver import Optimizer
 from jitney.targets.compile import compile_object, machine_for
@@ -15,18 +14,6 @@ if TYPE_CHECKING:
     from jitney.ir.module import Global, Module
     from jitney.machine import Machine
     from jitney.object.model import ObjectFile
-
-
-class PausedCollector:
-    """The IR is full of cycles, which the garbage collector would scan again and again as it grows."""
-
-    def __enter__(self) -> None:
-        self.was_enabled = gc.isenabled()
-        gc.disable()
-
-    def __exit__(self, *error: object) -> None:
-        if self.was_enabled:
-            gc.enable()
 
 
 def compile_definitions(
