@@ -12,7 +12,6 @@ import sys
 from _blake2 import blake2b  # `hashlib` would load OpenSSL first
 
 import jitney
-from jitney.files import replace_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -115,6 +114,8 @@ class FolderCache:
             return None
 
     def put(self, key: str, data: bytes) -> None:
+        from jitney.files import replace_file
+
         try:
             os.makedirs(self.folder, mode=0o700, exist_ok=True)
             replace_file(self._path(key), seal(key, data))

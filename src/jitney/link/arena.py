@@ -12,7 +12,7 @@ pages are private, a forked child simply has its own.
 from __future__ import annotations
 
 import ctypes
-from bisect import bisect_left, insort
+from _bisect import bisect_left, insort_right  # `bisect` only adds a file to load
 from ctypes import c_int, c_size_t, c_ssize_t
 
 from jitney import libc
@@ -142,7 +142,7 @@ class Zone:
 
     def _add_hole(self, start: int, end: int) -> None:
         if start < end:
-            insort(self._holes, (end - start, start))
+            insort_right(self._holes, (end - start, start))
             self._hole_ends[start] = end
             self._hole_starts[end] = start
 

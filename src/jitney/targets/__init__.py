@@ -15,7 +15,6 @@ import os
 import sys
 
 from jitney.errors import CompileError
-from jitney.targets.features import changed, features_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,7 +90,12 @@ def machine(triple: str | None = None, cpu: str | None = None) -> Machine:
         if name == "native" and arch != _supported_host():
             raise CompileError(f"there is no native {arch} processor here", hint="name one with --mcpu")
         table = part(arch, "cpu")
-        features = table.host_features() if name == "native" else features_of(name, table.PROCESSORS, arch)
+        if name == "native":
+            features = table.host_features()
+        else:
+            from jitney.targets.features import features_of
+
+            features = features_of(name, table.PROCESSORS, arch)
         found = _machines[triple, cpu] = table.describe(name, features)
     return found
 
@@ -99,6 +103,8 @@ def machine(triple: str | None = None, cpu: str | None = None) -> Machine:
 def with_features(base: Machine, changes: str) -> Machine:
     """`base` with features switched as in LLVM's "target-features": `+avx2,-bmi`."""
     if (base, changes) not in _variants:
+        from jitney.targets.features import changed
+
         table = part(base.arch, "cpu")
         features = changed(base.features, changes, table.NEEDS)
         _variants[base, changes] = base if features == base.features else table.describe(base.cpu, features)

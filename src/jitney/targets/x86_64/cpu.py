@@ -7,7 +7,6 @@ says that the operating system saves their registers (Intel SDM volume 1, sectio
 from __future__ import annotations
 
 from jitney.machine import Machine
-from jitney.targets.features import changed
 
 # A processor is another processor, then more features.
 PROCESSORS = {
@@ -104,10 +103,16 @@ def host_features() -> set[str]:
     if "sse4.2" in features:
         features.add("crc32")
     if saved_state & _YMM_STATE != _YMM_STATE:
-        return changed(features, "-avx", NEEDS)
-    if saved_state & _ZMM_STATE != _ZMM_STATE:
-        return changed(features, "-avx512f", NEEDS)
+        return _without(features, "avx")
+    if saved_state & _ZMM_STATE != _ZMM_STATE and any(name.startswith("avx512") for name in features):
+        return _without(features, "avx512f")
     return features
+
+
+def _without(features: set[str], name: str) -> set[str]:
+    from jitney.targets.features import changed
+
+    return changed(features, f"-{name}", NEEDS)
 
 
 def code_changed() -> None:

@@ -21,7 +21,6 @@ from jitney.targets.linking import (
     no_field,
     word,
 )
-from jitney.targets.x86_64.stubs import far_jump
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,6 +99,8 @@ def reach_data(shortfall: Shortfall) -> bool:
 
 def _far_load(prefix: int, register: int, shortfall: Shortfall) -> bytes:
     """Code that stands in for `mov register, [symbol]`, and jumps back."""
+    from jitney.targets.x86_64.stubs import far_jump
+
     is_high = bool(prefix & _REX_R)
     movabs = bytes([_REX_W | is_high, 0xB8 | register]) + word(shortfall.address)
     load = bytes([prefix | is_high, _MOV, 0x44 | register << 3, 0x20 | register, 0])  # from [register + 0]

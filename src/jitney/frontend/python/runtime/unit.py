@@ -8,7 +8,6 @@ import sys
 from jitney.engine.calls import records as r
 from jitney.engine.calls.routines import field
 from jitney.frontend.python.runtime import symbols
-from jitney.frontend.python.runtime.actions import current
 from jitney.link.linker import Linker
 
 TYPE_CHECKING = False
@@ -74,8 +73,11 @@ class Unit:
         """Tidy up after a call that failed, and make its exception unless it holds one."""
         for offset in self.compiled.views:
             ctypes.pythonapi.Py_DecRef(ctypes.c_size_t(field(call, offset).value))
-        if self.compiled.packing is not None and current.crossing is not None:
-            current.crossing.write_back()
+        if self.compiled.packing is not None:
+            from jitney.frontend.python.runtime.actions import current
+
+            if current.crossing is not None:
+                current.crossing.write_back()
         number, *words = (ctypes.c_int64 * (1 + r.FAILURE_WORDS)).from_address(call + r.CALL_SITE)
         if number == r.HELD:
             return None
