@@ -5,7 +5,6 @@ If the target lacks it, it is expanded into others, and only as a last resort do
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.scalars import expand
 from jitney.codegen.legalize.vectors.conversions import CONVERSIONS, bitcast, convert
 from jitney.codegen.legalize.vectors.registers import require
 from jitney.codegen.legalize.vectors.shuffles import extract_lane, insert_lane, shuffle
@@ -24,6 +23,8 @@ def lower(build: Legalizer, value: Value) -> Value:
 
 
 def expand_or_scatter(build: Legalizer, value: Value) -> Value:
+    from jitney.codegen.legalize.scalars import expand
+
     result = expand(build, value)
     if result is None:
         from jitney.codegen.legalize.vectors.scattered import lane_by_lane

@@ -6,7 +6,6 @@ from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules.numbers.arithmetic import COMPARISONS
 from jitney.frontend.python.rules.numbers.conversions import as_index, is_numeric, may_be_integer
-from jitney.frontend.python.rules.reductions import pick
 from jitney.frontend.python.types import BOOL, INT, NONE, Slice, Tuple, Union, union_of
 from jitney.frontend.python.values import (
     Typed,
@@ -54,6 +53,8 @@ def member_at(cx: Context, items: Sequence[Typed], position: Value) -> Typed:
                 cx.program.module, b"".join([row.to_bytes(layout.size, "little") for row in packed])
             )
             return load(cx.b, type, cx.b.element(table, layout, position))
+    from jitney.frontend.python.rules.reductions import pick
+
     chosen = items[-1]
     for index in reversed(range(len(items) - 1)):
         chosen = pick(cx, cx.b.icmp("eq", position, index), items[index], chosen)

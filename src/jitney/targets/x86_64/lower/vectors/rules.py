@@ -5,7 +5,6 @@ from __future__ import annotations
 from jitney.codegen.legalize.vectors.known import is_zero
 from jitney.codegen.legalize.vectors.registers import BITS_MASK, MASK_BITS, PACK
 from jitney.ir import ops
-from jitney.targets.x86_64.lower.vectors import arithmetic, comparisons, conversions, lanes, shifts
 from jitney.targets.x86_64.lower.vectors.instructions import AVX2, AVX512, SSE2, SSE41, SSSE3, Emitter
 
 TYPE_CHECKING = False
@@ -51,46 +50,42 @@ def lower(build: Legalizer, value: Value) -> Value | None:
         name, _, needs = _INSTRUCTIONS[op].split()[value.type.lane.size.bit_length() - 1].partition("/")
         if name != "-" and (x.level >= _LEVELS[needs] if needs in _LEVELS else x.has(needs)):
             return x(name, value.type, *value.args)
-    rule = _RULES.get(op)
-    return rule(x, value) if rule else None
+    return _rule(_RULES[op])(x, value) if op in _RULES else None
 
 
-def _shuffle(x: Emitter, value: Value) -> Value | None:
-    from jitney.targets.x86_64.lower.vectors.shuffles import shuffle
-
-    return shuffle(x, value)
-
-
-def _access(x: Emitter, value: Value) -> Value | None:
-    from jitney.targets.x86_64.lower.vectors.masked_memory import lower_access
-
-    return lower_access(x, value)
+def _rule(place: str) -> Callable[[Emitter, Value], Value | None]:
+    """Most loops need few of these modules, so each is imported on first use."""
+    module, name = place.split(".")
+    return getattr(__import__(f"{__package__}.{module}", fromlist=[name]), name)  # type: ignore[no-any-return]
 
 
-_RULES: dict[ops.Op, Callable[[Emitter, Value], Value | None]] = {
-    **dict.fromkeys((ops.AND, ops.OR, ops.XOR), arithmetic.logic),
-    **dict.fromkeys((ops.SMUL_HIGH, ops.UMUL_HIGH), arithmetic.multiply_high),
-    **dict.fromkeys((ops.FMA, ops.FMULADD), arithmetic.fused_multiply_add),
-    **dict.fromkeys(arithmetic.ROUNDING_MODES, arithmetic.round_to_integer),
-    **dict.fromkeys((ops.SHL, ops.LSHR, ops.ASHR), shifts.shift),
-    **dict.fromkeys((ops.FSHL, ops.FSHR), shifts.funnel_shift),
-    **dict.fromkeys((ops.ZEXT, ops.SEXT), conversions.extend),
+# The module and the function for each other operation
+_RULES = {
+    **dict.fromkeys((ops.AND, ops.OR, ops.XOR), "arithmetic.logic"),
+    **dict.fromkeys((ops.SMUL_HIGH, ops.UMUL_HIGH), "arithmetic.multiply_high"),
+    **dict.fromkeys((ops.FMA, ops.FMULADD), "arithmetic.fused_multiply_add"),
+    **dict.fromkeys((ops.RINT, ops.FLOOR, ops.CEIL, ops.FTRUNC), "arithmetic.round_to_integer"),
+    **dict.fromkeys((ops.SHL, ops.LSHR, ops.ASHR), "shifts.shift"),
+    **dict.fromkeys((ops.FSHL, ops.FSHR), "shifts.funnel_shift"),
+    **dict.fromkeys((ops.ZEXT, ops.SEXT), "conversions.extend"),
     **dict.fromkeys(
-        (ops.SITOFP, ops.UITOFP, ops.FPTOSI, ops.FPTOUI, ops.FPEXT, ops.FPTRUNC), conversions.convert
+        (ops.SITOFP, ops.UITOFP, ops.FPTOSI, ops.FPTOUI, ops.FPEXT, ops.FPTRUNC), "conversions.convert"
     ),
-    **dict.fromkeys((ops.MASKED_LOAD, ops.MASKED_STORE, ops.GATHER, ops.SCATTER), _access),
-    ops.MUL: arithmetic.multiply,
-    ops.CTPOP: arithmetic.count_ones,
-    ops.BSWAP: shifts.swap_bytes,
-    ops.ICMP: comparisons.compare_integers,
-    ops.FCMP: comparisons.compare_floats,
-    ops.SELECT: comparisons.select,
-    MASK_BITS: comparisons.mask_bits,
-    BITS_MASK: comparisons.bits_mask,
-    ops.TRUNC: conversions.truncate,
-    PACK: conversions.pack,
-    ops.SPLAT: lanes.splat,
-    ops.EXTRACT_LANE: lanes.extract_lane,
-    ops.INSERT_LANE: lanes.insert_lane,
-    ops.SHUFFLE: _shuffle,
+    **dict.fromkeys(
+        (ops.MASKED_LOAD, ops.MASKED_STORE, ops.GATHER, ops.SCATTER), "masked_memory.lower_access"
+    ),
+    ops.MUL: "arithmetic.multiply",
+    ops.CTPOP: "arithmetic.count_ones",
+    ops.BSWAP: "shifts.swap_bytes",
+    ops.ICMP: "comparisons.compare_integers",
+    ops.FCMP: "comparisons.compare_floats",
+    ops.SELECT: "comparisons.select",
+    MASK_BITS: "comparisons.mask_bits",
+    BITS_MASK: "comparisons.bits_mask",
+    ops.TRUNC: "conversions.truncate",
+    PACK: "conversions.pack",
+    ops.SPLAT: "lanes.splat",
+    ops.EXTRACT_LANE: "lanes.extract_lane",
+    ops.INSERT_LANE: "lanes.insert_lane",
+    ops.SHUFFLE: "shuffles.shuffle",
 }
