@@ -13,10 +13,11 @@ _OWN_FUNCTIONS = "library.containers.pointers library.threads"
 FAMILIES = {
     "builtins": _modules(containers="lists dicts sets sorting"),
     "heapq": _modules(containers="heaps"),
+    "math": "library.exact_sum",
     "List": _modules(containers="lists list_methods sorting"),
     "Dict": _modules(containers="tables dicts"),
     "DictView": _modules(containers="dicts"),
-    "Set": _modules(containers="tables sets"),
+    "Set": _modules(containers="tables sets set_order"),
     "Instance": _modules(containers="instances"),
     "Pointer": _modules(containers="pointers"),
     "numpy": _modules(

@@ -164,9 +164,9 @@ class Crossing:
             data = struct.pack("3Q", count, self._new_block(data), count)
         elif not isinstance(type, types.Instance):
             slots = 1 << (count * layouts.SLOTS_PER_ENTRY).bit_length()
-            data = struct.pack(
-                "6Q", count, self._new_block(data), 0, count, self._new_block(bytes(4 * slots)), slots - 1
-            )
+            blocks = self._new_block(data), self._new_block(bytes(4 * slots))
+            history = count or layouts.FORGOTTEN
+            data = struct.pack("7Q", count, blocks[0], 0, count, blocks[1], slots - 1, history)
         ctypes.memmove(pair.block, data, len(data))
         if count and isinstance(type, (types.Dict, types.Set)):
             _FillIndex(routines.address("fill_index"))(pair.block, _format(item).size)

@@ -13,7 +13,10 @@ from jitney.frontend.python import types
 LENGTH, ITEMS, CAPACITY, LIST_SIZE = 0, 8, 16, 24
 ROOM = CAPACITY  # of a table: how many more entries it takes before it is rebuilt
 USED = 24  # entries, counting the deleted ones
-INDEX, INDEX_MASK, TABLE_SIZE = 32, 40, 48
+INDEX, INDEX_MASK, HISTORY, TABLE_SIZE = 32, 40, 48, 56
+
+# The history of a set is one of these, or else its length when it was copied in. See `containers/set_order.py`.
+GROWN, FORGOTTEN = 0, 1 << 62
 
 DELETED = -1  # in the place of a hash; Python never gives this one
 SLOTS_PER_ENTRY = 2  # at least

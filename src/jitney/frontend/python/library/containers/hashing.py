@@ -5,14 +5,17 @@ from __future__ import annotations
 import sys
 
 from jitney.engine.calls.writer import NULL, word
+from jitney.frontend.python.registry import compiled, intrinsic, shared
 from jitney.frontend.python.types import STR, Number, Tuple, Union, is_text
 from jitney.frontend.python.values import integer, members, widen
 from jitney.ir import flags, ops
-from jitney.ir.types import DOUBLE, I64
+from jitney.ir.attributes import Access
+from jitney.ir.types import DOUBLE, I16, I64
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from typing import Any
 
     from jitney.frontend.python.context import Context
     from jitney.frontend.python.values import Typed
@@ -34,9 +37,7 @@ def hash_of(cx: Context, key: Typed) -> Value:
     if isinstance(type, Tuple):
         return _of_tuple(b, [hash_of(cx, member) for member in members(key)])
     if is_text(type):
-        data, length, width = widen(b, key, STR).parts
-        traits = flags.READ_ONLY | flags.WILL_RETURN
-        return cx.runtime.call(b, _HASH_BYTES, I64, data, b.mul(length, width), traits=traits)
+        return _of_text(cx, widen(b, key, STR))
     if not isinstance(type, Number) or type.kind == "c":
         raise cx.refuse(
             f"{type} cannot be a key in compiled code", "use real numbers, strings or tuples of them"
@@ -48,6 +49,51 @@ def hash_of(cx: Context, key: Typed) -> Value:
     cx.require(b.fcmp("ord", part, part), ValueError, message, fatal=True)
     traits = flags.NO_MEMORY | flags.WILL_RETURN
     return cx.runtime.call(b, "_Py_HashDouble", I64, NULL, b.fpext(part, DOUBLE), traits=traits)
+
+
+def _of_bytes(cx: Context, data: Value, size: Value) -> Typed:
+    return integer(
+        cx.runtime.call(cx.b, _HASH_BYTES, I64, data, size, traits=flags.READ_ONLY | flags.WILL_RETURN)
+    )
+
+
+def _of_text(cx: Context, text: Typed) -> Value:
+    data, length, width = text.parts
+    is_narrow = cx.b.icmp("eq", width, 1)
+    return cx.choose(
+        is_narrow, lambda: _of_bytes(cx, data, length), lambda: cx.call(_of_wide_text, text), 0.99
+    ).parts[0]
+
+
+@shared
+@compiled(inline="never")
+def _of_wide_text(text: str) -> Any:
+    """A slice is as wide as the string that it was cut from. CPython's is as narrow as it can be."""
+    bits = 0
+    for character in text:
+        bits |= ord(character)
+    return _with_width(text, 1 if bits < 1 << 8 else 2 if bits < 1 << 16 else 4)
+
+
+@intrinsic
+def _with_width(cx: Context, text: Typed, wanted: Typed) -> Typed:
+    b, (data, length, width), [narrow] = cx.b, text.parts, wanted.parts
+    size = b.mul(length, narrow)
+
+    def repacked() -> Typed:
+        block = cx.allocate(b.add(size, 1))
+
+        def copy(index: Value) -> None:  # two bytes, of which the next character may overwrite one
+            character = b.load(I16, b.ptr_add(data, b.mul(index, width)))
+            b.store(b.ptr_add(block, b.mul(index, narrow)), character, Access(1))
+
+        cx.count(length, copy)
+        code = _of_bytes(cx, block, size)
+        cx.runtime.release(b, block)
+        return code
+
+    is_packed = b.or_(b.icmp("eq", width, narrow), b.icmp("ule", length, 1))
+    return cx.choose(is_packed, lambda: _of_bytes(cx, data, size), repacked)
 
 
 def _of_integer(b: Builder, value: Value, is_signed: bool) -> Value:

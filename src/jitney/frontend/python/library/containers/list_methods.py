@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from jitney.frontend.python import operators
 from jitney.frontend.python.library.containers import lists, storage
 from jitney.frontend.python.library.containers.lists import empty_like, item_of, make_room, peek, poke
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
     from jitney.frontend.python.context import Context
 
+_NAMES_WHAT_IS_MISSING = sys.version_info < (3, 14)
 _ORDERS = ("<", "<=", ">", ">=")
 
 
@@ -199,7 +202,9 @@ def contains(items: Any, wanted: Any) -> bool:
 def index(items: Any, wanted: Any, start: int = 0, stop: int = INT_MAX, /) -> int:
     position = _find(items, wanted, _span(len(items), start, stop, None))
     if position < 0:
-        raise ValueError(f"{wanted!r} is not in list")
+        if _NAMES_WHAT_IS_MISSING:
+            raise ValueError(f"{wanted!r} is not in list")
+        raise ValueError("list.index(x): x not in list")
     return position
 
 
@@ -236,6 +241,13 @@ def _repeat_into(items: Any, source: Any, times: int) -> None:
         for _ in range(times):
             for position in range(count):
                 items.append(peek(source, position))
+
+
+def _repeat_in_place(items: Any, times: int) -> None:
+    if times > 0:
+        _repeat_into(items, items, times - 1)
+    else:
+        items.clear()
 
 
 def _first_difference(left: Any, right: Any) -> int:
@@ -295,9 +307,5 @@ def inplace(cx: Context, items: Typed, other: Typed, op: str) -> Any:
     if times is None:
         return NotImplemented
     will_change(cx, items)
-    cx.choose(
-        cx.b.icmp("sgt", times, 0),
-        lambda: cx.call(_repeat_into, items, items, integer(cx.b.sub(times, 1))) and None,
-        lambda: storage.clear(cx, items),
-    )
+    cx.call(_repeat_in_place, items, integer(times))
     return items

@@ -1,14 +1,14 @@
-"""Sets. CPython yields their members in an order that follows from its table, and ours is another table,
-so nothing that could show the order is compiled: use `sorted`."""
+"""Sets. Their operations take members in any order; `set_order.py` is for the loops that show it."""
 
 from __future__ import annotations
 
 from jitney.frontend.python import iteration
-from jitney.frontend.python.library.containers import storage, tables
+from jitney.frontend.python.library.containers import set_order, storage, tables
 from jitney.frontend.python.library.containers.storage import will_change
 from jitney.frontend.python.library.containers.tables import KEY, is_found
 from jitney.frontend.python.registry import emitter, intrinsic
-from jitney.frontend.python.types import Set, set_type, union_of
+from jitney.frontend.python.rules.reductions import in_any_order
+from jitney.frontend.python.types import Dict, Set, set_type, union_of
 from jitney.frontend.python.values import Typed
 
 TYPE_CHECKING = False
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.frontend.python.context import Context
+    from jitney.ir.values import Value
 
 
 @emitter("Set.__any_order__")
@@ -24,19 +25,12 @@ def open_members(cx: Context, members: Typed) -> iteration.Cursor:
     return tables.cursor(cx, members, lambda entry: tables.read_member(cx, members, entry, KEY))
 
 
-def in_any_order(iterable: Typed) -> Typed:
-    """For a consumer that gives the same result whatever the order."""
-    is_set = isinstance(iterable.type, Set)
-    return iteration.iterator("the members of a set", open_members, iterable) if is_set else iterable
-
-
 _members = intrinsic(lambda cx, members: in_any_order(members))
 
 
-@emitter("Set.__iter__", "Set.pop")
-def refuse_order(cx: Context, members: Typed) -> None:
-    hint = "use sorted(...), or a dict, which keeps its order"
-    raise cx.refuse("a set would not give its members in CPython's order", hint)
+@emitter("Set.pop")
+def refuse_pop(cx: Context, members: Typed) -> None:
+    raise cx.refuse("a set would not pop the member that CPython's does", "use a list, or a dict's popitem")
 
 
 @emitter("Set.__new__", unions=True)
@@ -45,20 +39,24 @@ def display(cx: Context, *listed: Typed) -> Typed:
     members = storage.create(cx, cx.settled(set_type(item)))
     for value in listed:
         _add(cx, members, value)
+    if len(listed) > 1:  # CPython may copy these from a constant
+        set_order.forget(cx, members)
     return members
 
 
-def _for_each(cx: Context, iterable: Typed, action: Callable[[Typed], object]) -> None:
+def _add_all(cx: Context, members: Typed, iterable: Typed) -> None:
     with cx.pinning():
-        iteration.each(cx, in_any_order(iterable), action)
+        iteration.each(cx, in_any_order(iterable), lambda value: _add(cx, members, value))
+    if isinstance(iterable.type, (Set, Dict)):  # for which CPython makes room first
+        set_order.forget(cx, members)
 
 
 @emitter("builtins.set", "Set.copy")
 def collect(cx: Context, iterable: Typed | None = None, /) -> Typed:
-    is_copy = iterable is not None and isinstance(iterable.type, Set)
-    members = storage.create(cx, storage.type_of(iterable)) if iterable and is_copy else display(cx)
-    if iterable is not None:
-        _for_each(cx, iterable, lambda value: _add(cx, members, value))
+    if iterable is None:
+        return display(cx)
+    members = storage.create(cx, iterable.type) if isinstance(iterable.type, Set) else display(cx)
+    _add_all(cx, members, iterable)
     return members
 
 
@@ -74,11 +72,23 @@ def add(cx: Context, members: Typed, value: Typed, /) -> None:
     _add(cx, members, value)
 
 
+@emitter("Set.update")
+def update(cx: Context, members: Typed, /, *others: Typed) -> None:
+    will_change(cx, members)
+    for other in others:
+        _add_all(cx, members, other)
+
+
+def _take_out(cx: Context, members: Typed, entry: Value) -> None:
+    tables.take_entry(cx, members, entry)
+    set_order.forget(cx, members)
+
+
 @emitter("Set.discard")
 def discard(cx: Context, members: Typed, value: Typed, /) -> None:
     will_change(cx, members)
     entry, _ = tables.find(cx, members, value)
-    cx.choose(is_found(cx, entry), lambda: tables.take_entry(cx, members, entry) and None)  # type: ignore[arg-type, return-value]
+    cx.choose(is_found(cx, entry), lambda: _take_out(cx, members, entry))
 
 
 @emitter("Set.remove")
@@ -86,7 +96,7 @@ def remove(cx: Context, members: Typed, value: Typed, /) -> None:
     will_change(cx, members)
     entry, _ = tables.find(cx, members, value)
     cx.require(is_found(cx, entry), KeyError, value)
-    tables.take_entry(cx, members, entry)
+    _take_out(cx, members, entry)
 
 
 # Two sets
@@ -134,59 +144,68 @@ def _is_subset(left: Any, right: Any) -> bool:
     return True
 
 
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "|": _union,
-    "&": _intersection,
-    "-": _difference,
-    "^": _symmetric_difference,
+def _are_disjoint(left: Any, right: Any) -> bool:
+    for member in _members(right):  # noqa: SIM110
+        if member in left:
+            return False
+    return True
+
+
+_COMBINATIONS = {"|": _union, "&": _intersection, "-": _difference, "^": _symmetric_difference}
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "<=": _is_subset,
     ">=": lambda left, right: _is_subset(right, left),
     "<": lambda left, right: len(left) < len(right) and _is_subset(left, right),
     ">": lambda left, right: len(left) > len(right) and _is_subset(right, left),
     "==": lambda left, right: len(left) == len(right) and _is_subset(left, right),
     "!=": lambda left, right: len(left) != len(right) or not _is_subset(left, right),
-    "isdisjoint": lambda left, right: not _intersection(left, right),
 }
 
 
 @emitter("Set.__binary__")
 def binary(cx: Context, left: Typed, right: Typed, op: str) -> Any:
-    if isinstance(left.type, Set) and isinstance(right.type, Set) and op in _OPERATORS:
-        return cx.call(_OPERATORS[op], left, right)
-    return NotImplemented
+    if not (isinstance(left.type, Set) and isinstance(right.type, Set)):
+        return NotImplemented
+    if op not in _COMBINATIONS:
+        return cx.call(_COMPARISONS[op], left, right) if op in _COMPARISONS else NotImplemented
+    result = cx.call(_COMBINATIONS[op], left, right)
+    set_order.forget(cx, result)
+    return result
 
 
 @emitter("Set.__inplace__")
 def inplace(cx: Context, members: Typed, other: Typed, op: str) -> Any:
-    if not isinstance(other.type, Set) or op not in "|&-^":
+    if not isinstance(other.type, Set) or op not in _COMBINATIONS:
         return NotImplemented
     will_change(cx, members)
     if op != "|":
         other = binary(cx, members, other, op)
         storage.clear(cx, members)
-    _for_each(cx, other, lambda value: _add(cx, members, value))
+    _add_all(cx, members, other)
     return members
 
 
-def _add_methods(name: str, op: str, updating: str = "") -> None:
-    """Methods take any iterable where the operator takes a set."""
+# Methods take any iterable where the operator takes a set.
 
-    def as_set(cx: Context, iterable: Typed) -> Typed:
-        return iterable if isinstance(iterable.type, Set) else collect(cx, iterable)
 
+def _as_set(cx: Context, iterable: Typed) -> Typed:
+    return iterable if isinstance(iterable.type, Set) else collect(cx, iterable)
+
+
+def _register_method(name: str, action: Callable[[Context, Typed, Typed, str], Any], op: str) -> None:
     @emitter(f"Set.{name}")
     def method(cx: Context, members: Typed, other: Typed, /) -> Any:
-        return binary(cx, members, as_set(cx, other), op)
-
-    @emitter(*[f"Set.{updating}"] * bool(updating))
-    def update(cx: Context, members: Typed, other: Typed, /) -> None:
-        inplace(cx, members, as_set(cx, other), op)
+        result = action(cx, members, _as_set(cx, other), op)
+        return None if action is inplace else result
 
 
-_add_methods("union", "|", "update")
-_add_methods("intersection", "&", "intersection_update")
-_add_methods("difference", "-", "difference_update")
-_add_methods("symmetric_difference", "^", "symmetric_difference_update")
-_add_methods("issubset", "<=")
-_add_methods("issuperset", ">=")
-_add_methods("isdisjoint", "isdisjoint")
+for _name, _op in (("intersection", "&"), ("difference", "-"), ("symmetric_difference", "^")):
+    _register_method(_name, binary, _op)
+    _register_method(f"{_name}_update", inplace, _op)
+for _name, _op in (("union", "|"), ("issubset", "<="), ("issuperset", ">=")):
+    _register_method(_name, binary, _op)
+
+
+@emitter("Set.isdisjoint")
+def is_disjoint(cx: Context, members: Typed, other: Typed, /) -> Typed:
+    return cx.call(_are_disjoint, members, _as_set(cx, other))

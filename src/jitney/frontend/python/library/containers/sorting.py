@@ -12,6 +12,7 @@ from jitney.frontend.python.library.containers import lists, storage
 from jitney.frontend.python.library.containers.list_methods import reverse_in_place
 from jitney.frontend.python.library.containers.lists import item_of, peek, poke
 from jitney.frontend.python.registry import emitter, intrinsic
+from jitney.frontend.python.rules.reductions import in_any_order
 from jitney.frontend.python.types import NONE, List, Set, Undecided, tuple_type
 from jitney.frontend.python.values import NO_VALUE, Typed, boolean
 
@@ -33,6 +34,8 @@ def _scratch_for(cx: Context, keys: Typed, items: Typed) -> Typed:
 
 @intrinsic
 def _require_order(cx: Context, key: Typed) -> None:
+    if isinstance(key.type, Set):
+        raise cx.refuse("sets have no proper order to be sorted by", "give a key, such as len")
     if isinstance(key.type, List):
         cx.call(_check_keys, key)
     else:
@@ -111,8 +114,6 @@ def sorted_copy(cx: Context, iterable: Typed, /, **options: Typed) -> Any:
     if not options.keys() <= {"key", "reverse"}:
         return NotImplemented
     if isinstance(iterable.type, Set) and "key" not in options:  # no two members tie, so their order is moot
-        from jitney.frontend.python.library.containers.sets import in_any_order
-
         iterable = in_any_order(iterable)
     items = lists.collect(cx, iterable)
     cx.call("List.sort", items, **options)

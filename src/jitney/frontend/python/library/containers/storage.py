@@ -1,7 +1,7 @@
 """What all containers share: their blocks, their fields, and the counts of what they hold.
 
-A container owns one count on each item. `read` gives the caller a count of its own. `peek` and `poke` move
-bits and leave counts alone, for routines that only rearrange.
+A container owns one count on each item. Reading one gives the caller a count of its own. The `peek` and `poke`
+of `lists.py` move bits and leave counts alone, for routines that only rearrange.
 """
 
 from __future__ import annotations
@@ -60,10 +60,6 @@ def length_of(cx: Context, container: Typed) -> Value:
 def place_of(cx: Context, container: Typed, position: Value) -> Value:
     offset = cx.b.mul(position, stride_of(container), flags.NSW)
     return cx.b.ptr_add(get_field(cx, container, layouts.ITEMS, PTR), offset, flags.INBOUNDS)
-
-
-def read(cx: Context, type: PyType, address: Value) -> Typed:
-    return cx.own(cx.retain(values.load(cx.b, type, address, ITEMS)))
 
 
 def overwrite(cx: Context, address: Value, value: Typed) -> None:

@@ -13,7 +13,7 @@ from jitney.frontend.python.library.containers.storage import ITEMS, get_field, 
 from jitney.frontend.python.registry import compiled, emitter, intrinsic
 from jitney.frontend.python.runtime import layouts
 from jitney.frontend.python.runtime.native.growing import first_slot
-from jitney.frontend.python.types import INT, Undecided
+from jitney.frontend.python.types import INT, Dict, Undecided
 from jitney.frontend.python.values import Typed, boolean, integer
 from jitney.ir.attributes import Access
 from jitney.ir.flags import NSW
@@ -55,7 +55,7 @@ def _store_entry(cx: Context, table: Typed, address: Value, members: list[Typed]
 
 
 @intrinsic
-def _entry(cx: Context, table: Typed, entry: Typed) -> Typed:
+def entry_at(cx: Context, table: Typed, entry: Typed) -> Typed:
     return values.make_tuple(peek_entry(cx, table, entry.parts[0]))
 
 
@@ -85,7 +85,7 @@ def _search(table: Any, key: Any, code: int) -> int:
     slot = _first_slot(code)
     while True:
         entry: int = _index_at(table, slot)
-        if entry < 0 or (_entry(table, entry)[HASH] == code and _entry(table, entry)[KEY] == key):
+        if entry < 0 or (entry_at(table, entry)[HASH] == code and entry_at(table, entry)[KEY] == key):
             return entry
         slot += 1
 
@@ -141,8 +141,8 @@ def take_entry(cx: Context, table: Typed, entry: Value) -> list[Typed]:
 
 
 @compiled(wrap=True)
-def _next_live(table: Any, entry: int, step: int) -> int:
-    while 0 <= entry < _used(table) and _entry(table, entry)[HASH] == _DELETED:
+def next_live(table: Any, entry: int, step: int) -> int:
+    while 0 <= entry < _used(table) and entry_at(table, entry)[HASH] == _DELETED:
         entry += step
     return entry
 
@@ -150,29 +150,43 @@ def _next_live(table: Any, entry: int, step: int) -> int:
 def take_last(cx: Context, table: Typed) -> list[Typed]:
     """The table must not be empty. The index may go on leading to this entry, which does no harm."""
     last = integer(cx.b.sub(get_field(cx, table, layouts.USED), 1))
-    [entry] = cx.call(_next_live, table, last, integer(-1)).parts
+    [entry] = cx.call(next_live, table, last, integer(-1)).parts
     set_field(cx, table, layouts.USED, entry)
     return take_entry(cx, table, entry)
+
+
+def no_entries(cx: Context) -> iteration.Cursor:
+    return iteration.Counted(cx, word(0), lambda position: values.NO_VALUE)
+
+
+def watch(cx: Context, table: Typed) -> Callable[[], None]:
+    """Gives what emits a check that the table has the keys that it has now."""
+    length, room = get_field(cx, table, layouts.LENGTH), get_field(cx, table, layouts.ROOM)
+    noun = "dictionary" if isinstance(table.type, Dict) else "Set"
+
+    def require_unchanged() -> None:
+        has_length = cx.b.icmp("eq", get_field(cx, table, layouts.LENGTH), length)
+        cx.require(has_length, RuntimeError, f"{noun} changed size during iteration")
+        has_room = cx.b.icmp("eq", get_field(cx, table, layouts.ROOM), room)
+        cx.require(has_room, RuntimeError, f"{noun} keys changed during iteration", fatal=True)
+
+    return require_unchanged
 
 
 def cursor(
     cx: Context, table: Typed, item: Callable[[Value], Typed], backwards: bool = False
 ) -> iteration.Cursor:
+    """In the order of insertion."""
     if is_never_filled(table):
-        return iteration.Counted(cx, word(0), lambda position: values.NO_VALUE)
+        return no_entries(cx)
     b, step = cx.b, -1 if backwards else 1
-    watched = [(offset, get_field(cx, table, offset)) for offset in (layouts.LENGTH, layouts.ROOM)]
-    noun = "dictionary" if len(storage.type_of(table).contents) == 2 else "Set"
+    require_unchanged = watch(cx, table)
 
     def live_from(entry: Value) -> list[Typed]:
-        return [cx.call(_next_live, table, integer(entry), integer(step))]
+        return [cx.call(next_live, table, integer(entry), integer(step))]
 
     def more(state: iteration.State) -> Value:
-        for (offset, before), what in zip(watched, ("changed size", "keys changed")):
-            unchanged = b.icmp("eq", get_field(cx, table, offset), before)
-            cx.require(
-                unchanged, RuntimeError, f"{noun} {what} during iteration", fatal=offset == layouts.ROOM
-            )
+        require_unchanged()
         return b.icmp("ult", state[0].parts[0], get_field(cx, table, layouts.USED))
 
     return iteration.Cursor(

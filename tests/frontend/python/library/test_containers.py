@@ -170,8 +170,80 @@ def test_sets():
         return [sorted(each) for each in (mine | other, mine & other, mine ^ other)], mine <= other, 1 in mine
 
     agree(combine, ([1, 2, 3, 2], {2, 4, 9}), ([2], {2}))
-    with pytest.raises(jitney.CompileError, match="sorted"):
-        jitney.jit(lambda x: list({x, 1}))(2)
+    agree(
+        lambda a, b: (a.isdisjoint(b), a.issubset(b), a.update(b, [7]), a.difference_update(b), sorted(a)),
+        ({1}, [2]),
+        ({2}, [2]),
+    )
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.randrange(-99, 99) << rng.randrange(56),
+        lambda rng: (rng.random(), str(rng.randrange(9))),
+    ],
+    ids=["ints", "tuples"],
+)
+def test_a_set_that_has_only_grown_has_cpythons_order(draw):
+    def orders(items, given):
+        grown = set(items[::2])
+        grown.update(items[1::3])
+        for item in items:
+            grown.add(item)
+        return list(grown), list(enumerate(given)), [item for item in {each for each in items}]  # noqa: C416
+
+    rng, compiled = random.Random(5), jitney.jit(orders)
+    for count in (1, 2, 4, 5, 6, 18, 19, 20, 77, 400, 2000):
+        items = [draw(rng) for _ in range(count)]
+        given = set(items) - set(items[2::3])
+        assert compiled(items, given) == orders(items, given)
+
+
+def test_the_order_of_a_large_set():
+    agree(lambda n: sum([k * x for k, x in enumerate({i * i for i in range(n)})][::999]), (80_000,))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda given, own: own.discard(1) or own,
+        lambda given, own: given.add(5) or given,
+        lambda given, own: own | given,
+        lambda given, own: own.copy(),
+        lambda given, own: own.update(given) or own,
+        lambda given, own: set({1: 0, 9: 0}),
+        lambda given, own: {1, 9, 17},
+    ],
+)
+def test_an_order_that_is_lost_raises(change):
+    with pytest.raises(ValueError, match="sorted"):
+        jitney.jit(lambda given: list(change(given, set(range(4)))))({8, 16})
+
+
+def test_a_set_must_not_change_under_its_loop():
+    def shrink(members):
+        for member in members:
+            members.remove(member)
+
+    agree(shrink, ({1, 2},), ({1},))
+
+
+def test_slices_of_wide_strings_are_found_as_keys():
+    def look_up(table, text):
+        return [table.get(text[start : start + size], -1) for start in range(len(text)) for size in range(4)]
+
+    keys = ["", "a", "ab", "bé", "abé", "€", "é€", "€😀", "😀"]
+    agree(look_up, *[({key: k for k, key in enumerate(keys)}, text) for text in ("abé", "abé€", "abé€😀")])
+
+
+def test_fsum():
+    rng = random.Random(6)
+    cases = [[rng.gauss(0, 1) * 2.0 ** rng.randrange(-n, n) for _ in range(9)] for n in range(1, 200)]
+    cases += [[1e16, 1.0, tiny] for tiny in (1e-9, 0.0, -1e-9)] + [[1e100, 1.0, -1e100], [-0.0], [1e308] * 2]
+    cases += [[math.inf, 1.0], [math.inf, -math.inf], [math.nan, math.inf], [1e308, math.inf, 1e308], []]
+    agree(lambda items: math.fsum(items), *[(case,) for case in cases])
+    agree(lambda n: math.fsum(1 / k if k % 2 else k for k in range(n)), (50,))
 
 
 @dataclass(order=True)

@@ -5,7 +5,7 @@ import pytest
 
 import jitney
 from tests.frontend.python.compare import agrees
-from tests.frontend.python.test_linalg import check, layouts, random_array
+from tests.frontend.python.library.test_linalg import check, layouts, random_array
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
