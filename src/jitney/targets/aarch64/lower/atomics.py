@@ -17,27 +17,32 @@ if TYPE_CHECKING:
     from jitney.codegen.writer import Writer
 
 _STATUS = W[17]
+# For each update: its instruction in a loop, LSE's, and what the operand of LSE's needs first
+UPDATES = {
+    "xchg": ("", "swp", ""),
+    "add": ("add", "ldadd", ""),
+    "sub": ("sub", "ldadd", "neg"),
+    "and": ("and", "ldclr", "mvn"),
+    "or": ("orr", "ldset", ""),
+    "xor": ("eor", "ldeor", ""),
+}
 
 
 def write_update(writer: Writer, instruction: Instruction, operands: list[Any]) -> None:
-    old, pointer, change, operation, size = operands
-    emit, cell, suffix, scratch = (
-        writer.emit,
-        Memory(0, pointer),
-        SUFFIXES.get(size, ""),
-        GENERAL[old.size][16],
-    )
+    old, pointer, change, update, size = operands
+    emit, cell, suffix = writer.emit, Memory(0, pointer), SUFFIXES.get(size, "")
+    scratch = GENERAL[old.size][16]
+    operation, single, preparation = UPDATES[update]
     if "lse" in writer.backend.machine.features:
-        if operation == "sub":
-            emit("neg", (scratch, change))
-            change = scratch
-        emit(("swpal" if operation == "xchg" else "ldaddal") + suffix, (change, old, cell))
+        if preparation:
+            emit(preparation, (scratch, change))
+        emit(f"{single}al{suffix}", (scratch if preparation else change, old, cell))
         return
     again = writer.streamer.here()
     emit("ldaxr" + suffix, (old, cell))
-    if operation != "xchg":
+    if operation:
         emit(operation, (scratch, old, change))
-    emit("stlxr" + suffix, (_STATUS, change if operation == "xchg" else scratch, cell))
+    emit("stlxr" + suffix, (_STATUS, scratch if operation else change, cell))
     emit("cbnz", (_STATUS, again))
 
 

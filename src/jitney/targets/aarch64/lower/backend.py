@@ -6,6 +6,7 @@ from jitney.codegen.backend import Backend
 from jitney.targets.aarch64.isa.target import ISA
 from jitney.targets.aarch64.lower import calls, control, floats, integers, units
 from jitney.targets.aarch64.lower.conditions import OVERFLOW_TESTS
+from jitney.targets.aarch64.lower.flags import drop_repeated_comparisons
 from jitney.targets.aarch64.lower.legality import legality
 from jitney.targets.aarch64.lower.pairs import pair_accesses
 from jitney.targets.aarch64.lower.selector import AArch64Selector
@@ -13,7 +14,7 @@ from jitney.targets.aarch64.lower.writer import AArch64Writer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jitney.codegen.code import MachineFunction, Virtual
+    from jitney.codegen.code import MachineBlock, MachineFunction, Virtual
     from jitney.codegen.symbols import Symbols
     from jitney.ir.module import Function
     from jitney.machine import Machine
@@ -23,8 +24,11 @@ __all__ = ["BACKEND", "control", "floats", "integers"]  # importing these fills 
 
 class _Selector(AArch64Selector):
     convention = calls.AAPCS64
-    polish = staticmethod(pair_accesses)
     overflow_tests = {test: row[0] for test, row in OVERFLOW_TESTS.items()}  # noqa: RUF012
+
+    def polish(self, block: MachineBlock) -> None:
+        drop_repeated_comparisons(block)
+        pair_accesses(block)
 
 
 class AArch64Backend(Backend):

@@ -6,8 +6,14 @@ from jitney.codegen.code import GENERAL, Address
 from jitney.codegen.rules import exit_if, word_size
 from jitney.ir import ops
 from jitney.ir.flags import NON_NEGATIVE
-from jitney.targets.aarch64.isa.registers import FP, Shift
-from jitney.targets.aarch64.lower.conditions import NEGATED, arithmetic_for_flags, compare, set_flags
+from jitney.targets.aarch64.isa.registers import FP, Name, Shift
+from jitney.targets.aarch64.lower.conditions import (
+    NEGATED,
+    arithmetic_for_flags,
+    compare,
+    needs_flags,
+    set_flags,
+)
 from jitney.targets.aarch64.lower.operands import extended
 from jitney.targets.aarch64.lower.selector import rule
 
@@ -22,28 +28,35 @@ _TRAPS = {"trap": 1, "ubsantrap": 0x5500, "debugtrap": 0xF000}
 
 @rule(ops.BRANCH)
 def branch(s: AArch64Selector, value: Value) -> None:
-    """A test for zero, of one bit or of the sign needs no flags."""
     test = value.args[0]
-    if test.op is ops.ICMP and s.is_local(test) and test.args[0].type in s.plain_types:
-        subject, number = test.args[0], s.number(test.args[1])
-        size = word_size(subject)
-        if number == 0 and test.aux in ("eq", "ne"):
-            mask = subject.args[1] if s.is_ours(subject, ops.AND) else subject
-            suffix = "z" if test.aux == "eq" else "nz"
-            if mask is subject:
-                s.terminate("branch", size, "cb" + suffix, extended(s, subject, False))
-                return
-            if mask.op is ops.CONST and mask.aux.bit_count() == 1:
-                bit = mask.aux.bit_length() - 1
-                s.terminate("branch", 8 if bit >= 32 else 4, "tb" + suffix, s.reg(subject.args[0]), bit)
-                return
-        elif (test.aux, number) in (("slt", 0), ("sgt", -1)):
-            s.terminate("branch", size, "tbz" if number else "tbnz", s.reg(subject), subject.type.bits - 1)
-            return
-    elif test.op is ops.PHI or not s.is_local(test):
-        s.terminate("branch", 4, "cbnz", s.reg(test))
+    if test.op is ops.ICMP and s.is_local(test) and _branch_without_flags(s, test.aux, *test.args):
         return
-    s.terminate("branch", 0, set_flags(s, test))
+    if needs_flags(s, test):
+        s.terminate("branch", 0, set_flags(s, test))
+    elif test.op is ops.TRUNC and s.is_local(test):
+        s.terminate("branch", 4, "tbnz", s.reg(test.args[0]), 0)
+    else:
+        s.terminate("branch", 4, "cbnz", s.reg(test))
+
+
+def _branch_without_flags(s: AArch64Selector, predicate: str, subject: Value, other: Value) -> bool:
+    """End the block with a test for zero, of one bit or of the sign, if the comparison is one."""
+    size, number = word_size(subject), s.number(other)
+    if (predicate, number) in (("slt", 0), ("sgt", -1)):
+        s.terminate("branch", size, "tbz" if number else "tbnz", s.reg(subject), subject.type.bits - 1)
+        return True
+    if number != 0 or predicate not in ("eq", "ne"):
+        return False
+    suffix = "z" if predicate == "eq" else "nz"
+    if not s.is_ours(subject, ops.AND):
+        s.terminate("branch", size, "cb" + suffix, extended(s, subject, False))
+        return True
+    word, mask = subject.args
+    if mask.op is not ops.CONST or mask.aux.bit_count() != 1:
+        return False
+    bit = mask.aux.bit_length() - 1
+    s.terminate("branch", 8 if bit >= 32 else 4, "tb" + suffix, s.reg(word), bit)
+    return True
 
 
 @rule(ops.SWITCH)
@@ -116,8 +129,17 @@ def intrinsic(s: AArch64Selector, value: Value) -> None:
             s.define("mov", 8, s.reg(value), FP)
         else:
             s.define("ldr", 8, s.reg(value), Address(8, FP, displacement=8))
-    elif name != "prefetch":  # which is only a hint
+    elif name == "prefetch":
+        _prefetch(s, *value.args)
+    else:
         s.select_other(value)
+
+
+def _prefetch(s: AArch64Selector, pointer: Value, writes: Value, locality: Value, is_data: Value) -> None:
+    """Locality 3 asks for the nearest cache and 1 for the farthest. 0 is for data that is used once."""
+    kind = "pst" if s.number(writes) else "pld" if s.number(is_data) else "pli"
+    policy = ("l1strm", "l3keep", "l2keep", "l1keep")[(s.number(locality) or 0) & 3]
+    s.effect("prfm", 0, Name(kind + policy), s.address(pointer, 8))
 
 
 @rule(ops.ASM)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from jitney.codegen.code import GENERAL
 from jitney.ir import ops
 from jitney.targets.aarch64.lower.selector import rule
 
@@ -18,6 +17,8 @@ _ONE_INSTRUCTION = {
     ops.FPEXT: "fcvt", ops.FPTRUNC: "fcvt", ops.SITOFP: "scvtf", ops.UITOFP: "ucvtf", ops.FPTOSI: "fcvtzs",
     ops.FPTOUI: "fcvtzu", ops.FPTOSI_SAT: "fcvtzs", ops.FPTOUI_SAT: "fcvtzu", ops.BITCAST: "fmov",
 }  # fmt: skip
+# A conversion to an integer can round in these ways too: the letter in its mnemonic
+_ROUNDINGS = {ops.FLOOR: "m", ops.CEIL: "p", ops.ROUND: "a", ops.FTRUNC: "z"}
 # By whether the product is negated, and whether the addend is
 _MULTIPLY_ADDS = {
     (False, False): "fmadd",
@@ -29,11 +30,18 @@ _MULTIPLY_ADDS = {
 
 @rule(*_ONE_INSTRUCTION)
 def one_instruction(s: AArch64Selector, value: Value) -> None:
-    if value.args[0].type in s.plain_types:
-        sizes = tuple([each.type.size for each in (value, *value.args)])
-        s.define(_ONE_INSTRUCTION[value.op], sizes, s.reg(value), *map(s.reg, value.args))
-    else:
+    name, args = _ONE_INSTRUCTION[value.op], value.args
+    first = args[0]
+    if first.type not in s.plain_types:
         s.select_other(value)
+        return
+    if name.startswith("fcvtz") and first.op in _ROUNDINGS and s.is_local(first):
+        name, args = f"fcvt{_ROUNDINGS[first.op]}{name[-1]}", first.args
+    elif name == "fabs" and s.is_ours(first, ops.FSUB):
+        name, args = "fabd", first.args
+    elif name == "fneg" and s.is_ours(first, ops.FMUL):
+        name, args = "fnmul", first.args
+    s.define(name, tuple([each.type.size for each in (value, *args)]), s.reg(value), *map(s.reg, args))
 
 
 @rule(ops.FMA, ops.FMULADD)
@@ -45,11 +53,6 @@ def multiply_add(s: AArch64Selector, value: Value) -> None:
 
 @rule(ops.COPYSIGN)
 def copy_sign(s: AArch64Selector, value: Value) -> None:
-    size = value.type.size
-    magnitude, sign = (s.define("fmov", size, s.temp(GENERAL, size), s.reg(arg)) for arg in value.args)
-    s.define(
-        "fmov",
-        size,
-        s.reg(value),
-        s.update("bfxil", size, s.temp(GENERAL, size), sign, magnitude, 0, 8 * size - 1),
-    )
+    magnitude, sign = map(s.reg, value.args)
+    sign_bit = s.from_pool((1 << value.type.bits - 1).to_bytes(value.type.size, "little"))
+    s.update("bit", "8b", s.reg(value), magnitude, sign, sign_bit)

@@ -7,16 +7,19 @@ from jitney.codegen.rules import shift_count, word_size
 from jitney.ir import ops
 from jitney.ir.types import I1, I32
 from jitney.targets.aarch64.isa.registers import Name, Shift
-from jitney.targets.aarch64.lower.conditions import set_flags
+from jitney.targets.aarch64.lower.conditions import as_chain, needs_flags, set_flags
 from jitney.targets.aarch64.lower.immediates import is_arithmetic_immediate, is_logical_immediate
 from jitney.targets.aarch64.lower.operands import (
     SHIFTS,
     WIDTH_LETTERS,
     arithmetic_operand,
     extended,
+    is_constant_rotation,
     is_constant_shift,
     is_extension,
+    is_inverted,
     logical_operand,
+    shifted_operand,
 )
 from jitney.targets.aarch64.lower.selector import rule
 
@@ -27,6 +30,11 @@ if TYPE_CHECKING:
     from jitney.targets.aarch64.lower.selector import AArch64Selector
 
 _LOGIC = {ops.AND: ("and", "bic"), ops.OR: ("orr", "orn"), ops.XOR: ("eor", "eon")}
+# An operation, the test for its carry, the instruction that sets the flag, and the one that takes it in
+_CARRIES = {
+    ops.ADD: (ops.UADD_OVERFLOWS, "cmn", "adc"),
+    ops.SUB: (ops.USUB_OVERFLOWS, "cmp", "sbc"),
+}
 
 
 def _is_plain_product(s: AArch64Selector, value: Value) -> bool:
@@ -63,21 +71,51 @@ def add_or_subtract(s: AArch64Selector, value: Value) -> None:
     if number is not None and is_arithmetic_immediate(abs(number)):
         s.define("add" if (name == "add") == (number >= 0) else "sub", size, result, s.reg(left), abs(number))
         return
-    can_absorb_left = _is_plain_product(s, left) or is_constant_shift(s, left) or is_extension(s, left)
-    if name == "add" and can_absorb_left and not _is_plain_product(s, right):
+    if _with_carry(s, value):
+        return
+    if name == "add" and _can_be_folded(s, left) and not _is_plain_product(s, right):
         left, right = right, left
     if _is_plain_product(s, right):
         sign, factors = _narrow_factors(s, right)
         sizes = (8, 4, 4, 8) if sign else size
         s.define(f"{sign}m{name}l" if sign else "m" + name, sizes, result, *factors, s.reg_or_zero(left))
-    elif s.is_ours(right, ops.ZEXT) and s.is_ours(right.args[0], ops.ICMP) and name == "add":
+    elif name == "add" and s.is_ours(right, ops.ZEXT) and _is_fresh_condition(s, right.args[0]):
         s.define("cinc", size, result, s.reg(left), Name(set_flags(s, right.args[0])))
     elif name == "sub" and s.number(left) == 0:
-        tail_sizes, operands = logical_operand(s, right)
+        tail_sizes, operands = shifted_operand(s, right)
         s.define("neg", (size, *tail_sizes), result, *operands)
     else:
         tail_sizes, operands = arithmetic_operand(s, right)
         s.define(name, (size, size, *tail_sizes), result, s.reg(left), *operands)
+
+
+def _can_be_folded(s: AArch64Selector, term: Value) -> bool:
+    return (
+        _is_plain_product(s, term)
+        or is_constant_shift(s, term)
+        or is_extension(s, term)
+        or s.low_bytes(term) > 0
+        or (s.is_ours(term, ops.ZEXT) and _is_fresh_condition(s, term.args[0]))
+    )
+
+
+def _is_fresh_condition(s: AArch64Selector, value: Value) -> bool:
+    """Whether this is an i1 that is best had from the flags, and that nothing else wants in a register."""
+    return value.type is I1 and s.is_ours(value, value.op) and needs_flags(s, value)
+
+
+def _with_carry(s: AArch64Selector, value: Value) -> bool:
+    """Select the upper word of a wide sum or difference, `(a + b) + carry`, if this is one."""
+    test, setter, name = _CARRIES.get(value.op, (None, "", ""))
+    words, carry = value.args
+    if not (test and s.is_ours(words, value.op) and s.is_ours(carry, ops.ZEXT)):
+        return False
+    if not s.is_ours(carry.args[0], test):
+        return False
+    low_words = carry.args[0].args
+    s.effect(setter, word_size(low_words[0]), *map(s.reg, low_words))
+    s.define(name, word_size(value), s.reg(value), *map(s.reg_or_zero, words.args))
+    return True
 
 
 @rule(ops.MUL)
@@ -114,38 +152,42 @@ def divide(s: AArch64Selector, value: Value) -> None:
         s.define("msub", size, s.reg(value), quotient, divisor, dividend)
 
 
-def _is_inverted(s: AArch64Selector, value: Value) -> bool:
-    return (
-        value.op is ops.XOR and value.type is not I1 and s.number(value.args[1]) == -1 and s.is_local(value)
-    )
-
-
 @rule(*_LOGIC)
 def logic(s: AArch64Selector, value: Value) -> None:
     left, right = value.args
     size, result = word_size(value), s.reg(value)
     name, inverting = _LOGIC[value.op]
-    if _is_inverted(s, value):
+    chain = as_chain(s, value)
+    if chain and _is_fresh_condition(s, chain[2]):
+        s.define("cset", 4, result, Name(set_flags(s, value)))
+    elif is_inverted(s, value):
         s.define("mvn", size, result, s.reg(left))
     elif right.op is ops.CONST and is_logical_immediate(right.aux, size):
-        width = right.aux.bit_length()
-        is_field = (
-            name == "and"
-            and right.aux == (1 << width) - 1
-            and left.op is ops.LSHR
-            and is_constant_shift(s, left)
-        )
-        if is_field and left.args[1].aux + width <= 8 * size:
-            s.define("ubfx", size, result, s.reg(left.args[0]), left.args[1].aux, width)
-        else:
+        if name != "and" or not _bit_field(s, result, left, right.aux):
             s.define(name, size, result, s.reg(left), right.aux)
     else:
-        if _is_inverted(s, left) or (is_constant_shift(s, left) and not _is_inverted(s, right)):
+        is_moved = is_constant_shift(s, left) or is_constant_rotation(s, left)
+        if is_inverted(s, left) or (is_moved and not is_inverted(s, right)):
             left, right = right, left
-        if _is_inverted(s, right):
+        if is_inverted(s, right):
             name, right = inverting, right.args[0]
         sizes, operands = logical_operand(s, right)
         s.define(name, (size, size, *sizes), result, s.reg(left), *operands)
+
+
+def _bit_field(s: AArch64Selector, result: Virtual, value: Value, mask: int) -> bool:
+    """Select `value & mask` as one move of a run of bits, if the value is a shift that suits the mask."""
+    if value.op is ops.TRUNC and value.args[0].op is ops.LSHR and s.is_local(value):
+        value = value.args[0]
+    if not is_constant_shift(s, value):
+        return False
+    size, amount = word_size(value), value.args[1].aux
+    field = mask >> amount if value.op is ops.SHL else mask
+    width = field.bit_length()
+    if not field or field != (1 << width) - 1 or amount + width > 8 * size:
+        return False
+    s.define("ubfiz" if value.op is ops.SHL else "ubfx", size, result, s.reg(value.args[0]), amount, width)
+    return True
 
 
 @rule(*SHIFTS)
@@ -222,7 +264,9 @@ def zero_extend(s: AArch64Selector, value: Value) -> None:
 @rule(ops.SEXT)
 def sign_extend(s: AArch64Selector, value: Value) -> None:
     source, size = value.args[0], word_size(value)
-    if source.type is I1:
+    if _is_fresh_condition(s, source):
+        s.define("csetm", size, s.reg(value), Name(set_flags(s, source)))
+    elif source.type is I1:
         s.define("neg", size, s.reg(value), s.reg(source))
     elif s.can_fold_load(source):
         s.define(

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.legality import FLOATS, WORDS, Legality
+from jitney.codegen.legalize.legality import FLOATS, INTEGERS, WORDS, Legality
 from jitney.ir import ops
 from jitney.ir.types import DOUBLE, HALF, X86_FP80
+from jitney.targets.aarch64.lower.atomics import UPDATES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ class AArch64Legality(Legality):
             return self.delegate(_MODULE_OF_OP[op], build, value)
         if type.lane is X86_FP80 or any(arg.type.lane is X86_FP80 for arg in args):
             raise build.refuse(value, "only x86 has this type; compile the program for AArch64")
+        if op is ops.ATOMIC_UPDATE and value.aux[0] in UPDATES and type in INTEGERS:
+            return build.place(value)
         if op in (ops.FSHL, ops.FSHR) and type in WORDS:
             return build.place(value) if args[0] is args[1] or args[2].op is ops.CONST else None
         if (op is ops.CTPOP and type in WORDS) or (

@@ -51,11 +51,32 @@ def is_extension(s: AArch64Selector, value: Value) -> bool:
     )
 
 
-def logical_operand(s: AArch64Selector, value: Value) -> Tail:
+def is_inverted(s: AArch64Selector, value: Value) -> bool:
+    return (
+        value.op is ops.XOR and value.type is not I1 and s.number(value.args[1]) == -1 and s.is_local(value)
+    )
+
+
+def is_constant_rotation(s: AArch64Selector, value: Value) -> bool:
+    if value.op is not ops.FSHL and value.op is not ops.FSHR:
+        return False
+    high, low, count = value.args
+    return high is low and count.op is ops.CONST and s.is_local(value)
+
+
+def shifted_operand(s: AArch64Selector, value: Value) -> Tail:
     size = word_size(value)
     if is_constant_shift(s, value):
         return (size, 0), (s.reg(value.args[0]), Shift(SHIFTS[value.op], value.args[1].aux))
     return (size,), (s.reg(value),)
+
+
+def logical_operand(s: AArch64Selector, value: Value) -> Tail:
+    if is_constant_rotation(s, value):
+        count = value.args[2].aux
+        amount = (-count if value.op is ops.FSHL else count) % value.type.bits
+        return (word_size(value), 0), (s.reg(value.args[0]), Shift("ror", amount))
+    return shifted_operand(s, value)
 
 
 def arithmetic_operand(s: AArch64Selector, value: Value) -> Tail:
@@ -65,4 +86,6 @@ def arithmetic_operand(s: AArch64Selector, value: Value) -> Tail:
     if is_extension(s, inner):
         source = inner.args[0]
         return (4, 0), (s.reg(source), Shift(EXTENSIONS[inner.op] + WIDTH_LETTERS[source.type.size], amount))
-    return logical_operand(s, value)
+    if kept := s.low_bytes(inner):
+        return (4, 0), (s.reg(inner.args[0]), Shift("uxt" + WIDTH_LETTERS[kept], amount))
+    return shifted_operand(s, value)

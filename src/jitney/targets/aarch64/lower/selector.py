@@ -30,6 +30,7 @@ rule = Rules()
 # As the mode of an address with no index: it is for ldp or stp; or it must not be joined with another
 PAIR, ALONE = "pair", "alone"
 EXTENSIONS = {ops.SEXT: "sxt", ops.ZEXT: "uxt"}
+_LOW_BYTE_MASKS = {0xFF: 1, 0xFFFF: 2, 0xFFFF_FFFF: 4}
 
 
 class AArch64Selector(Selector):
@@ -45,6 +46,12 @@ class AArch64Selector(Selector):
     def number(value: Value) -> int | None:
         return signed_constant(value) if value.op is ops.CONST else None
 
+    def low_bytes(self, value: Value) -> int:
+        """For an `and` that keeps the lowest 1, 2 or 4 bytes, as an extension does: how many. Otherwise 0."""
+        if not self.is_ours(value, ops.AND) or value.args[1].op is not ops.CONST:
+            return 0
+        return _LOW_BYTE_MASKS.get(value.args[1].aux, 0)
+
     def address(self, pointer: Value, size: int, indexed: bool = True) -> Address:
         """An index can be scaled only by the size of the access, and excludes a displacement."""
         base, index, scale, displacement = split_address(self, pointer, (1, size), False)
@@ -54,10 +61,14 @@ class AArch64Selector(Selector):
             address = Address(size, self.reg(base), None, scale)
             if index.op in EXTENSIONS and index.args[0].type is I32 and self.is_local(index):
                 address.mode, index = EXTENSIONS[index.op] + "w", index.args[0]
+            elif self.low_bytes(index) == 4:
+                address.mode, index = "uxtw", index.args[0]
             address.index = self.reg(index)
             return address
         if base in self.slots:
-            return Address(size, displacement=displacement, slot=self.slots[base])
+            slot = self.slots[base]
+            slot.align = max(slot.align, size)  # offsets count in units of the access
+            return Address(size, displacement=displacement, slot=slot)
         is_aligned_symbol = isinstance(base, Global) and base.align >= size and not displacement
         if is_aligned_symbol and self.symbols.is_near(base):
             label = self.symbols.label(base)

@@ -37,6 +37,7 @@ _ACCUMULATING = {
     **{("add", form.format("mull")): form.format("mlal") for form in _LONG},
     **{("sub", form.format("mull")): form.format("mlsl") for form in _LONG},
 }  # fmt: skip
+_BY_ELEMENT = frozenset(("fmul", "fmla", "fmls", "mul", "mla", "mls"))
 
 
 def bank_and_size(s: AArch64Selector, type: Type) -> tuple[int, int]:
@@ -101,11 +102,25 @@ def _emit(
     views: tuple[str, ...],
     immediates: tuple[int, ...],
 ) -> None:
+    if name in _BY_ELEMENT:
+        args, views = _by_element(s, args, views)
     sizes = (*[_SCALAR_SIZES.get(view, view) for view in views], *[0] * len(immediates))
     if old is None:
         s.define(name, sizes, result, *map(s.reg, args), *immediates)
     else:
         s.update(name, sizes, result, s.reg(old), *map(s.reg, args), *immediates)
+
+
+def _by_element(
+    s: AArch64Selector, factors: Sequence[Value], views: tuple[str, ...]
+) -> tuple[Sequence[Value], tuple[str, ...]]:
+    """A multiplication can read its last factor from one lane, in place of a register of copies of that."""
+    if views[0] in ("4s", "2d"):
+        for whole, copies in (factors, factors[::-1]):
+            is_lane = mnemonic(copies) == "dup" and copies.aux[1][0] == views[0] and "[" in copies.aux[1][1]
+            if is_lane and copies.block is s.block and whole is not copies:
+                return (whole, copies.args[0]), (*views[:2], copies.aux[1][1])
+    return factors, views
 
 
 def _is_spent(s: AArch64Selector, value: Value) -> bool:
