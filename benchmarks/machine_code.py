@@ -16,7 +16,7 @@ from pathlib import Path
 
 from jitney.mc.instruction import decode_all
 from jitney.mc.object_streamer import ObjectStreamer
-from jitney.mc.parser import assemble_file
+from jitney.mc.parsing.parser import assemble_file
 from jitney.object.reader import read_object
 from jitney.targets.x86_64.isa.target import ISA
 

@@ -12,7 +12,7 @@ from functools import cache
 from fuzz import ROOT
 from jitney.errors import Error
 from jitney.mc.listing_streamer import ListingStreamer
-from jitney.mc.parser import Parser, assemble_file
+from jitney.mc.parsing.parser import Parser, assemble_file
 from jitney.object.elf_writer import write_elf
 from jitney.targets.instruction_sets import instruction_set
 

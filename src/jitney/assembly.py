@@ -106,7 +106,7 @@ def asm_function(text: str, signature: str, *, syntax: str = "") -> Callable[...
 
 
 def _object(text: str, triple: str | None, syntax: str) -> ObjectFile:
-    from jitney.mc.parser import assemble_file
+    from jitney.mc.parsing.parser import assemble_file
 
     if not isinstance(text, str):
         raise TypeError(f"assembly text must be a str, not {type(text).__name__}")

@@ -6,7 +6,7 @@ from fuzz.machine_code import instructions
 from jitney.assembly import assemble
 from jitney.errors import ParseError
 from jitney.mc.object_streamer import ObjectStreamer
-from jitney.mc.parser import assemble_inline
+from jitney.mc.parsing.parser import assemble_inline
 from jitney.targets.x86_64.isa.target import ISA
 from tests.support.assembly import jitney_object, llvm_object, reprinted, summary
 

@@ -1,6 +1,6 @@
 """Assemble with jitney and with llvm-mc, and reduce objects to what must be equal."""
 
-from jitney.mc.parser import Parser, assemble_file
+from jitney.mc.parsing.parser import Parser, assemble_file
 from jitney.mc.text_streamer import TextStreamer
 from jitney.object import elf, model
 from jitney.object.elf_writer import write_elf

@@ -16,8 +16,8 @@ from jitney.cli.main import FAILURE, report
 from jitney.errors import Error, ParseError
 from jitney.mc.instruction import decode_all
 from jitney.mc.listing_streamer import ListingStreamer
-from jitney.mc.parser import ParseErrors, assemble_file
-from jitney.mc.parser import Parser as AssemblyParser
+from jitney.mc.parsing.parser import ParseErrors, assemble_file
+from jitney.mc.parsing.parser import Parser as AssemblyParser
 from jitney.object.elf_writer import write_elf
 from jitney.targets.instruction_sets import instruction_set
 

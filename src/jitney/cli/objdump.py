@@ -12,8 +12,8 @@ from itertools import islice
 
 from jitney import files
 from jitney.errors import Error
-from jitney.mc.disassembly import Disassembly
-from jitney.mc.dump import Dump
+from jitney.mc.objdump.disassembly import Disassembly
+from jitney.mc.objdump.dump import Dump
 from jitney.object.reader import read_objects
 from jitney.targets import part
 from jitney.targets.instruction_sets import instruction_set

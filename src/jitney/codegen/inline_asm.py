@@ -30,7 +30,7 @@ _DIALECTS = re.compile(r"\$\((.*?)(?:\$\|(.*?))?\$\)", re.DOTALL)
 
 
 def assemble_into(symbols: Symbols, text: str, module: Module, where: int, variant: str = "") -> None:
-    from jitney.mc.parser import Parser
+    from jitney.mc.parsing.parser import Parser
 
     # One parser serves the whole object, since a macro defined in one statement may be used in the next.
     parser = symbols.assemblers.get(variant)

@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.ir.values import Value
     from jitney.mc.operands import Label
-    from jitney.mc.parser import Parser
+    from jitney.mc.parsing.parser import Parser
     from jitney.mc.streamer import Streamer
 
 _VISIBILITIES = {"hidden": model.HIDDEN, "protected": model.PROTECTED}

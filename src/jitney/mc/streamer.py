@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.mc.line_table import Location, SourceFile
     from jitney.mc.operands import Expression, Operands, Register, Value
-    from jitney.mc.parser import Parser
+    from jitney.mc.parsing.parser import Parser
     from jitney.mc.target import InstructionSet
 
 # The kind and flags of a section with one of these names, or with one of them and a dotted suffix.

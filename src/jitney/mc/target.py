@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from jitney.mc.buffer import SectionBuffer
     from jitney.mc.instruction import Decoder
     from jitney.mc.operands import Operands, Place
+    from jitney.mc.parsing.reader import Reader
     from jitney.mc.printer import Printer
-    from jitney.mc.reader import Reader
 
 
 class EncodingError(CompileError):

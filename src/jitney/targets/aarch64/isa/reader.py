@@ -10,7 +10,7 @@ from functools import cache
 
 from jitney.mc.expressions import signed
 from jitney.mc.operands import Expression
-from jitney.mc.reader import Reader
+from jitney.mc.parsing.reader import Reader
 from jitney.targets.aarch64.isa import fields, registers
 from jitney.targets.aarch64.isa.forms import forms_of
 from jitney.targets.aarch64.isa.registers import POST, PRE, Address, Float, Lane, Name, RegisterList, Shift
@@ -19,8 +19,8 @@ from jitney.targets.aarch64.isa.slots import EXTENDS
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.mc.operands import Operand, Operands, Register
+    from jitney.mc.parsing.tokens import Tokens
     from jitney.mc.streamer import Streamer
-    from jitney.mc.tokens import Tokens
 
 _BANKS = (*registers.GENERAL.values(), *registers.SCALAR.values(), *registers.VECTOR.values())
 _REGISTERS = {

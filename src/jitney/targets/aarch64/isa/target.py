@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from jitney.mc.instruction import Decoder
-    from jitney.mc.reader import Reader
+    from jitney.mc.parsing.reader import Reader
     from jitney.targets.aarch64.isa.printer import AArch64Printer
 
 _NOP = bytes.fromhex("1f2003d5")

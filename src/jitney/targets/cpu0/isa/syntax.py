@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from jitney.mc.expressions import signed
 from jitney.mc.operands import Expression, Label, Memory, Register, displaced
+from jitney.mc.parsing.reader import Reader
 from jitney.mc.printer import Printer
-from jitney.mc.reader import Reader
 from jitney.mc.target import EncodingError
 from jitney.targets.cpu0.isa.fields import HALVES
 from jitney.targets.cpu0.isa.table import COPROCESSOR, GENERAL, LR, ZERO
@@ -13,8 +13,8 @@ from jitney.targets.cpu0.isa.table import COPROCESSOR, GENERAL, LR, ZERO
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.mc.operands import Operand, Operands
+    from jitney.mc.parsing.tokens import Tokens
     from jitney.mc.streamer import Streamer
-    from jitney.mc.tokens import Tokens
 
 _NAMES = ("zero", "at", "v0", "v1", "a0", "a1", "t9", "t0", "t1", "s0", "s1", "gp", "fp", "sp", "lr", "sw")
 _REGISTERS = (

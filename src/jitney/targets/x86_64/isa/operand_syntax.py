@@ -11,14 +11,14 @@ from __future__ import annotations
 
 from jitney.mc.expressions import combine, signed
 from jitney.mc.operands import Expression, Memory
-from jitney.mc.tokens import PRODUCT, SUM
+from jitney.mc.parsing.tokens import PRODUCT, SUM
 from jitney.targets.x86_64.isa import registers
 from jitney.targets.x86_64.isa.spelling import SIZE_NAMES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.mc.operands import Operand, Register
-    from jitney.mc.tokens import Tokens
+    from jitney.mc.parsing.tokens import Tokens
 
 REGISTERS = registers.by_name()
 _SIZES = {name: size for size, name in SIZE_NAMES.items()} | {"xword": 10, "oword": 16, "mmword": 8}

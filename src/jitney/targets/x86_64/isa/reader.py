@@ -7,7 +7,7 @@ that the table gives to forms, and the form that fits then supplies the size of 
 from __future__ import annotations
 
 from jitney.mc.operands import Memory, Register
-from jitney.mc.reader import Reader
+from jitney.mc.parsing.reader import Reader
 from jitney.mc.target import EncodingError
 from jitney.targets.x86_64.isa import fields, registers
 from jitney.targets.x86_64.isa.forms import att_renamings, forms_of
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from jitney.mc.operands import Operand, Operands
+    from jitney.mc.parsing.tokens import Tokens
     from jitney.mc.streamer import Streamer
-    from jitney.mc.tokens import Tokens
     from jitney.targets.x86_64.isa.forms import Form
 
 _LONE_PREFIXES = ("data16", "addr32", "rex64", "cs", "ds", "es", "ss", "fs", "gs")

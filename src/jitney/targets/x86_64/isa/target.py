@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from jitney.mc.instruction import Decoder
+    from jitney.mc.parsing.reader import Reader
     from jitney.mc.printer import Printer
-    from jitney.mc.reader import Reader
 
 # The NOP of each length up to 10: `nop`, and then `nop [address]` with ever longer addresses.
 _NOPS = (

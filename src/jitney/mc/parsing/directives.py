@@ -11,8 +11,8 @@ from jitney.files import read_bytes
 from jitney.mc.buffer import LARGEST_FILL
 from jitney.mc.expressions import combine
 from jitney.mc.line_table import Location, SourceFile
-from jitney.mc.macros import included_path, over_limit
 from jitney.mc.operands import Expression, Label
+from jitney.mc.parsing.macros import included_path, over_limit
 from jitney.mc.streamer import SECTION_FLAGS, SECTION_KINDS, SYMBOL_KINDS
 from jitney.object import model
 
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from jitney.mc.operands import Register
-    from jitney.mc.reader import Reader
+    from jitney.mc.parsing.reader import Reader
+    from jitney.mc.parsing.tokens import Tokens
     from jitney.mc.streamer import Streamer
-    from jitney.mc.tokens import Tokens
 
 LARGEST_ALIGNMENT = 1 << 24
 _INTEGERS = {

@@ -10,7 +10,7 @@ from itertools import islice
 
 from jitney.mc.expressions import DEEPEST, combine, evaluate
 from jitney.mc.operands import Expression
-from jitney.mc.source import CHARACTER, NAME, STRING
+from jitney.mc.parsing.source import CHARACTER, NAME, STRING
 from jitney.mc.target import EncodingError
 
 TYPE_CHECKING = False
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from jitney.errors import ParseError
     from jitney.mc.operands import Label
-    from jitney.mc.source import Statement
+    from jitney.mc.parsing.source import Statement
     from jitney.mc.streamer import Streamer
 
 _TOKEN = re.compile(

@@ -11,17 +11,17 @@ import re
 
 from jitney.errors import Error, ParseError
 from jitney.files import normalize_text
-from jitney.mc.directives import Directives
-from jitney.mc.macros import CONDITIONALS, Expander, LimitError, first_word
 from jitney.mc.object_streamer import ObjectStreamer
-from jitney.mc.source import NAME, STRING
+from jitney.mc.parsing.directives import Directives
+from jitney.mc.parsing.macros import CONDITIONALS, Expander, LimitError, first_word
+from jitney.mc.parsing.source import NAME, STRING
+from jitney.mc.parsing.tokens import Scope, Tokens, unescape
 from jitney.mc.target import EncodingError
-from jitney.mc.tokens import Scope, Tokens, unescape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.mc.operands import Operands
-    from jitney.mc.source import Statement
+    from jitney.mc.parsing.source import Statement
     from jitney.mc.streamer import Streamer
     from jitney.mc.target import InstructionSet
     from jitney.object.model import ObjectFile

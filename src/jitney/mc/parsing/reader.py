@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
     from jitney.mc.operands import Operands, Register
+    from jitney.mc.parsing.tokens import Tokens
     from jitney.mc.streamer import Streamer
-    from jitney.mc.tokens import Tokens
 
 
 class Reader:

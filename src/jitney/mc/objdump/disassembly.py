@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left, bisect_right
 
-from jitney.mc.dump import printable
+from jitney.mc.objdump.dump import printable
 from jitney.mc.printer import beside
 from jitney.object import model
 
@@ -17,8 +17,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Collection, Iterator
 
-    from jitney.mc.dump import Dump
     from jitney.mc.instruction import Instruction
+    from jitney.mc.objdump.dump import Dump
     from jitney.object.model import Section
 
 _ZEROS = re.compile(rb"\0{8,}")

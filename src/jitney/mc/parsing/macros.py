@@ -13,13 +13,13 @@ from itertools import chain, repeat
 
 from jitney.errors import Error, ParseError
 from jitney.files import read_text
-from jitney.mc.source import STRING, Statement, statements
+from jitney.mc.parsing.source import STRING, Statement, statements
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from jitney.mc.tokens import Tokens
+    from jitney.mc.parsing.tokens import Tokens
 
 DEEPEST_EXPANSION = 100
 MOST_STATEMENTS = 500_000

@@ -1,0 +1,1 @@
+"""Listings of object files, in the format of llvm-objdump."""
