@@ -33,6 +33,8 @@ SOURCE = """
         def size(self):
             return len(self.items) + 0
 
+    PAIRS = [Pair(low=3.0, high=5.0)]
+
     def helper(x, offset=1):
         if x < 0:
             raise Oops(f"{x} is negative")
@@ -50,6 +52,20 @@ SOURCE = """
     def fill(box, function):
         box.items.append(function(len(NAMES)))
         return box.size()
+
+    @jitney.jit(cache=True)
+    def first_low():
+        return PAIRS[0].low
+
+    @jitney.jit(cache=True)
+    def second_x(records):
+        return records[1:3][0]["x"]
+
+    @jitney.jit(cache=True)
+    def append_to_both(first, second):
+        first.append(1)
+        second.append(2.5)
+        return len(first)
 """
 
 
@@ -116,6 +132,30 @@ def test_containers_and_functions_as_arguments(load):
         assert (module.fill(box, module.helper), box.items, load.count) == (size, [2], count)
 
 
+def test_the_classes_inside_a_global_container_count(load):
+    assert load().first_low() == 3.0
+    assert load("low: float\n    high: float = 1.0", "high: float\n    low: float").first_low() == 3.0
+
+
+def test_records_that_differ_only_in_size(load):
+    for align in (False, True):
+        records = np.array([(1, 0), (2, 0), (3, 0)], np.dtype([("x", "f8"), ("y", "i1")], align=align))
+        assert load().second_x(records) == 2.0
+
+
+def test_one_empty_list_given_twice(load):
+    assert load().append_to_both([], []) == 1
+    shared = []
+    assert load().append_to_both(shared, shared) == 2
+
+
+def test_another_numpy_means_other_code(load, monkeypatch):
+    load().append_to_both([], [])
+    monkeypatch.setattr(np, "__version__", "2.999.0")
+    load().append_to_both([], [])
+    assert load.count == 2
+
+
 def test_damaged_entries_are_rebuilt(load, tmp_path):
     load().work(1)
     for entry in (tmp_path / "cache").iterdir():
@@ -144,3 +184,34 @@ def test_a_hit_imports_no_compiler_and_no_numpy(tmp_path):
     """
     outputs = [run_script(tmp_path, source, JITNEY_CACHE_DIR=str(tmp_path / "cache")) for _ in range(2)]
     assert outputs == ["54 4", "54 0"]
+
+
+def test_what_a_hit_may_import(tmp_path):
+    """Loading modules is nearly all that a hit costs, so think twice before adding to these."""
+    source = """
+        import sys
+        import numpy as np
+
+        before = set(sys.modules)
+        import jitney
+
+        @jitney.jit(cache=True)
+        def doubled(values):
+            result = np.zeros(values.shape)
+            for index in range(len(values)):
+                result[index] = 2 * values[index]
+            return result
+
+        assert doubled(np.ones(3))[2] == 2
+        print(*set(sys.modules) - before)
+    """
+    run_script(tmp_path, source, JITNEY_CACHE_DIR=str(tmp_path / "cache"))
+    loaded = set(run_script(tmp_path, source, JITNEY_CACHE_DIR=str(tmp_path / "cache")).split())
+    ours = {name.removeprefix("jitney.") for name in loaded if name.startswith("jitney")}
+    unwanted = ("opt", "codegen", "mc", "cli", "report", "files", "frontend.llvm", "ir.", "engine.engine")
+    assert {name for name in ours if name.startswith(unwanted)} <= {"ir.types"}
+    assert not {"isa", "lower", "lowering", "rules", "library"} & {
+        p for name in ours for p in name.split(".")
+    }
+    assert len(ours) <= 52
+    assert {name for name in loaded if not name.startswith(("jitney", "_"))} <= {"gc"}

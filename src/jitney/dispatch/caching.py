@@ -16,10 +16,11 @@ import os
 import sys
 
 from jitney import targets
-from jitney.dispatch.fingerprints import Uncacheable, as_bytes, fingerprint
-from jitney.dispatch.guards import ArrayGuard, Guard, read
+from jitney.dispatch.fingerprints import Uncacheable, as_bytes, fingerprint, of_types, types_within
+from jitney.dispatch.guards import ArrayGuard, Guard, copies_fit, read
 from jitney.engine.cache import machine_key, make_key
 from jitney.frontend.python.runtime.unit import Compiled
+from jitney.frontend.python.types import Constant
 from jitney.object.packing import pack_object, unpack_object
 
 TYPE_CHECKING = False
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from jitney.engine.cache import Store
     from jitney.frontend.python.types import PyType
 
-    Way = tuple[str, Any, int]  # a kind of holder, a position or a module's name, and the number of a cell
+    Way = tuple[str, int, int]  # "itself", "cell" or an attribute; of which known object; and which cell
 
 _FUNCTION, _MODULE = type(lambda: None), type(sys)
 _DEBUGGING_SWITCHES = ("JITNEY_SKIP_PASSES", "JITNEY_STRESS")
@@ -45,16 +46,13 @@ class Known:
     def __init__(self, function: FunctionType, types: Sequence[PyType]) -> None:
         self.objects: list[Any] = []
         self.positions: dict[int, int] = {}
-        self.marks: list[object] = []  # the fingerprints so far
+        self.marks = [of_types(types)]  # the fingerprints so far
         self.meet(function)
-        pending: list[Any] = list(types)
-        for each in pending:
-            self.marks.append(each.name)
-            self.marks.append(getattr(each, "names", None))
-            for name in ("cls", "value"):
-                if hasattr(each, name) and not hasattr(getattr(each, name), "parts"):
-                    self.meet(getattr(each, name))
-            pending += getattr(each, "contents", None) or getattr(each, "members", ())
+        for each in types_within(types):
+            if isinstance(each, Constant):
+                self.meet(each.value)
+            elif hasattr(each, "cls"):
+                self.meet(each.cls)
 
     def meet(self, value: Any) -> None:
         self.marks.append(fingerprint(value))
@@ -69,23 +67,24 @@ class Known:
                 self.marks.append(first)
             pending += _inside(each)
 
-    def ways(self, start: int) -> Iterator[tuple[Way, object]]:
-        for position in range(start, len(self.objects)):
-            value = self.objects[position]
-            kinds = ["itself"]
-            kinds += (
-                ["globals", "builtins"] if type(value) is _FUNCTION else ["vars"] * isinstance(value, _MODULE)
-            )
-            cells = range(len(value.__closure__ or ())) if type(value) is _FUNCTION else ()
-            for way in (*[(kind, position, 0) for kind in kinds], *[("cell", position, k) for k in cells]):
-                yield way, self.follow(way)
+    def ways(self, start: int) -> Iterator[Way]:
+        """To each holder that the objects from this position on lead to."""
+        for position, value in enumerate(self.objects[start:], start):
+            yield "itself", position, 0
+            if type(value) is _FUNCTION:
+                yield "__globals__", position, 0
+                yield "__builtins__", position, 0
+                for cell in range(len(value.__closure__ or ())):
+                    yield "cell", position, cell
+            elif isinstance(value, _MODULE):
+                yield "__dict__", position, 0
 
     def follow(self, way: Way) -> object:
         kind, position, cell = way
         value = self.objects[position]
         if kind == "cell":
             return value.__closure__[cell]
-        return value if kind == "itself" else vars(value) if kind == "vars" else getattr(value, f"__{kind}__")
+        return value if kind == "itself" else getattr(value, kind)
 
 
 def _inside(value: Any) -> Sequence[object]:
@@ -136,7 +135,7 @@ def _warn(function: FunctionType, settings: Settings, error: Uncacheable) -> Non
 def _route_key(known: Known, settings: Settings, purpose: str) -> str:
     choices = settings.options.key, settings.nogil, settings.level, repr(settings.signatures)
     switches = [os.environ.get(name, "") for name in _DEBUGGING_SWITCHES]
-    versions = sys.version, sys.flags.optimize
+    versions = sys.version, sys.flags.optimize, getattr(sys.modules.get("numpy"), "__version__", None)
     return make_key(
         purpose, machine_key(targets.machine()), as_bytes((known.marks, choices, switches, versions))
     )
@@ -169,6 +168,8 @@ def _load(known: Known, key: str, store: Store) -> tuple[Compiled, Guards] | Non
     compiled.views = views
     if copying:
         compiled.packing, compiled.copied = _decode(known, "pickle", copying)
+    if not copies_fit(compiled):  # a global container holds other functions or classes of the same names
+        return None
     return compiled, guards + [ArrayGuard(known.objects[position]) for position in shared]
 
 
@@ -180,29 +181,24 @@ def _save(known: Known, key: str, store: Store, compiled: Compiled, guards: Guar
     searched = 0
     for guard in guards:
         if isinstance(guard, Guard):
-            for way, holder in known.ways(searched):
-                ways.setdefault(id(holder), way)
+            for way in known.ways(searched):
+                ways.setdefault(id(known.follow(way)), way)
             searched = len(known.objects)
             if id(guard.holder) not in ways:
                 raise Uncacheable(f"it reads {guard.name!r} from something that another process cannot find")
             steps.append((ways[id(guard.holder)], guard.name))
             known.meet(guard.value)
-    shared = [known.positions.get(id(guard.array)) for guard in guards if isinstance(guard, ArrayGuard)]
-    if None in shared:
-        raise Uncacheable("it uses an array that another process cannot find")
+    arrays = [guard.array for guard in guards if isinstance(guard, ArrayGuard)]
+    for value in (*arrays, *[value for value, _ in compiled.copied]):
+        if id(value) not in known.positions:
+            raise Uncacheable(f"it uses a {type(value).__name__} that another process cannot find")
+    shared = [known.positions[id(array)] for array in arrays]
     objects = [_encode(known, value) for value in compiled.objects]
     copying = compiled.packing and freeze(known, (compiled.packing, compiled.copied))
     sites = freeze(known, list(compiled.sites()))
     route = as_bytes(steps)
-    entry: Any = (
-        pack_object(compiled.code),
-        objects,
-        sites,
-        compiled.frame_size,
-        list(compiled.views),
-        shared,
-        copying,
-    )
+    code, views = pack_object(compiled.code), list(compiled.views)
+    entry: Any = code, objects, sites, compiled.frame_size, views, shared, copying
     store.put(_code_key(key, route, known), marshal.dumps(entry))
     store.put(key, route)
 

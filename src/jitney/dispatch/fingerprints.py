@@ -11,15 +11,24 @@ import sys
 
 from jitney.dispatch.guards import MISSING
 from jitney.frontend.python.runtime.typeof import typeof
-from jitney.frontend.python.types import Array, Buffer, Constant, Opaque, Reference
+from jitney.frontend.python.types import Array, Buffer, Constant, Opaque, Reference, Undecided
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from typing import Any
+
+    from jitney.frontend.python.types import PyType
 
 _FUNCTION, _MODULE = type(lambda: None), type(sys)
 _CODE = type((lambda: None).__code__)
 _HEAP_TYPE = 1 << 9
+_ADDED_ON_USE = {
+    "__slotnames__",
+    "__annotations__",
+    "__annotations_cache__",
+    "__annotate_func__",
+}  # to a class
 _NO_BACK_REFERENCES = 2  # the last version of `marshal` whose output does not depend on reference counts
 
 
@@ -33,13 +42,15 @@ def as_bytes(data: Any) -> bytes:
 
 def fingerprint(value: Any) -> object:
     cls = type(value)
-    if value is None or value is Ellipsis or cls in (bool, int, float, complex, str, bytes, _CODE):
+    if value is None or value is Ellipsis or cls in (bool, int, float, complex, str, bytes):
         return value
+    if cls is _CODE:  # from Python 3.14 a constant may be a slice, which that version of `marshal` refuses
+        return value.replace(co_consts=()), *map(fingerprint, value.co_consts)
     if value is MISSING:
         return ("missing",)
     if cls is _FUNCTION:
         options = getattr(getattr(value, "options", None), "key", None)
-        return "function", value.__module__, value.__qualname__, value.__code__, options
+        return "function", value.__module__, value.__qualname__, fingerprint(value.__code__), options
     if cls is _MODULE:
         return "module", value.__name__, str(vars(value).get("__version__"))
     if isinstance(value, type):
@@ -57,42 +68,49 @@ def fingerprint(value: Any) -> object:
     return _of_class(cls), _of_instance(value)
 
 
+def types_within(types: Iterable[PyType]) -> list[Any]:
+    """These types, and all that they are made of."""
+    found: list[Any] = list(types)
+    for each in found:
+        found += getattr(each, "contents", None) or getattr(each, "members", ())
+        if hasattr(each, "dtype"):
+            found.append(each.dtype)
+    return found
+
+
+def of_types(types: Iterable[PyType]) -> object:
+    """A name leaves out the size of a record, the fields of a class, and which empty containers are one."""
+    undecided: dict[PyType, int] = {}
+    return [
+        (
+            each.name,
+            getattr(each, "size", None),
+            getattr(each, "names", None),
+            _of_class(each.cls) if hasattr(each, "cls") else None,
+            undecided.setdefault(each, len(undecided)) if isinstance(each, Undecided) else None,
+        )
+        for each in types_within(types)
+    ]
+
+
 def _of_class(cls: Any) -> object:
     if not cls.__flags__ & _HEAP_TYPE:
         return cls.__module__, cls.__qualname__
-    ancestry = [(base.__module__, base.__qualname__, _defined_by(base)) for base in cls.__mro__]
-    fields = [
-        (
-            name,
-            each.init,
-            each.kw_only is True,
-            each.compare,
-            _of_default(each.default),
-            _of_default(each.default_factory),
-        )
-        for name, each in getattr(cls, "__dataclass_fields__", {}).items()
+    marks: list[object] = [
+        (base.__module__, base.__qualname__, sorted(vars(base).keys() - _ADDED_ON_USE))
+        for base in cls.__mro__
     ]
-    defaults = (
-        fingerprint(getattr(cls.__new__, "__defaults__", None))
-        if hasattr(cls, "_fields") and issubclass(cls, tuple)
-        else None
-    )
-    return (
-        ancestry,
-        getattr(cls, "_fields", None),
-        defaults,
-        fields,
-        repr(getattr(cls, "__dataclass_params__", "")),
-    )
+    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
+        marks += fingerprint(cls._fields), fingerprint(getattr(cls.__new__, "__defaults__", None))
+    if hasattr(cls, "__dataclass_fields__"):
+        marks += repr(cls.__dataclass_params__), *map(_of_field, cls.__dataclass_fields__.values())
+    return marks
 
 
-def _defined_by(cls: type) -> list[str]:
-    """Python adds these two to a class when they are first asked for."""
-    return sorted(vars(cls).keys() - {"__slotnames__", "__annotations__"})
-
-
-def _of_default(value: object) -> object:
-    return "none" if value is sys.modules["dataclasses"].MISSING else fingerprint(value)
+def _of_field(field: Any) -> object:
+    missing = sys.modules["dataclasses"].MISSING
+    defaults = [MISSING if each is missing else each for each in (field.default, field.default_factory)]
+    return field.name, field.init, field.kw_only is True, field.compare, *map(fingerprint, defaults)
 
 
 def _of_instance(value: Any) -> object:
@@ -112,9 +130,9 @@ def _of_instance(value: Any) -> object:
         return fingerprint(value.fget), fingerprint(value.fset)
     found = typeof(value)
     if isinstance(found, Array):
-        return found.name, value.shape, value.strides
+        return of_types([found]), value.shape, value.strides
     if isinstance(found, (Reference, Buffer, Opaque)):  # these are passed to each call
-        return found.name
+        return of_types([found])
     if package in ("numpy", "jitney") and not isinstance(found, Constant):  # scalars and dtypes
         return value.tobytes() if hasattr(value, "tobytes") else repr(value)
     if package in ("numpy", "jitney", "builtins") and callable(value):

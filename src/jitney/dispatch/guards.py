@@ -20,7 +20,7 @@ from jitney.engine.calls import records as r
 from jitney.engine.calls.records import SLOT_ZERO, WORD
 from jitney.engine.calls.routines import field
 from jitney.frontend.python.runtime.passing import expect_array_kind
-from jitney.frontend.python.runtime.typeof import typeof
+from jitney.frontend.python.runtime.typeof import fits, typeof
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.engine.calls.gate import Plan
+    from jitney.frontend.python.runtime.unit import Compiled
 
     Guards = list["Guard | ArrayGuard"]
 
@@ -72,6 +73,11 @@ class ArrayGuard:
 
     def holds(self) -> bool:
         return self._facts() == self.facts
+
+
+def copies_fit(compiled: Compiled) -> bool:
+    """Whether the global containers that each call copies still have the types that were compiled in."""
+    return all(fits(typeof(value), type) for value, type in compiled.copied)
 
 
 def read(holder: Any, name: str | None) -> object:
@@ -168,9 +174,8 @@ def _plan_dict(plan: Plan, holder: dict[str, object], names: dict[str, object]) 
         return False
     memory = ctypes.string_at(entries, count * WORD * (2 + has_hashes))
     plan.expect(SLOT_ZERO, id(holder) + _DICT_KEYS, table)
-    plan.expect(
-        SLOT_ZERO, table + _KEYS_SHAPE, shape, _KEYS_SHAPE_BITS
-    )  # a new table may have the old address
+    # A new table may have the old address.
+    plan.expect(SLOT_ZERO, table + _KEYS_SHAPE, shape, _KEYS_SHAPE_BITS)
     keys = {key: key for key in list(holder) if key in names}
     if len(keys) < len(names):
         plan.expect(SLOT_ZERO, table + _KEYS_COUNT, count)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from itertools import count
 
 from jitney.dispatch.binding import Default
+from jitney.dispatch.guards import copies_fit
 from jitney.engine.calls import records as r
 from jitney.engine.calls.gate import Gate, Plan, Row
 from jitney.frontend.python.runtime.passing import plan_value, slot_count
-from jitney.frontend.python.runtime.typeof import fits, typeof
 from jitney.frontend.python.types import Tuple
 
 TYPE_CHECKING = False
@@ -46,9 +46,7 @@ class Version(Gate):
         return self.unit.compiled.packing is None
 
     def is_current(self) -> bool:
-        if not all(guard.holds() for guard in self.guards):
-            return False
-        return all(fits(typeof(value), type) for value, type in self.unit.compiled.copied)
+        return all(guard.holds() for guard in self.guards) and copies_fit(self.unit.compiled)
 
     def plan(self, sources: Sequence[int | range | Default], values: Sequence[Any]) -> Plan:
         """The steps that accept arguments like these."""
@@ -84,14 +82,9 @@ class Version(Gate):
         return self(*values)
 
 
-def _holds_huge_int(values: Sequence[Any]) -> bool:
-    for value in values:
-        if type(value) is range:
-            value = value.start, value.stop, value.step
-        if (
-            _holds_huge_int(value)
-            if isinstance(value, tuple)
-            else type(value) is int and value >> 63 not in (0, -1)
-        ):
-            return True
-    return False
+def _holds_huge_int(value: object) -> bool:
+    if type(value) is range:
+        value = value.start, value.stop, value.step
+    if isinstance(value, tuple):
+        return any(map(_holds_huge_int, value))
+    return type(value) is int and value >> 63 not in (0, -1)
