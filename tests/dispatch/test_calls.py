@@ -1,6 +1,7 @@
 """Calling a jitted function: arguments, results, errors, and the function's own face."""
 
 import array
+import functools
 import gc
 import inspect
 import pickle
@@ -283,3 +284,13 @@ def test_wrong_options():
         jitney.jit(fastmath={"quick"})
     with pytest.raises(TypeError, match="def or lambda"):
         jitney.jit(len)
+
+
+def test_a_wrapper_is_not_taken_for_what_it_wraps():
+    inner = jitney.jit(lambda x: x)
+
+    @functools.wraps(inner)
+    def wrapper(x):
+        return inner(x) + 1
+
+    assert jitney.jit(wrapper)(1) == jitney.jit(lambda x: wrapper(x))(1) == 2

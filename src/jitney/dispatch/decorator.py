@@ -88,10 +88,11 @@ def is_disabled() -> bool:
 
 
 def plain_function(function: Any) -> Any:
-    function = getattr(function, "py_func", function)
-    if type(function) is not type(prange):
-        raise TypeError(f"jitney compiles functions made with def or lambda, not {function!r}")
-    return function
+    """The function itself, or the one that it was compiled from."""
+    for candidate in (function, getattr(function, "py_func", None)):
+        if type(candidate) is type(prange):
+            return candidate
+    raise TypeError(f"jitney compiles functions made with def or lambda, not {function!r}")
 
 
 def prange(*bounds: int) -> range:

@@ -45,9 +45,13 @@ _bind_method = type((lambda: None).__get__(0))
 class Dispatcher(Gate, Generic[P, R], method=True):
     """A compiled function."""
 
+    # Not in `__dict__`, which `functools.wraps` copies: a wrapper must not pass for the function that it wraps.
+    __slots__ = (
+        "py_func", "options", "_settings", "_versions", "_store", "_sources", "_twin", "__dict__", "__weakref__",
+    )  # fmt: skip
+
     __name__: str
     __qualname__: str
-    _sources: Sources | None = None  # of a function that came from another process
 
     def __init__(self, function: FunctionType, settings: Settings) -> None:
         super().__init__()
@@ -59,6 +63,8 @@ class Dispatcher(Gate, Generic[P, R], method=True):
         self._settings = settings
         self._versions: dict[tuple[PyType, ...], list[Version]] = {}
         self._store = settings.open_store()
+        self._sources: Sources | None = None  # of a function that came from another process
+        self._twin: FunctionType | None = None  # see `pickling.py`
 
     def __repr__(self) -> str:
         return f"<jitted function {self.__qualname__}>"

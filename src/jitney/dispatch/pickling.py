@@ -67,16 +67,13 @@ def twin_of(dispatcher: Dispatcher[..., Any]) -> FunctionType:
     plain = dispatcher.py_func
     if look_up(plain.__module__, plain.__qualname__) is plain:
         return plain
-    twin: FunctionType | None = dispatcher.__dict__.get("_twin")
+    twin = dispatcher._twin
     if twin is None:
         twin = FunctionType(plain.__code__, plain.__globals__, plain.__name__, None, plain.__closure__)
         twin.__module__, twin.__qualname__ = plain.__module__, f"{dispatcher.__qualname__}._portable"
-        twin.__doc__, dispatcher.__dict__["_twin"] = plain.__doc__, twin
-    twin.__code__, twin.__defaults__, twin.__kwdefaults__ = (
-        plain.__code__,
-        plain.__defaults__,
-        plain.__kwdefaults__,
-    )
+        twin.__doc__, dispatcher._twin = plain.__doc__, twin
+    for name in ("__code__", "__defaults__", "__kwdefaults__"):
+        setattr(twin, name, getattr(plain, name))
     return twin
 
 
@@ -88,7 +85,7 @@ def _find_or_make(module: str, qualname: str, family: bytes, address: int) -> ob
 def restore(
     dispatcher: Dispatcher[..., Any], twin: FunctionType, name: str, settings: Settings, sources: Sources
 ) -> None:
-    if "py_func" not in dispatcher.__dict__:
+    if not hasattr(dispatcher, "py_func"):
         Dispatcher.__init__(dispatcher, twin, settings)
         dispatcher.__qualname__ = name
         dispatcher._store = dispatcher._store or _received
