@@ -8,12 +8,11 @@ from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.ir.ops import ALLOCA, BRANCH, CALL, LOAD, STORE, SWITCH
+from jitney.opt.operations import DIVISIONS, UNCHECKED
 from jitney.opt.passes import Pass
 
 _CALLS = (CALL, ops.INVOKE)
-_DIVISIONS = (ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.FLOOR_DIV, ops.FLOOR_MOD)
-_CHECKED_ARITHMETIC = (ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL)
-_CHECKS = (ops.CHECK, ops.CHECKED_INDEX, *_CHECKED_ARITHMETIC)
+_CHECKS = (ops.CHECK, ops.CHECKED_INDEX, *UNCHECKED)
 _FIX_UPS = (ops.WRAP_INDEX, ops.FLOOR_DIV, ops.FLOOR_MOD)
 
 # fmt: off
@@ -124,13 +123,13 @@ FINAL = (
     Pass("reassociate", "scalar.reassociation:reassociate", needs_loop=True,
          after={"reduce-addresses": "it loses the flags that say a sum does not wrap"}),
     Pass("unroll-partially", "loops.unroll:unroll_partially", needs_loop=True),
-    Pass("divide", "morph.division:multiply_to_divide", 1, needs=_DIVISIONS,
+    Pass("divide", "morph.division:multiply_to_divide", 1, needs=DIVISIONS,
          after={"ranges": "it understands quotients, and finds the dividends that have no sign"}),
     HOIST.again("vectorize", "reduce-addresses", "reassociate", "unroll-partially", "loop-idioms", "promote-cells"),
     NUMBER_VALUES.again("ranges", "hoist", "vectorize", "reduce-addresses", "unroll-partially", "promote-cells",
                         "divide"),
     Pass("report-checks", "loops.report:report_checks", 1, needs=_CHECKS),
-    Pass("checked-selects", "flow.selects:make_checked_selects", needs=_CHECKED_ARITHMETIC, needs_loop=True,
+    Pass("checked-selects", "flow.selects:make_checked_selects", needs=UNCHECKED, needs_loop=True,
          after={"vectorize": "it and cloning understand checked arithmetic best as it is"}),
 
     # Memory

@@ -10,7 +10,7 @@ from __future__ import annotations
 from jitney.ir import ops
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.edit import incoming, keep_only, move_succs, remove_pred, remove_unreachable
-from jitney.ir.flags import NO_RETURN, NO_UNWIND
+from jitney.ir.flags import MUST_TAIL, NO_RETURN, NO_UNWIND
 from jitney.ir.ops import BRANCH, CALL, CHECK, CONST, DEAD, INVOKE, JUMP, PHI, SWITCH, UNDEF, UNREACHABLE
 from jitney.ir.types import VOID
 from jitney.ir.values import Value, undef
@@ -126,9 +126,8 @@ def _cut_dead_end(block: Block) -> bool:
     values = block.values
     for value in values:
         if value.op is CALL:
-            if value.call_flags() & NO_RETURN and (
-                values[-2] is not value or values[-1].op is not UNREACHABLE
-            ):
+            is_cut = values[-2] is value and values[-1].op is UNREACHABLE
+            if value.call_flags() & (NO_RETURN | MUST_TAIL) == NO_RETURN and not is_cut:
                 break
         elif value.op is CHECK and value.args[0].op is CONST and not value.args[0].aux:
             break

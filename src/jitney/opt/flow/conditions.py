@@ -19,6 +19,7 @@ from jitney.opt.flow.branches import fold_terminator
 from jitney.opt.morph.fold import FoldingBuilder
 from jitney.opt.morph.implications import accepted_range, check_range, common_range
 from jitney.opt.morph.rules.bits import is_complement
+from jitney.opt.operations import SIGNED_OVERFLOWS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 _LONGEST_CHAIN, _LONGEST_LINK = 16, 6
 _WORD = 64
 _SELDOM = 1 / 16
-_OVERFLOW_TESTS = (ops.SADD_OVERFLOWS, ops.SSUB_OVERFLOWS, ops.SMUL_OVERFLOWS)
 _MOST_SOURCES = 24
 _SLOW = frozenset([ops.FDIV, ops.FREM, ops.SQRT, ops.MATH, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM])
 _TESTS = (ICMP, ops.FCMP, AND, OR, SELECT)
@@ -213,7 +213,7 @@ def _test_overflow_first(check: Value, position: int) -> bool:
     if not is_complement(passes):
         return False
     fails = passes.args[0]
-    if fails.op is not AND or fails.args[1].op not in _OVERFLOW_TESTS:
+    if fails.op is not AND or fails.args[1].op not in SIGNED_OVERFLOWS:
         return False
     block, (chosen, overflows) = check.block, fails.args
     after = split_block(block, position + 1)

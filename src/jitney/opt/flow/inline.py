@@ -42,7 +42,8 @@ def inline_calls(function: Function, context: Context) -> bool:
             _refuse(call, "it is too large" if allowance >= 0 else "that is not allowed", context)
             continue
         size = sizes.get(body) or sizes.setdefault(body, policy.cost_of(body))
-        if reason := "it is too large" if size > allowance else policy.obstacle(call, body, function):
+        reason = "it is too large" if size > allowance else policy.obstacle(call, body, function, context)
+        if reason:
             _refuse(call, reason, context)
         else:
             candidates.append((size / (allowance + 1), size, allowance, call, body))

@@ -13,6 +13,7 @@ from jitney.ir.loops import loops
 from jitney.ir.module import REPLACEABLE_LINKAGES, Function
 from jitney.ir.ops import ALLOCA, CALL, CONST, GLOBAL, INVOKE
 from jitney.opt.scalar.alias import split_address
+from jitney.opt.ssa.construct import fixed_slots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ _MOST_KNOWN_ARGUMENTS = 3
 _UNDER_STRESS = 1000
 _UNOPTIMIZED_BULK = 4  # how much larger a body may be before its locals are promoted
 _LARGEST_FRAME = 8192
+_LARGEST_FRAME_IN_RECURSION = 256  # every level of the caller would pay for it
 
 _FREE = frozenset([ops.JUMP, ops.RETURN, ops.UNREACHABLE, ALLOCA, ops.TRUNC, ops.PTR_ADD, ops.INSERT_VALUE])
 _BOUND_TO_FRAME = frozenset([ops.VA_START, ops.INDIRECT_JUMP, ops.STACK_SAVE])
@@ -147,23 +149,26 @@ def might_be_inlined(function: Function, context: Context) -> bool:
 def can_leave_its_frame(function: Function) -> bool:
     if function.labels:
         return False
-    frame_size = 0
     for block in function.blocks:
         for value in block.values:
             op = value.op
             if op is ALLOCA:
                 if block.preds or value.args[0].op is not CONST:
                     return False
-                frame_size += value.args[0].aux
             elif op is CALL or op is INVOKE:
                 if value.call_flags() & (RETURNS_TWICE | MUST_TAIL):
                     return False
             elif op in _BOUND_TO_FRAME or (op is ops.INTRINSIC and value.aux.startswith(_FRAME_INTRINSICS)):
                 return False
-    return frame_size <= _LARGEST_FRAME or bool(function.flags & ALWAYS_INLINE)
+    return _frame_is_within(function, _LARGEST_FRAME)
 
 
-def obstacle(call: Value, body: Function, caller: Function) -> str:
+def _frame_is_within(function: Function, limit: int) -> bool:
+    size = sum([slot.args[0].aux for slot in fixed_slots(function)])
+    return size <= limit or bool(function.flags & ALWAYS_INLINE)
+
+
+def obstacle(call: Value, body: Function, caller: Function, context: Context) -> str:
     """Why this body cannot stand in for this call, if it cannot."""
     wanted, offered = (each.attributes.get("target-features", "") for each in (body, caller))
     if wanted != offered and not set(wanted.split(",")) - {""} <= set(offered.split(",")):
@@ -176,4 +181,6 @@ def obstacle(call: Value, body: Function, caller: Function) -> str:
         return "its failed checks are caught here"
     if not body.flags & ALWAYS_INLINE and any(each.args[0].name == body.name for each in calls_in(body)):
         return "it is recursive"
+    if context.notes.get("recursive") and not _frame_is_within(body, _LARGEST_FRAME_IN_RECURSION):
+        return "its locals would take stack at every level of the recursion"
     return ""

@@ -13,14 +13,15 @@ from jitney.ir import ops
 from jitney.ir.attributes import Access
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.edit import incoming, keep_only, link
-from jitney.ir.flags import DEREFERENCEABLE, NON_NEGATIVE, NONNULL, VOLATILE
+from jitney.ir.flags import VOLATILE
 from jitney.ir.loops import loops
 from jitney.ir.ops import BRANCH, CONST, DEAD, JUMP, LOAD, PHI, STORE
 from jitney.ir.types import I1, VOID
 from jitney.ir.values import constant
 from jitney.opt.flow.branches import absorb_successor
 from jitney.opt.morph.fold import FoldingBuilder
-from jitney.opt.scalar.alias import can_load_early, split_address
+from jitney.opt.operations import OVERFLOW_TESTS, UNCHECKED, accessed_type
+from jitney.opt.scalar.alias import can_load_early, forget_promises, split_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,11 +34,6 @@ _LONGEST_ARM = 14
 _BIASED = 0.95
 _TOO_DEAR = 100
 _CHECKED_COST = 2
-_CHECKED = {
-    ops.CHECKED_ADD: (ops.ADD, ops.SADD_OVERFLOWS),
-    ops.CHECKED_SUB: (ops.SUB, ops.SSUB_OVERFLOWS),
-    ops.CHECKED_MUL: (ops.MUL, ops.SMUL_OVERFLOWS),
-}
 _COSTS = {
     **dict.fromkeys(
         [ops.TRUNC, ops.ZEXT, ops.PTR_ADD, ops.BITCAST, ops.FREEZE, ops.PTRTOINT, ops.INTTOPTR], 0
@@ -176,7 +172,7 @@ class _Fork:
         cost = len(choices)
         for arm in self.arms:
             for value in _body(arm):
-                if with_checks and value.op in _CHECKED:
+                if with_checks and value.op in UNCHECKED:
                     cost += _CHECKED_COST
                 elif value not in writes and value not in loads:
                     cost += _COSTS.get(value.op, 1) if self._can_run_early(value) else _TOO_DEAR
@@ -191,8 +187,7 @@ class _Fork:
         address = split_address(value.args[0])
         for earlier in self.head.values[-2:-_LONGEST_ARM:-1]:
             if earlier.op is LOAD or earlier.op is STORE:
-                type = earlier.type if earlier.op is LOAD else earlier.args[1].type
-                if type is value.type and split_address(earlier.args[0]) == address:
+                if accessed_type(earlier) is value.type and split_address(earlier.args[0]) == address:
                     return not value.flags & VOLATILE
             elif earlier.op.writes:
                 break  # it might have freed the memory
@@ -207,12 +202,12 @@ class _Fork:
         build = FoldingBuilder(head)
         for arm in self.arms:
             for value in _body(arm):
-                if value.op in _CHECKED:
+                if value.op in UNCHECKED:
                     build.where = value.where
                     _check_only_if(build, condition if arm is self.ways[0] else build.not_(condition), value)
                 elif value not in writes and value not in loads:
-                    if value.op is LOAD and not value.flags & DEREFERENCEABLE:
-                        value.flags &= ~(NONNULL | NON_NEGATIVE)  # these may have held only in the arm
+                    if value.op is LOAD:
+                        forget_promises(value)
                     value.block = head
                     head.values.append(value)
             del arm.values[:-1]
@@ -242,10 +237,10 @@ class _Fork:
 
 
 def _check_only_if(build: FoldingBuilder, chosen: Value, checked: Value) -> None:
-    plain, test = _CHECKED[checked.op]
+    plain = UNCHECKED[checked.op]
     left, right, *handler = checked.args
     checked.replace(build.binary(plain, left, right))
-    fails = build.select(chosen, build.emit(test, I1, [left, right]), constant(I1, 0))
+    fails = build.select(chosen, build.emit(OVERFLOW_TESTS[plain], I1, [left, right]), constant(I1, 0))
     build.emit(ops.CHECK, VOID, [build.not_(fails), *handler], "overflow")
 
 

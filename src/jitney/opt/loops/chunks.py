@@ -17,6 +17,7 @@ from jitney.ir.module import Function
 from jitney.ir.types import I64
 from jitney.opt.loops.shape import RARELY
 from jitney.opt.morph.fold import FoldingBuilder
+from jitney.opt.operations import BLOCK_OPERATIONS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +31,6 @@ _LONGEST_CHUNK = 1 << 15
 _SMALL_BODY = 48
 _STRESSED_CHUNK = 72
 _LIBRARY_CALLS = (ops.CALL, ops.MATH, ops.FREM)
-_BLOCK_OPERATIONS = (ops.MEMCPY, ops.MEMMOVE, ops.MEMSET)
 _LONGEST_QUICK_COPY = 1024
 
 
@@ -50,7 +50,7 @@ def is_quick(value: Value) -> bool:
         callee, flags = value.args[0], value.call_flags()
         library = isinstance(callee, Function) and not callee.has_body
         return library and bool(flags & WILL_RETURN and flags & NO_MEMORY and not flags & READ_ONLY)
-    if op in _BLOCK_OPERATIONS:
+    if op in BLOCK_OPERATIONS:
         return value.args[2].op is ops.CONST and value.args[2].aux <= _LONGEST_QUICK_COPY
     return op is not ops.INVOKE and op is not ops.ASM
 

@@ -98,7 +98,9 @@ def _delete(loop: SimpleLoop, counter: Counter) -> None:
     for value, (phi, step) in _inductions(loop).items():
         if value is phi:
             loop.set_first(phi, advanced(build, loop.first(phi), step, skipped))
-    keep_only(loop.latch, counter.exit)
+    # Its other phis are now out of step with the counters, so no test of them may be left to run.
+    for block in loop.blocks:
+        keep_only(block, counter.exit if block is loop.latch else block.succs[0])
 
 
 def _emit_block_operation(loop: SimpleLoop, counter: Counter, store: Value) -> Value | None:

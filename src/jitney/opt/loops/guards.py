@@ -20,12 +20,11 @@ from jitney.ir.flags import NON_NEGATIVE, NSW
 from jitney.ir.types import I1, I64
 from jitney.ir.values import constant
 from jitney.opt.loops.assumptions import HIGHEST, LOWEST, within
-from jitney.opt.loops.hoist import can_speculate
 from jitney.opt.loops.induction import Affine, builder_before
 from jitney.opt.loops.shape import rare_successor
+from jitney.opt.operations import OVERFLOW_TESTS, SIGNED_OVERFLOWS, UNCHECKED, can_speculate
 from jitney.opt.ranges import intervals
 from jitney.opt.ranges.analysis import split_condition
-from jitney.opt.ranges.intervals import SIGNED_OVERFLOWS, UNCHECKED
 from jitney.opt.ranges.linear import SUMS, ZERO, atom, number
 
 TYPE_CHECKING = False
@@ -35,8 +34,7 @@ if TYPE_CHECKING:
     from jitney.opt.ranges.intervals import Interval
     from jitney.opt.ranges.linear import Linear
 
-_OVERFLOW_TESTS = {plain: test for test, plain in SIGNED_OVERFLOWS.items()}
-EDGE_CASES = (ops.FLOOR_MOD, ops.UREM, ops.SREM, ops.SMIN, ops.SMAX)
+_EDGE_CASES = (ops.FLOOR_MOD, ops.UREM, ops.SREM, ops.SMIN, ops.SMAX)
 _EDGE_WIDTH = 4
 _UNBOUNDED = 1 << 63
 _MAGNITUDES = (_UNBOUNDED, 1 << 60, 1 << 44, 1 << 30, 1 << 20)
@@ -78,7 +76,7 @@ class Guards:
             return op.fails
         if op is ops.CHECKED_INDEX or op is ops.WRAP_INDEX:
             return self._settle_index(value)
-        if op in EDGE_CASES:
+        if op in _EDGE_CASES:
             return value.type is I64 and self._settle_edge_case(value)
         return op in UNCHECKED and self._settle_overflow(value)
 
@@ -99,7 +97,7 @@ class Guards:
             self.assumptions.conditions.append(build.icmp("ult", twin, operands[1]))
         elif op in UNCHECKED:
             twin = build.emit(UNCHECKED[op], value.type, operands.copy())
-            overflows = build.emit(_OVERFLOW_TESTS[UNCHECKED[op]], I1, operands)
+            overflows = build.emit(OVERFLOW_TESTS[UNCHECKED[op]], I1, operands)
             self.assumptions.conditions.append(build.not_(overflows))
         else:
             twin = build.emit(op, value.type, operands, value.aux, 0 if value.type.is_int else value.flags)

@@ -9,11 +9,13 @@ from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.ir.dominators import dominators
-from jitney.ir.flags import INVARIANT, NO_MEMORY, VOLATILE
+from jitney.ir.flags import ARGUMENT_MEMORY, INVARIANT, VOLATILE
 from jitney.opt.loops.induction import find_counter
-from jitney.opt.loops.shape import always_returns, simple_loops
-from jitney.opt.ranges.intervals import UNCHECKED
-from jitney.opt.scalar.alias import Aliases, can_load_early
+from jitney.opt.loops.shape import simple_loops
+from jitney.opt.loops.sweeps import moves_away
+from jitney.opt.operations import UNCHECKED, always_returns, can_speculate, ignores_memory
+from jitney.opt.scalar.alias import Aliases, can_load_early, forget_promises
+from jitney.opt.scalar.memory_state import changes_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,7 +27,6 @@ if TYPE_CHECKING:
 MOST_WRITERS = 64  # past this, asking about every pair of accesses costs too much
 _MOST_BLOCKS_TO_SPECULATE = 24  # in a larger loop, a value from one branch would hold a register for little
 _COSTLY = (ops.MATH, ops.FREM)
-_DIVISIONS = (ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.FLOOR_DIV, ops.FLOOR_MOD)
 
 
 def hoist_invariants(function: Function, context: Context) -> bool:
@@ -48,16 +49,15 @@ def guards_what_follows(value: Value) -> bool:
     return not always_returns(value) and value.op is not ops.POLL and value.op not in UNCHECKED
 
 
-def can_speculate(value: Value) -> bool:
-    if value.op in _DIVISIONS:
-        divisor = value.args[1]
-        return divisor.op is ops.CONST and divisor.type.is_int and divisor.aux not in (0, divisor.type.mask)
-    return value.op.safe
-
-
 def _is_free_at_its_branch(test: Value) -> bool:
     """A comparison with a constant fuses with its branch. Hoisted, it would take a register of its own."""
     return test.args[1].op is ops.CONST and all(user.op is ops.BRANCH for user in test.users)
+
+
+def _describe(value: Value) -> str:
+    if value.op is ops.LOAD:
+        return "a load"
+    return "a check" if value.op.fails else "a computation"
 
 
 class _Hoister:
@@ -89,6 +89,8 @@ class _Hoister:
                         break
                 else:
                     if self._can_move(value, always):
+                        if value.op is ops.LOAD and not (always and self.is_reached):
+                            forget_promises(value)
                         value.block = loop.preheader
                         moved.append(value)
                         continue
@@ -123,11 +125,7 @@ class _Hoister:
         if op.fails:
             return sure and self.is_first and op is not ops.POLL and not self._is_for_cloning(value)
         if op is ops.CALL:
-            return (
-                sure
-                and not value.has_effect()
-                and bool(value.call_flags() & NO_MEMORY or not self._writers())
-            )
+            return sure and not value.has_effect() and self._reads_the_same(value)
         return sure and op.pure
 
     def _is_for_cloning(self, check: Value) -> bool:
@@ -147,18 +145,21 @@ class _Hoister:
             return True
         writers = self._writers()
         return len(writers) <= MOST_WRITERS and not any(
-            self.aliases.clobbers(other, load) for other in writers
+            self.aliases.clobbers(other, load) and not moves_away(self.loop, other, load) for other in writers
         )
 
+    def _reads_the_same(self, call: Value) -> bool:
+        """Whether the loop leaves alone all that a call may read, as in `i < strlen(text)`."""
+        if ignores_memory(call):
+            return True
+        writers = [writer for writer in self._writers() if changes_memory(writer)]
+        if not call.call_flags() & ARGUMENT_MEMORY or len(writers) > MOST_WRITERS:
+            return not writers
+        places = [self.aliases.anywhere_near(arg) for arg in call.args[1:] if arg.type.lane.is_ptr]
+        return not any(self.aliases.may_write(writer, place) for writer in writers for place in places)
+
     def _report(self, moved: list[Value]) -> None:
-        found = {
-            (
-                value.where,
-                "a load" if value.op is ops.LOAD else "a check" if value.op.fails else "a computation",
-            ): None
-            for value in moved
-        }
-        for where, what in found:
+        for where, what in dict.fromkeys([(value.where, _describe(value)) for value in moved]):
             self.context.remark(
                 where, "hoisted", f"{what} that is the same in every iteration now runs before the loop"
             )

@@ -16,7 +16,9 @@ from jitney.ir.edit import split_edge
 from jitney.ir.flags import VOLATILE
 from jitney.opt.loops.hoist import MOST_WRITERS, guards_what_follows, writers_in
 from jitney.opt.loops.induction import builder_before
-from jitney.opt.loops.shape import always_returns, hot_inner_loops
+from jitney.opt.loops.shape import hot_inner_loops
+from jitney.opt.loops.sweeps import moves_away
+from jitney.opt.operations import accessed_type, always_returns
 from jitney.opt.scalar.alias import Aliases, can_load_early
 from jitney.opt.ssa.repair import Definitions
 
@@ -54,10 +56,6 @@ def promote_cells(function: Function, context: Context) -> bool:
     return changed
 
 
-def _type_accessed(access: Value) -> object:
-    return access.type if access.op is ops.LOAD else access.args[1].type
-
-
 def _promote(loop: SimpleLoop, store: Value, tree: Dominators) -> bool:
     aliases = Aliases()
     address, type, place = store.args[0], store.args[1].type, aliases.place(store)
@@ -65,13 +63,15 @@ def _promote(loop: SimpleLoop, store: Value, tree: Dominators) -> bool:
     observed = False
     for value in loop.instructions():
         if value.op in (ops.LOAD, ops.STORE) and value.args[0] is address:
-            if value.flags & VOLATILE or _type_accessed(value) is not type or type.is_aggregate:
+            if value.flags & VOLATILE or accessed_type(value) is not type or type.is_aggregate:
                 return False
             accesses.append(value)
         elif not value.op.pure:
-            if aliases.may_write(value, place):
+            if aliases.may_write(value, place) and not moves_away(loop, value, store):
                 return False
-            observed = observed or not always_returns(value) or aliases.may_read(value, place)
+            if not observed:
+                reads = aliases.may_read(value, place) and not moves_away(loop, value, store)
+                observed = reads or not always_returns(value)
     loads = [access for access in accesses if access.op is ops.LOAD]
     certain = [access for access in _sure_to_run(loop, tree) if access in accesses]
     sinks = not observed and any(access.op is ops.STORE for access in certain)

@@ -13,10 +13,11 @@ from jitney.ir import ops
 from jitney.ir.builder import Builder
 from jitney.ir.clone import clone_blocks
 from jitney.ir.edit import incoming, link, remove_pred
-from jitney.ir.flags import NO_UNWIND, RETURNS_TWICE, WILL_RETURN
+from jitney.ir.flags import RETURNS_TWICE
 from jitney.ir.loops import loops
 from jitney.ir.types import I1
 from jitney.ir.values import constant
+from jitney.opt.operations import ANY_CALL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,6 @@ if TYPE_CHECKING:
 
 RARELY = 0.0005  # the probability given to a branch that is there for correctness only
 _RARE_ENOUGH = 0.002
-_CALLS = (ops.CALL, ops.INVOKE, ops.INTRINSIC)
 _UNIQUE = (ops.ASM, ops.INDIRECT_JUMP, ops.ALLOCA)
 
 
@@ -156,16 +156,9 @@ def can_copy(blocks: Iterable[Block]) -> bool:
         if block.label is not None:
             return False
         for value in block.values:
-            if value.op in _UNIQUE or (value.op in _CALLS and value.call_flags() & RETURNS_TWICE):
+            if value.op in _UNIQUE or (value.op in ANY_CALL and value.call_flags() & RETURNS_TWICE):
                 return False
     return True
-
-
-def always_returns(value: Value) -> bool:
-    """Whether the next instruction is sure to run after this one."""
-    if value.op in _CALLS:
-        return value.call_flags() & (NO_UNWIND | WILL_RETURN) == NO_UNWIND | WILL_RETURN
-    return not value.op.fails and value.op is not ops.ASM
 
 
 def rare_successor(block: Block) -> Block | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitney.ir import ops
 from jitney.ir.builder import Builder
 from jitney.ir.edit import split_block
-from jitney.ir.flags import CONTRACT, FAST
+from jitney.ir.flags import CONTRACT, FAST, MUST_TAIL
 from jitney.ir.ops import CALL, FADD, FMUL, FSUB
 from jitney.ir.types import DOUBLE, FLOAT
 from jitney.opt.scalar.library import library_name
@@ -50,7 +50,9 @@ def _fuse(build: Builder, total: Value) -> bool:
 
 def _is_square_root(value: Value) -> bool:
     type = _SQUARE_ROOTS.get(value.args[0].name)
-    return value.type is type and [arg.type for arg in value.args[1:]] == [type] and bool(library_name(value))
+    if value.type is not type or value.flags & MUST_TAIL:
+        return False
+    return [arg.type for arg in value.args[1:]] == [type] and bool(library_name(value))
 
 
 def guard_square_roots(function: Function, context: Context) -> bool:

@@ -13,13 +13,18 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
 
 _EQUALITIES = ("eq", "ne")
-_IMPLIED = {
-    "eq": ("eq", "sle", "sge", "ule", "uge"),
-    "slt": ("slt", "sle", "ne"),
-    "sgt": ("sgt", "sge", "ne"),
-    "ult": ("ult", "ule", "ne"),
-    "ugt": ("ugt", "uge", "ne"),
+_WEAKER = {
+    "eq": ("sle", "sge", "ule", "uge"),
+    "slt": ("sle", "ne"),
+    "sgt": ("sge", "ne"),
+    "ult": ("ule", "ne"),
+    "ugt": ("uge", "ne"),
 }
+
+
+def implies(known: str, predicate: str) -> bool:
+    """Whether two values that pass one comparison must pass another."""
+    return known == predicate or predicate in _WEAKER.get(known, ())
 
 
 def _range_of(predicate: str, c: Value) -> tuple[int, int]:
@@ -72,8 +77,9 @@ def implied_outcome(test: Value, held: bool, predicate: str, left: Value, right:
     if x is not left:
         return None
     if y is right:
-        implied = _IMPLIED.get(known) or (known,)
-        return True if predicate in implied else False if ops.ICMP_NEGATED[predicate] in implied else None
+        if implies(known, predicate):
+            return True
+        return False if implies(known, ops.ICMP_NEGATED[predicate]) else None
     if y.op is not CONST or right.op is not CONST or not x.type.is_int:
         return None
     (first, count), (wanted, wanted_count) = _range_of(known, y), _range_of(predicate, right)

@@ -15,6 +15,7 @@ from jitney.ir.ops import CONST, LOAD, PTR_ADD, STORE
 from jitney.ir.types import FLOAT, vector
 from jitney.ir.values import signed_constant
 from jitney.opt.morph.bytes import integer_of_size, is_lane_of
+from jitney.opt.operations import accessed_type
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def find_usage(slot: Value) -> Usage | None:
                 addresses.append(user)
                 continue
             if op is LOAD or (op is STORE and args[1] is not address):
-                type = user.type if op is LOAD else args[1].type
+                type = accessed_type(user)
                 if type.is_aggregate:
                     return None
                 size = type.store_size

@@ -18,6 +18,7 @@ from jitney.ir.types import I64, PTR, VOID
 from jitney.ir.values import Value, constant, zero
 from jitney.opt.morph.bytes import integer_of_size, read_bytes, reinterpret, repeat_byte, write_bytes
 from jitney.opt.morph.slices import Usage, choose_pieces, find_usage, share_slices
+from jitney.opt.operations import accessed_type
 from jitney.opt.ssa.construct import fixed_slots, held_type
 
 TYPE_CHECKING = False
@@ -100,13 +101,9 @@ def _segments(cuts: set[int]) -> list[tuple[int, int]]:
 
 
 def _part_of(whole: Type, size: int) -> Type:
-    return (
-        whole
-        if whole.store_size == size
-        else whole.lane
-        if whole.lane.bits == 8 * size
-        else integer_of_size(size)
-    )
+    if whole.store_size == size:
+        return whole
+    return whole.lane if whole.lane.bits == 8 * size else integer_of_size(size)
 
 
 class _Promotion:
@@ -140,7 +137,7 @@ class _Promotion:
     def _rewrite_access(self, access: Value) -> None:
         build, memory = self.build, self.memories[access.args[0]]
         is_load = access.op is ops.LOAD
-        type = access.type if is_load else access.args[1].type
+        type = accessed_type(access)
         piece = memory.piece_at(0)
         if piece and piece.type is type and piece.start == memory.offset:
             access.set_arg(0, piece.slot)

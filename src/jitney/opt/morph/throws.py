@@ -12,6 +12,7 @@ from jitney.ir.flags import NO_RETURN, NOCAPTURE
 from jitney.ir.module import Variable
 from jitney.ir.ops import CALL, GLOBAL, THROW
 from jitney.ir.types import I8
+from jitney.opt.operations import passes_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def _final_call(block: Block) -> Value | None:
     last = block.values[-1]
     if last.op is ops.UNREACHABLE and len(block.values) > 1:
         last = block.values[-2]
-        is_plain = last.op is CALL and not any(passing.pointee for passing in last.aux.passing)
+        is_plain = last.op is CALL and not passes_memory(last)
         return last if is_plain and last.call_flags() & NO_RETURN and not last.users else None
     return last if last.op is THROW else None
 

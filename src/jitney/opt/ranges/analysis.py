@@ -21,8 +21,10 @@ from jitney.ir.flags import NSW
 from jitney.ir.loops import loops
 from jitney.ir.types import I1
 from jitney.ir.values import NOWHERE, signed
+from jitney.opt.morph.implications import implies
+from jitney.opt.operations import SIGNED_OVERFLOWS, UNCHECKED
 from jitney.opt.ranges import intervals
-from jitney.opt.ranges.intervals import FALSE, SIGNED_OVERFLOWS, TRUE, full, intersection, union
+from jitney.opt.ranges.intervals import FALSE, TRUE, full, intersection, union
 from jitney.opt.ranges.linear import SUMS, Linear, exact_form, is_sum, never_wraps
 
 TYPE_CHECKING = False
@@ -39,11 +41,6 @@ _PROOF_STEPS = 12
 _PROOF_DEPTH = 3
 _INDUCTION_STEPS = 40
 _CONDITION_PARTS = 8
-# The comparisons that each one implies
-_IMPLIED = {
-    "eq": ("sle", "sge", "ule", "uge"), "slt": ("sle", "ne"), "sgt": ("sge", "ne"),
-    "ult": ("ule", "ne"), "ugt": ("uge", "ne"),
-}  # fmt: skip
 _REVERSED = ("sgt", "sge", "ugt", "uge")
 # Operations whose result is at most their first operand, when no operand is negative
 _SHRINKING = (ops.LSHR, ops.ASHR, ops.UDIV, ops.SDIV, ops.FLOOR_DIV, ops.AND, ops.UMIN)
@@ -165,8 +162,7 @@ class Ranges:
     def holds(self, predicate: str, left: Value, right: Value) -> bool:
         """Whether an `icmp` is known to be true."""
         for block, known in self._comparisons.get((left, right), [])[_RECENT:]:
-            implied = known == predicate or predicate in _IMPLIED.get(known, ())
-            if implied and self._tree.dominates(block, self.block):
+            if implies(known, predicate) and self._tree.dominates(block, self.block):
                 return True
         if not left.type.is_int:
             return False
@@ -202,7 +198,7 @@ class Ranges:
         low, high = intervals.exact_result(value, self.interval)
         if least <= low and high <= most:
             return True
-        plain = SIGNED_OVERFLOWS.get(value.op) or intervals.UNCHECKED.get(value.op, value.op)
+        plain = SIGNED_OVERFLOWS.get(value.op) or UNCHECKED.get(value.op, value.op)
         tested = self._unwrapped.get((plain, left, right))
         if tested and self._tree.dominates(tested, self.block):
             return True

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.ir.flags import NON_NEGATIVE, NSW
+from jitney.opt.operations import UNCHECKED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,9 +73,6 @@ EXACT_RESULT = {
     ops.SUB: subtract, ops.CHECKED_SUB: subtract, ops.SSUB_OVERFLOWS: subtract, ops.USUB_OVERFLOWS: subtract,
     ops.MUL: multiply, ops.CHECKED_MUL: multiply, ops.SMUL_OVERFLOWS: multiply, ops.UMUL_OVERFLOWS: multiply,
 }  # fmt: skip
-UNCHECKED = {ops.CHECKED_ADD: ops.ADD, ops.CHECKED_SUB: ops.SUB, ops.CHECKED_MUL: ops.MUL}
-SIGNED_OVERFLOWS = {ops.SADD_OVERFLOWS: ops.ADD, ops.SSUB_OVERFLOWS: ops.SUB, ops.SMUL_OVERFLOWS: ops.MUL}
-UNSIGNED_OVERFLOWS = {ops.UADD_OVERFLOWS: ops.ADD, ops.USUB_OVERFLOWS: ops.SUB, ops.UMUL_OVERFLOWS: ops.MUL}
 
 
 def exact_result(value: Value, bounds: Bounds) -> Interval:

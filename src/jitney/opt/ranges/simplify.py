@@ -13,9 +13,9 @@ from jitney.ir.builder import Builder
 from jitney.ir.flags import EXACT, NON_NEGATIVE, NSW
 from jitney.ir.types import I1, I32
 from jitney.ir.values import constant
+from jitney.opt.operations import SIGNED_OVERFLOWS, UNCHECKED, UNSIGNED_OVERFLOWS
 from jitney.opt.ranges import intervals
 from jitney.opt.ranges.analysis import Ranges
-from jitney.opt.ranges.intervals import SIGNED_OVERFLOWS, UNCHECKED, UNSIGNED_OVERFLOWS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

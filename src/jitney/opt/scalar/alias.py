@@ -22,6 +22,8 @@ from jitney.ir.flags import (
     NO_MEMORY,
     NOALIAS,
     NOCAPTURE,
+    NON_NEGATIVE,
+    NONNULL,
     READ_ONLY,
     RETURNS_TWICE,
     VOLATILE,
@@ -29,6 +31,7 @@ from jitney.ir.flags import (
 from jitney.ir.module import Alias, Function, Variable
 from jitney.ir.ops import ALLOCA, CALL, CONST, DEAD, GLOBAL, INVOKE, LOAD, PARAM, PHI, PTR_ADD, SELECT, STORE
 from jitney.ir.values import signed
+from jitney.opt.operations import ANY_CALL, BLOCK_OPERATIONS, accessed_type, passes_memory
 from jitney.opt.scalar.library import only_sets_errno
 
 TYPE_CHECKING = False
@@ -38,8 +41,7 @@ if TYPE_CHECKING:
 
 UNKNOWN_SIZE = 1 << 62
 _MOST_MERGED_POINTERS = 24
-_BLOCK_OPERATIONS = (ops.MEMCPY, ops.MEMMOVE, ops.MEMSET)
-_ONLY_ACCESS = frozenset([LOAD, ops.ICMP, ops.MASKED_LOAD, ops.MASKED_STORE, *_BLOCK_OPERATIONS])
+_ONLY_ACCESS = frozenset([LOAD, ops.ICMP, ops.MASKED_LOAD, ops.MASKED_STORE, *BLOCK_OPERATIONS])
 
 # Kinds of root. Those from GLOBAL_OBJECT up are objects of their own.
 UNKNOWN, ARGUMENT, GLOBAL_OBJECT, LOCAL_OBJECT = range(4)
@@ -114,6 +116,12 @@ def can_load_early(load: Value) -> bool:
     return 0 <= offset <= object_size(base) - load.type.store_size
 
 
+def forget_promises(load: Value) -> None:
+    """For a load that is to run early: what was known of its result may have held only where it was."""
+    if not load.flags & DEREFERENCEABLE:
+        load.flags &= ~(NONNULL | NON_NEGATIVE)
+
+
 def is_read_only(root: Value) -> bool:
     return isinstance(root, Variable) and root.is_constant
 
@@ -149,16 +157,20 @@ class Aliases:
         base, offset = split_address(pointer)
         return Place(self.root(base), base, offset, size, tag)
 
+    def anywhere_near(self, pointer: Value) -> Place:
+        """All that can be reached from a pointer, before it as well as after."""
+        base, _ = split_address(pointer)
+        return Place(self.root(base), base, -UNKNOWN_SIZE, 2 * UNKNOWN_SIZE, None)
+
     def place(self, access: Value) -> Place:
         """What a load reads, or a store or block operation writes. A masked access counts whole."""
         found = self._places.get(access)
         if found is None or found.base.op is DEAD or found.root.op is DEAD:
             op, args = access.op, access.args
-            if op in _BLOCK_OPERATIONS:
+            if op in BLOCK_OPERATIONS:
                 found = self.place_at(args[0], args[2].aux if args[2].op is CONST else UNKNOWN_SIZE)
             else:
-                type = args[1].type if op.writes else access.type
-                found = self.place_at(args[0], type.store_size, access.aux.tag)
+                found = self.place_at(args[0], accessed_type(access).store_size, access.aux.tag)
             self._places[access] = found
         return found
 
@@ -227,7 +239,7 @@ class Aliases:
             return op is LOAD and bool(instruction.aux.ordering) and self.is_shared(place)
         if place.kind == GLOBAL_OBJECT and is_read_only(place.root):
             return False
-        if op is STORE or op is ops.MASKED_STORE or op in _BLOCK_OPERATIONS:
+        if op is STORE or op is ops.MASKED_STORE or op in BLOCK_OPERATIONS:
             if op is STORE and instruction.aux.ordering and self.is_shared(place):
                 return True
             return self.overlap(self.place(instruction), place)
@@ -250,8 +262,8 @@ class Aliases:
 
     def _may_touch(self, instruction: Value, place: Place, harmless: int) -> bool:
         op = instruction.op
-        flags = instruction.call_flags() if op is CALL or op is INVOKE or op is ops.INTRINSIC else 0
-        if flags & harmless:
+        flags = instruction.call_flags() if op in ANY_CALL else 0
+        if flags & harmless and (harmless & READ_ONLY or not passes_memory(instruction)):
             return False
         if op is CALL and only_sets_errno(instruction):
             return bool(harmless & READ_ONLY) and _may_be_errno(place)
@@ -263,7 +275,7 @@ class Aliases:
             return True
         for arg in instruction.args:
             if arg.type.lane.is_ptr and not isinstance(arg, Function):
-                reached = self.place_at(arg)
+                reached = self.anywhere_near(arg)
                 if reached.root is place.root or not self._are_apart(reached, place):
                     return True
         return False

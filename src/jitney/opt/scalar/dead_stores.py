@@ -10,8 +10,9 @@ from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.ir.dominators import reverse_postorder
-from jitney.ir.flags import NO_UNWIND, VOLATILE, WILL_RETURN
-from jitney.ir.ops import ALLOCA, CALL, INVOKE, MEMCPY, MEMMOVE, MEMSET, PTR_ADD, STORE
+from jitney.ir.flags import VOLATILE
+from jitney.ir.ops import ALLOCA, MEMCPY, MEMMOVE, MEMSET, PTR_ADD, STORE
+from jitney.opt.operations import ANY_CALL, always_returns
 from jitney.opt.scalar.alias import UNKNOWN_SIZE, Aliases, Place
 from jitney.opt.ssa.construct import fixed_slots
 
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 _MOST_PLACES = 12
 _WRITES = (STORE, MEMCPY, MEMMOVE, MEMSET)
-_COMES_BACK = NO_UNWIND | WILL_RETURN
 
 
 def remove_dead_stores(function: Function, context: Context) -> bool:
@@ -40,7 +40,7 @@ def remove_dead_stores(function: Function, context: Context) -> bool:
         if block.succs:
             doomed, *others = (doomed_at_start.get(succ, []) for succ in block.succs)
             for other in others:
-                doomed = [place for place in doomed if any(each.covers(place) for each in other)]
+                doomed = [place for place in doomed if _is_doomed(place, other)]
         else:
             doomed = ending if block.values[-1].op is ops.RETURN else []
         for value in reversed(block.values):
@@ -62,14 +62,14 @@ def remove_dead_stores(function: Function, context: Context) -> bool:
 
 
 def _is_doomed(place: Place, doomed: list[Place]) -> bool:
-    return any(later.covers(place) for later in doomed if later.base is place.base)
+    """A read that passes for harmless because of the later write's `tbaa` tag may match this one's."""
+    return any(
+        later.covers(place) and later.tag in (None, place.tag) for later in doomed if later.base is place.base
+    )
 
 
 def _still_doomed(value: Value, doomed: list[Place], aliases: Aliases) -> list[Place]:
-    may_not_go_on = (
-        value.op is CALL or value.op is INVOKE
-    ) and value.call_flags() & _COMES_BACK != _COMES_BACK
-    if may_not_go_on or value.flags & VOLATILE:
+    if (value.op in ANY_CALL and not always_returns(value)) or value.flags & VOLATILE:
         doomed = [place for place in doomed if place.root.op is ALLOCA]
     return [place for place in doomed if not aliases.may_read(value, place)]
 

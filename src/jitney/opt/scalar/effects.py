@@ -22,6 +22,7 @@ from jitney.ir.flags import (
 from jitney.ir.loops import loops
 from jitney.ir.module import REPLACEABLE_LINKAGES, Function
 from jitney.ir.ops import ALLOCA, CALL, INVOKE, LOAD, PARAM, STORE
+from jitney.opt.operations import ANY_CALL, COMES_BACK, ignores_memory
 from jitney.opt.scalar.alias import Aliases, is_read_only
 
 TYPE_CHECKING = False
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from jitney.opt.passes import Context
 
 _ABOUT_MEMORY = NO_MEMORY | READ_ONLY | ARGUMENT_MEMORY
-_HARMLESS = _ABOUT_MEMORY | NO_UNWIND | WILL_RETURN
+_HARMLESS = _ABOUT_MEMORY | COMES_BACK
 
 
 def mark_calls(function: Function, context: Context) -> bool:
@@ -63,11 +64,7 @@ def infer_effects(function: Function, context: Context) -> bool:
                 flags &= _allowed_by(value, aliases)
         if not flags:
             break
-    if (
-        flags & WILL_RETURN
-        and len(function.blocks) > 1
-        and (loops(function).all or loops(function).irreducible)
-    ):
+    if flags & WILL_RETURN and _has_cycle(function):
         flags &= ~WILL_RETURN
     if all(block.values[-1].op is not ops.RETURN for block in function.blocks):
         flags = flags & NO_UNWIND | NO_RETURN
@@ -78,16 +75,18 @@ def infer_effects(function: Function, context: Context) -> bool:
     return False
 
 
+def _has_cycle(function: Function) -> bool:
+    return len(function.blocks) > 1 and (bool(loops(function).all) or loops(function).irreducible)
+
+
 def _allowed_by(value: Value, aliases: Aliases) -> int:
     """The flags that a function with this instruction can still have."""
     op, args = value.op, value.args
-    if op is CALL or op is INVOKE or op is ops.INTRINSIC:
+    if op in ANY_CALL:
         flags = value.call_flags()
         if flags & (RETURNS_TWICE | VOLATILE):
             return 0
-        if flags & NO_MEMORY and not (
-            op is not ops.INTRINSIC and any(each.pointee for each in value.aux.passing)
-        ):
+        if ignores_memory(value):
             return flags | _ABOUT_MEMORY
         if not flags & ARGUMENT_MEMORY:
             return flags & ~NO_MEMORY
@@ -101,15 +100,12 @@ def _allowed_by(value: Value, aliases: Aliases) -> int:
     if op is LOAD or op is STORE or op is ops.MEMSET:
         return _allowed_by_access(aliases.root(args[0]), op.writes)
     if op is ops.MEMCPY or op is ops.MEMMOVE:
-        return _allowed_by_access(aliases.root(args[0]), True) & _allowed_by_access(
-            aliases.root(args[1]), False
-        )
+        target, source = aliases.root(args[0]), aliases.root(args[1])
+        return _allowed_by_access(target, writes=True) & _allowed_by_access(source, writes=False)
     return 0
 
 
 def _allowed_by_access(root: Value, writes: bool) -> int:
     if root.op is ALLOCA or (is_read_only(root) and not writes):
         return _HARMLESS
-    return (
-        NO_UNWIND | WILL_RETURN | (0 if writes else READ_ONLY) | (ARGUMENT_MEMORY if root.op is PARAM else 0)
-    )
+    return COMES_BACK | (0 if writes else READ_ONLY) | (ARGUMENT_MEMORY if root.op is PARAM else 0)

@@ -81,7 +81,9 @@ class Memory:
         notes = self._notes_at(split_address(address))
         if notes and notes[-1][0] is value:
             since = notes[-1][1]
-            if self._last_write(self.aliases.place(store), since) is since:
+            # With no tag, since a store of another type in between may have reused the memory.
+            place = self.aliases.place_at(address, value.type.store_size)
+            if self._last_write(place, since) is since:
                 return False
         self.state = State(self.state, store)
         notes.append((value, self.state, store.block))

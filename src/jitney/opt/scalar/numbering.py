@@ -22,6 +22,7 @@ from jitney.ir.values import constant
 from jitney.opt.flow.branches import fold_terminator
 from jitney.opt.morph.fold import FoldingBuilder
 from jitney.opt.morph.implications import implied_outcome
+from jitney.opt.operations import UNCHECKED, ignores_memory
 from jitney.opt.scalar.memory_state import Memory, changes_memory
 from jitney.opt.ssa.phis import remove_trivial_phis
 
@@ -32,8 +33,7 @@ if TYPE_CHECKING:
     from jitney.opt.passes import Context
 
 _TRUE, _FALSE = constant(I1, 1), constant(I1, 0)
-_CHECKED = (ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL, ops.CHECKED_INDEX)
-
+_CHECKED = (*UNCHECKED, ops.CHECKED_INDEX)
 _TESTS_CONSULTED = 4
 
 
@@ -149,12 +149,10 @@ class _Numbering:
             self._learn(args[0], True, value.block)
             return True
         elif op in _CHECKED:
-            key = (
-                (op, args[1], args[0]) if op.commutes and args[0].id > args[1].id else (op, args[0], args[1])
-            )
+            is_swapped = op.commutes and args[0].id > args[1].id
+            key = (op, args[1], args[0]) if is_swapped else (op, args[0], args[1])
         elif op is CALL and (flags := value.call_flags()) & (NO_MEMORY | READ_ONLY) and not flags & NOALIAS:
-            reads = not flags & NO_MEMORY or any(passing.pointee for passing in value.aux.passing)
-            key = (op, self.memory.state if reads else None, value.type, *args)
+            key = (op, None if ignores_memory(value) else self.memory.state, value.type, *args)
         else:
             if changes_memory(value):
                 self.memory.record_write(value)

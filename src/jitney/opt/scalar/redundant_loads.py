@@ -13,8 +13,9 @@ from __future__ import annotations
 from jitney.ir.builder import Builder
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.flags import VOLATILE
-from jitney.ir.ops import ALLOCA, CALL, DEAD, INVOKE, LOAD, PHI, STORE
+from jitney.ir.ops import ALLOCA, DEAD, INVOKE, LOAD, PHI, STORE
 from jitney.opt.flow.weights import weigh
+from jitney.opt.operations import accessed_type, always_returns
 from jitney.opt.scalar.alias import Aliases, Place, can_load_early, split_address
 from jitney.opt.ssa.repair import Definitions
 
@@ -58,8 +59,8 @@ class _Forwarding:
                 if (value.op is LOAD or value.op is STORE) and not value.flags & VOLATILE:
                     base, offset = split_address(value.args[0])
                     if (base.op is ALLOCA) == for_locals:
-                        type = value.type if value.op is LOAD else value.args[1].type
-                        group = self.groups[value] = by_place.setdefault((base, offset, type), [])
+                        key = base, offset, accessed_type(value)
+                        group = self.groups[value] = by_place.setdefault(key, [])
                         group.append(value)
         changed = False
         for value, group in list(self.groups.items()):
@@ -139,9 +140,7 @@ class _Forwarding:
     def _can_reload(self, load: Value, before: list[Value], blocks: list[Block]) -> bool:
         if len(blocks) > _MOST_RELOADS or any(block.values[-1].op is INVOKE for block in blocks):
             return False
-        is_bound_to_run = not any(
-            value.op.fails or value.op is CALL or value.flags & VOLATILE for value in before
-        )
+        is_bound_to_run = all(always_returns(value) and not value.flags & VOLATILE for value in before)
         if not (
             can_load_early(load) or (is_bound_to_run and all(block.succs == [load.block] for block in blocks))
         ):

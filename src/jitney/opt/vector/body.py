@@ -10,8 +10,8 @@ from __future__ import annotations
 from jitney.ir import ops
 from jitney.ir.flags import VOLATILE
 from jitney.ir.types import DOUBLE, FLOAT, I1, I8, I16, I32, I64, PTR, VOID
-from jitney.opt.loops.hoist import can_speculate
 from jitney.opt.loops.shape import rare_successor
+from jitney.opt.operations import can_speculate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from jitney.ir.flags import FAST
 from jitney.ir.types import I1, VOID, integer, vector
 from jitney.ir.values import constant, zero
 from jitney.opt.loops.shape import rare_successor
+from jitney.opt.operations import SIGNED_OVERFLOWS, UNCHECKED
 from jitney.opt.ranges import intervals
-from jitney.opt.ranges.intervals import SIGNED_OVERFLOWS, UNCHECKED
 from jitney.opt.ranges.linear import Linear
 from jitney.opt.vector.reductions import LARGEST_TERM
 from jitney.opt.vector.widths import CONVERSIONS

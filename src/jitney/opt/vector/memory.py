@@ -12,6 +12,7 @@ from jitney.ir import ops
 from jitney.ir.types import I1
 from jitney.ir.values import constant
 from jitney.opt.loops.induction import Evolution
+from jitney.opt.operations import accessed_type
 from jitney.opt.ranges.linear import Linear, number
 from jitney.opt.scalar.alias import Aliases, can_load_early
 from jitney.opt.vector.body import NotVectorized
@@ -37,7 +38,7 @@ class Stream:
 
     def __init__(self, access: Value, evolution: Evolution) -> None:
         self.access = access
-        self.size = (access.args[1] if access.op is ops.STORE else access).type.size
+        self.size = accessed_type(access).size
         self.form = evolution.linear(access.args[0])
         moves = evolution.affine(access.args[0])
         self.start = moves.start if moves else self.form
@@ -126,7 +127,7 @@ class Memory:
             if access.block not in body.conditional
         }
         for access, stream in self.streams.items():
-            if access.type is I1 or access.args[-1].type is I1:
+            if accessed_type(access) is I1:
                 raise NotVectorized("it keeps single bits in memory", access)
             if access.block in body.conditional:
                 safe = access.op is ops.LOAD and (
@@ -140,8 +141,7 @@ class Memory:
         for access, stream in sorted(self.streams.items(), key=lambda item: item[1].start.offset):
             # A load that comes after a guard may not be made early for the sake of its neighbour.
             if stream.spacing and (access.op is ops.STORE or not body.guards):
-                type = access.args[1].type if access.op is ops.STORE else access.type
-                key = access.op, type, stream.start.key(), stream.stride
+                key = access.op, accessed_type(access), stream.start.key(), stream.stride
                 group = records.get(key)
                 is_next = group and stream.start.offset - group[0].start.offset == len(group) * stream.size
                 if not group or not is_next or len(group) == stream.spacing:
@@ -236,5 +236,5 @@ def _variable_strides(accesses: list[Value], evolution: Evolution) -> dict[Value
             [stride] = moves.stride.terms
             # One that was computed, such as the length of a row, is hardly ever one element.
             if not stride.op.pure:
-                found.setdefault(stride, (access.args[1] if access.op is ops.STORE else access).type.size)
+                found.setdefault(stride, accessed_type(access).size)
     return found

@@ -10,6 +10,7 @@ from jitney.ir import ops
 from jitney.ir.flags import CONTRACT
 from jitney.ir.types import I1
 from jitney.opt.loops.induction import step_of
+from jitney.opt.operations import DIVISIONS
 from jitney.opt.ranges import intervals
 from jitney.opt.vector.body import Body, NotVectorized
 from jitney.opt.vector.memory import Memory
@@ -30,7 +31,6 @@ _WORTH_A_MASK = 64  # a masked store cannot feed a load that follows it, so chea
 _ROUNDING = (ops.FLOOR, ops.CEIL, ops.FTRUNC, ops.RINT, ops.ROUND, ops.FMA)
 _FLOAT_CONVERSIONS = (ops.SITOFP, ops.UITOFP, ops.FPTOSI, ops.FPTOUI)
 _ORDERINGS = (ops.ICMP, ops.SMIN, ops.SMAX, ops.UMIN, ops.UMAX, ops.ABS, ops.ASHR)
-_DIVISIONS = (ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.FLOOR_DIV, ops.FLOOR_MOD)
 _LANE_BY_LANE = (
     ops.UMUL_HIGH, ops.SMUL_HIGH, ops.CTLZ, ops.CTTZ, ops.BITREVERSE, ops.FPTOSI_SAT, ops.FPTOUI_SAT,
     ops.UMUL_OVERFLOWS, ops.SMUL_OVERFLOWS,
@@ -42,7 +42,7 @@ _SCALAR_COSTS = {
     ops.PHI: 0,
     ops.FREEZE: 0,
     ops.PTR_ADD: 0,
-} | dict.fromkeys(_DIVISIONS, 4)
+} | dict.fromkeys(DIVISIONS, 4)
 
 
 class Plan:
@@ -139,7 +139,7 @@ class Plan:
             return value.args[0].type is I1 or self.widths.result_bits(value) != self.widths.result_bits(
                 value.args[0]
             )
-        if op in _DIVISIONS:
+        if op in DIVISIONS:
             return 8 if bits < 64 else 2 * one_by_one
         if value in self.body.guards:
             return 10 if op is ops.CHECKED_MUL else 2 if op in (ops.CHECK, ops.BRANCH) else 5

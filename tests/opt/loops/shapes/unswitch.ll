@@ -1,5 +1,6 @@
 ; PASSES: invert-loops,fold-branches,unswitch,fold-branches
-; CHECK: br i1 %flag, label %body, label %body.1
+; CHECK: [[FROZEN:%.*]] = freeze i1 %flag
+; CHECK: br i1 [[FROZEN]], label %body, label %body.1
 ; CHECK-NOT: br i1 %flag
 ; REMARK: unswitched
 ; RUN: mark(a := array("q", [0, 0]), 2, True) is None and a.tolist() == [1, 1]

@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.ir.flags import (
-    EXACT,
-    NSW,
-    NUW,
-)
+from jitney.ir.flags import EXACT, NSW, NUW
 from jitney.ir.ops import (
     ABS,
     ADD,

@@ -3,36 +3,11 @@
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.ir.flags import (
-    EXACT,
-    FAST,
-    NSW,
-    NUW,
-)
-from jitney.ir.ops import (
-    ADD,
-    AND,
-    ASHR,
-    CONST,
-    FCMP,
-    FSHL,
-    FSHR,
-    ICMP,
-    LSHR,
-    OR,
-    SEXT,
-    SHL,
-    SUB,
-    XOR,
-    ZEXT,
-)
+from jitney.ir.flags import EXACT, FAST, NSW, NUW
+from jitney.ir.ops import ADD, AND, ASHR, CONST, FCMP, FSHL, FSHR, ICMP, LSHR, OR, SEXT, SHL, SUB, XOR, ZEXT
 from jitney.ir.types import I1
 from jitney.ir.values import constant
-from jitney.opt.morph.known_bits import (
-    is_non_negative,
-    possible_bits,
-    with_only_bits,
-)
+from jitney.opt.morph.known_bits import is_non_negative, possible_bits, with_only_bits
 from jitney.opt.morph.rules import ANY, rule
 
 TYPE_CHECKING = False

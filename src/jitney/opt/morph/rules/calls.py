@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.ir.flags import (
-    FAST,
-    NO_MEMORY,
-)
+from jitney.ir.flags import FAST, NO_MEMORY
 from jitney.ir.ops import (
     ABS,
     CALL,
@@ -28,9 +25,7 @@ from jitney.ir.ops import (
 )
 from jitney.ir.types import DOUBLE, FLOAT, I8, I32, I64, VOID
 from jitney.ir.values import constant
-from jitney.opt.morph.known_bits import (
-    is_non_negative,
-)
+from jitney.opt.morph.known_bits import is_non_negative
 from jitney.opt.morph.rules import rule
 from jitney.opt.morph.rules.floats import number_in
 from jitney.opt.morph.rules.memory import constant_data

@@ -3,15 +3,7 @@
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.ir.flags import (
-    DISJOINT,
-    EXACT,
-    NO_INFINITIES,
-    NO_NANS,
-    NON_NEGATIVE,
-    NSW,
-    NUW,
-)
+from jitney.ir.flags import DISJOINT, EXACT, NO_INFINITIES, NO_NANS, NON_NEGATIVE, NSW, NUW
 from jitney.ir.ops import (
     ABS,
     ADD,

@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.ir.flags import (
-    INBOUNDS,
-    NONNULL,
-    NSW,
-)
+from jitney.ir.evaluate import compare
+from jitney.ir.flags import INBOUNDS, NONNULL, NSW
 from jitney.ir.module import Function, Variable
 from jitney.ir.ops import (
     ADD,
@@ -29,15 +26,10 @@ from jitney.ir.ops import (
 )
 from jitney.ir.types import I1
 from jitney.ir.values import constant, signed_constant
-from jitney.opt.morph.implications import check_range, common_range
-from jitney.opt.morph.known_bits import (
-    fits_signed,
-    is_power_of_two,
-    possible_bits,
-    signed_range,
-)
+from jitney.opt.morph.implications import check_range, common_range, implies
+from jitney.opt.morph.known_bits import fits_signed, is_power_of_two, possible_bits, signed_range
 from jitney.opt.morph.rules import ANY, rule
-from jitney.opt.scalar.alias import split_address
+from jitney.opt.scalar.alias import object_size, split_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +38,6 @@ if TYPE_CHECKING:
 
 
 _EQUALITIES = ("eq", "ne")
-_HOLD_OF_EQUALS = ("eq", "sle", "sge", "ule", "uge")
 _STRICT = {"sle": ("slt", 1), "sge": ("sgt", -1), "ule": ("ult", 1), "uge": ("ugt", -1)}
 
 
@@ -66,7 +57,7 @@ def compare_with_constant_on_right(build: Builder, value: Value, c: Value, x: Va
 
 @rule(ICMP)
 def compare_with_itself(build: Builder, value: Value, x: Value, y: Value) -> Value | None:
-    return constant(I1, value.aux in _HOLD_OF_EQUALS) if x is y else None
+    return constant(I1, implies("eq", value.aux)) if x is y else None
 
 
 @rule(ICMP, ANY, CONST)
@@ -171,9 +162,12 @@ def object_is_not_at_null(build: Builder, value: Value, pointer: Value, c: Value
 @rule(ICMP, ANY, PTR_ADD)
 def compare_offsets_from_one_base(build: Builder, value: Value, left: Value, right: Value) -> Value | None:
     (base, offset), (other_base, other_offset) = split_address(left), split_address(right)
-    if base is not other_base or value.aux not in _EQUALITIES:
+    if base is not other_base:
         return None
-    return constant(I1, (offset == other_offset) == (value.aux == "eq"))
+    is_inside = min(offset, other_offset) >= 0 and max(offset, other_offset) <= object_size(base)
+    if value.aux in _EQUALITIES or (value.aux[0] == "u" and is_inside):
+        return constant(I1, compare(value.aux[-2:], offset, other_offset))
+    return None
 
 
 @rule((AND, OR), ICMP, ICMP)

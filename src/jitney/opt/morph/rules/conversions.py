@@ -2,11 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.ir.flags import (
-    NON_NEGATIVE,
-    NSW,
-    NUW,
-)
+from jitney.ir.flags import NON_NEGATIVE, NSW, NUW
 from jitney.ir.ops import (
     ADD,
     AND,

@@ -5,30 +5,9 @@ from __future__ import annotations
 import math
 
 from jitney.ir import ops
-from jitney.ir.flags import (
-    APPROXIMATE,
-    NO_INFINITIES,
-    NO_NANS,
-    NO_SIGNED_ZEROS,
-    REASSOCIATE,
-    RECIPROCAL,
-)
+from jitney.ir.flags import APPROXIMATE, NO_INFINITIES, NO_NANS, NO_SIGNED_ZEROS, REASSOCIATE, RECIPROCAL
 from jitney.ir.floats import bits_to_float, float_constant
-from jitney.ir.ops import (
-    CONST,
-    FABS,
-    FADD,
-    FCMP,
-    FDIV,
-    FMUL,
-    FMULADD,
-    FNEG,
-    FPEXT,
-    FPTRUNC,
-    FSUB,
-    MATH,
-    SQRT,
-)
+from jitney.ir.ops import CONST, FABS, FADD, FCMP, FDIV, FMUL, FMULADD, FNEG, FPEXT, FPTRUNC, FSUB, MATH, SQRT
 from jitney.ir.types import DOUBLE, FLOAT
 from jitney.ir.values import signed_constant
 from jitney.opt.morph.rules import ANY, rule

@@ -23,7 +23,6 @@ from jitney.ir.ops import (
     LSHR,
     MUL,
     OR,
-    PARAM,
     PTR_ADD,
     PTRTOINT,
     SELECT,
@@ -94,8 +93,9 @@ def undefined_may_be_zero(build: Builder, value: Value, x: Value, y: Value) -> V
     return y if value.op is OR else zero(value.type)
 
 
-@rule(FREEZE, (CONST, GLOBAL, PARAM, FREEZE, ALLOCA), vectors=True)
+@rule(FREEZE, (CONST, GLOBAL, FREEZE, ALLOCA), vectors=True)
 def already_frozen(build: Builder, value: Value, x: Value, _: Value) -> Value | None:
+    """Not so a parameter, which inlining may turn into anything."""
     return x
 
 

@@ -3,39 +3,27 @@
 from __future__ import annotations
 
 from jitney.ir import ops
-from jitney.ir.flags import (
-    NSW,
-)
+from jitney.ir.flags import NSW
 from jitney.ir.ops import (
     ADD,
     CHECK,
     CHECKED_ADD,
     CHECKED_INDEX,
-    CHECKED_MUL,
     CHECKED_SUB,
     CONST,
-    MUL,
     SUB,
     WRAP_INDEX,
 )
 from jitney.ir.types import I1, VOID
 from jitney.ir.values import constant, signed_constant
-from jitney.opt.morph.known_bits import (
-    fits_signed,
-    is_non_negative,
-    possible_bits,
-    signed_range,
-)
+from jitney.opt.morph.known_bits import fits_signed, is_non_negative, possible_bits, signed_range
 from jitney.opt.morph.rules import ANY, GONE, rule
+from jitney.opt.operations import SIGNED_OVERFLOWS, UNCHECKED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.ir.builder import Builder
     from jitney.ir.values import Value
-
-
-_PLAIN = {CHECKED_ADD: ADD, CHECKED_SUB: SUB, CHECKED_MUL: MUL}
-_SIGNED_TESTS = {ops.SADD_OVERFLOWS: ADD, ops.SSUB_OVERFLOWS: SUB, ops.SMUL_OVERFLOWS: MUL}
 
 
 def _cannot_overflow(op: ops.Op, x: Value, y: Value) -> bool:
@@ -49,9 +37,9 @@ def check_passes(build: Builder, value: Value, condition: Value, _: Value) -> Va
     return GONE if condition.aux else None
 
 
-@rule(tuple(_PLAIN))
+@rule(tuple(UNCHECKED))
 def result_always_fits(build: Builder, value: Value, x: Value, y: Value) -> Value | None:
-    op = _PLAIN[value.op]
+    op = UNCHECKED[value.op]
     return build.binary(op, x, y, NSW) if _cannot_overflow(op, x, y) or (op is SUB and x is y) else None
 
 
@@ -102,9 +90,9 @@ def sign_of_index_is_known(build: Builder, value: Value, index: Value, length: V
     return build.add(length, index) if index.op is CONST else None
 
 
-@rule(tuple(_SIGNED_TESTS))
+@rule(tuple(SIGNED_OVERFLOWS))
 def signed_result_fits(build: Builder, value: Value, x: Value, y: Value) -> Value | None:
-    return constant(I1, 0) if _cannot_overflow(_SIGNED_TESTS[value.op], x, y) else None
+    return constant(I1, 0) if _cannot_overflow(SIGNED_OVERFLOWS[value.op], x, y) else None
 
 
 @rule((ops.UADD_OVERFLOWS, ops.UMUL_OVERFLOWS))

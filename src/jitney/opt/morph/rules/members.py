@@ -2,15 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.ir.ops import (
-    CONST,
-    EXTRACT_LANE,
-    EXTRACT_VALUE,
-    INSERT_LANE,
-    INSERT_VALUE,
-    SHUFFLE,
-    SPLAT,
-)
+from jitney.ir.ops import CONST, EXTRACT_LANE, EXTRACT_VALUE, INSERT_LANE, INSERT_VALUE, SHUFFLE, SPLAT
 from jitney.ir.values import undef
 from jitney.opt.morph.rules import ANY, rule
 

@@ -9,13 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 
 from jitney.ir.attributes import UNALIGNED
-from jitney.ir.flags import (
-    DISJOINT,
-    NON_NEGATIVE,
-    NSW,
-    NUW,
-    VOLATILE,
-)
+from jitney.ir.flags import DISJOINT, NON_NEGATIVE, NSW, NUW, VOLATILE
 from jitney.ir.module import REPLACEABLE_LINKAGES, Variable
 from jitney.ir.ops import (
     ADD,
