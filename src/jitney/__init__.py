@@ -12,8 +12,8 @@ _NAMES_BY_HOME = {
     "engine.engine": "Engine",
     "link.memory": "MemoryManager",
     "dispatch.decorator": "jit njit prange",
-    "dispatch.ufuncs": "vectorize guvectorize",
-    "dispatch.cfunc": "cfunc carray farray",
+    "dispatch.foreign.ufuncs": "vectorize guvectorize",
+    "dispatch.foreign.cfunc": "cfunc carray farray",
     "frontend.python.runtime.threads": "get_num_threads set_num_threads",
     "assembly": "assemble assemble_object disassemble asm_function",
     # Numba's names for types, so that `import jitney as numba` works

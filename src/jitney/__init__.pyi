@@ -4,8 +4,9 @@ from jitney import ir as ir
 from jitney import typed as typed
 from jitney.assembly import asm_function, assemble, assemble_object, disassemble
 from jitney.dispatch import spellings
-from jitney.dispatch.cfunc import carray, cfunc, farray
 from jitney.dispatch.decorator import jit, njit, prange
+from jitney.dispatch.foreign.cfunc import carray, cfunc, farray
+from jitney.dispatch.foreign.ufuncs import guvectorize, vectorize
 from jitney.dispatch.spellings import (
     b1,
     bool_,
@@ -44,7 +45,6 @@ from jitney.dispatch.spellings import (
     uintp,
     void,
 )
-from jitney.dispatch.ufuncs import guvectorize, vectorize
 from jitney.engine.engine import Engine
 from jitney.errors import CompileError, Error, LinkError, ParseError, VerifyError
 from jitney.frontend.llvm.reader import load, parse

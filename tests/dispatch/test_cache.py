@@ -186,6 +186,18 @@ def test_a_hit_imports_no_compiler_and_no_numpy(tmp_path):
     assert outputs == ["54 4", "54 0"]
 
 
+def test_cached_ufuncs_and_cfuncs_import_no_compiler(tmp_path):
+    source = """
+        import sys, jitney
+
+        twice = jitney.vectorize(["f8(f8)"], cache=True, target="parallel")(lambda x: 2 * x)
+        half = jitney.cfunc("f8(f8)", cache=True)(lambda x: x / 2)
+        print(twice([1, 2]), half.ctypes(3), "jitney.frontend.python.compiler" in sys.modules)
+    """
+    outputs = [run_script(tmp_path, source, JITNEY_CACHE_DIR=str(tmp_path / "cache")) for _ in range(2)]
+    assert outputs == ["[2. 4.] 1.5 True", "[2. 4.] 1.5 False"]
+
+
 def test_what_a_hit_may_import(tmp_path):
     """Loading modules is nearly all that a hit costs, so think twice before adding to these."""
     source = """

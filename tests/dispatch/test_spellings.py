@@ -4,6 +4,7 @@ import ctypes
 import math
 import pickle
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -153,10 +154,50 @@ def test_an_error_in_a_cfunc_is_reported(monkeypatch):
     assert reported[0].exc_type is ZeroDivisionError
 
 
-def test_a_parallel_target_says_that_it_uses_one_thread():
-    with pytest.warns(RuntimeWarning, match="one thread"):
-        negate = numba.vectorize(["int64(int64)"], target="parallel")(lambda x: -x)
-    assert negate(np.arange(3)).tolist() == [0, -1, -2]
+@pytest.fixture
+def four_threads():
+    before = numba.get_num_threads()
+    numba.set_num_threads(4)
+    yield
+    numba.set_num_threads(before)
+
+
+def test_a_parallel_ufunc_agrees_with_numpy(four_threads):
+    minus = numba.vectorize(["int64(int64, int64)"], target="parallel")(lambda a, b: a - b)
+    uses = (
+        lambda ufunc, a: ufunc(a, a[::-1]),
+        lambda ufunc, a: ufunc(a[:3], 1),
+        lambda ufunc, a: ufunc(a, 1, out=a),
+        lambda ufunc, a: ufunc(a[1:], 1, out=a[:-1]),
+        lambda ufunc, a: ufunc(a.astype("i4"), a),
+        lambda ufunc, a: ufunc.reduce(a),
+        lambda ufunc, a: ufunc.reduce(a.reshape(4, -1)),
+        lambda ufunc, a: ufunc.accumulate(a),
+    )
+    for use in uses:
+        got, wanted = (use(ufunc, np.arange(400_000) ** 2) for ufunc in (minus, np.subtract))
+        np.testing.assert_array_equal(got, wanted, strict=True)
+
+
+def test_a_parallel_ufunc_uses_the_pool_and_lets_it_call_python(four_threads):
+    meeting = threading.Barrier(2, timeout=30)
+    meet = ctypes.CFUNCTYPE(ctypes.c_int64)(meeting.wait)
+    arrival = numba.vectorize(["int64(int64)"], target="parallel")(lambda x: x + meet())
+    assert sorted(arrival(np.zeros(2, "i8"))) == [0, 1]
+
+
+def test_a_parallel_gufunc_raises_the_earliest_error(four_threads):
+    @numba.guvectorize(["(f8[:], f8[:])"], "(n)->()", target="parallel")
+    def spread(values, out):
+        if values[0] < 0:
+            raise ValueError(f"row {int(values[1])}")
+        out[0] = np.sort(values)[-1] - values.min()
+
+    rows = np.stack([np.ones(1000), np.arange(1000.0)], axis=1)
+    assert spread(rows).tolist() == np.ptp(rows, axis=1).tolist()
+    rows[[400, 900], 0] = -1
+    with pytest.raises(ValueError, match="row 400"):
+        spread(rows)
 
 
 def test_a_declared_integer_is_a_cast_for_every_caller():

@@ -7,15 +7,13 @@ set of dtypes and passes the call on to a real one.
 from __future__ import annotations
 
 import ctypes
-import warnings
 from ctypes import c_char_p, c_int, c_void_p
 
 import numpy
 
-from jitney.dispatch import foreign, ufunc_loops
-from jitney.dispatch.compiling import refusal
 from jitney.dispatch.decorator import plain_function
 from jitney.dispatch.dispatcher import Dispatcher
+from jitney.dispatch.foreign.linking import link
 from jitney.dispatch.settings import Settings
 from jitney.dispatch.signatures import DeclaredArray, DeclaredNumber, parse_signatures
 from jitney.frontend.python import types
@@ -31,24 +29,16 @@ if TYPE_CHECKING:
 
     from jitney.dispatch.signatures import Declared, Signature
     from jitney.frontend.python.compiler import Program
-    from jitney.frontend.python.types import Number, PyType
+    from jitney.frontend.python.types import Number
 
 _FROM_FUNC_AND_DATA_AND_SIGNATURE = 31
 _IDENTITIES = {None: -1, 0: 0, 1: 1, "reorderable": -2}
 _MakeUfunc = ctypes.PYFUNCTYPE(
     ctypes.py_object,
-    c_void_p,
-    c_void_p,
-    c_char_p,
-    c_int,
-    c_int,
-    c_int,
-    c_int,
-    c_char_p,
-    c_char_p,
-    c_int,
-    c_char_p,
-)
+    c_void_p, c_void_p, c_char_p, c_int,  # the loops, their data, their type numbers, and how many loops
+    c_int, c_int, c_int,  # inputs, outputs, identity
+    c_char_p, c_char_p, c_int, c_char_p,  # name, documentation, unused, layout
+)  # fmt: skip
 
 _tables: list[object] = []  # NumPy keeps pointers into them
 
@@ -56,11 +46,12 @@ _tables: list[object] = []  # NumPy keeps pointers into them
 def vectorize(signatures: Any = None, /, **options: Any) -> Any:
     """Make a ufunc of a function of numbers, with a loop for each signature such as "float64(float64)".
 
-    `identity` may be 0, 1 or "reorderable", for reductions. The other options are those of `jit`.
+    `identity` may be 0, 1 or "reorderable", for reductions. With `target="parallel"` the elements are shared
+    among the threads of `prange`. The other options are those of `jit`.
     """
     if callable(signatures) and not hasattr(signatures, "is_jitney_type"):
         return vectorize(**options)(signatures)
-    return lambda function: _Loops(plain_function(function), None, options).finish(signatures)
+    return lambda function: Loops(plain_function(function), None, options).finish(signatures)
 
 
 def guvectorize(*description: Any, **options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -72,10 +63,10 @@ def guvectorize(*description: Any, **options: Any) -> Callable[[Callable[..., An
     if len(description) not in (1, 2) or not isinstance(description[-1], str):
         raise TypeError("guvectorize takes a list of signatures and a layout, such as '(n),()->(n)'")
     signatures, layout = (None, *description)[-2:]
-    return lambda function: _Loops(plain_function(function), layout, options).finish(signatures)
+    return lambda function: Loops(plain_function(function), layout, options).finish(signatures)
 
 
-class _Loops:
+class Loops:
     """The loops that one function has been compiled to."""
 
     def __init__(self, function: FunctionType, layout: str | None, options: dict[str, Any]) -> None:
@@ -85,16 +76,15 @@ class _Loops:
             raise ValueError(f"identity={identity!r} is not one of 0, 1, 'reorderable' or None")
         if target not in ("cpu", "parallel"):
             raise ValueError(f"jitney compiles for the CPU, not for {target!r}")
-        if target == "parallel":
-            advice = "for several, write a prange loop in a function with parallel=True"
-            warnings.warn(
-                f"the ufunc {function.__name__} runs on one thread; {advice}", RuntimeWarning, stacklevel=4
-            )
-        self.function, self.settings, self.identity = function, Settings(None, options), _IDENTITIES[identity]
-        self.layout = layout and "".join(layout.split())
-        self.inputs, self.axes = (
-            _read_layout(self.layout) if self.layout else (function.__code__.co_argcount, [])
-        )
+        self.function = function
+        self.settings = Settings(None, options)
+        self.identity = _IDENTITIES[identity]
+        self.is_parallel = target == "parallel"
+        self.layout = None if layout is None else "".join(layout.split())
+        self.inputs = function.__code__.co_argcount
+        self.axes: list[list[str]] = []
+        if self.layout is not None:
+            self.inputs, self.axes = _read_layout(self.layout)
         self.loops: list[tuple[Sequence[Number], int]] = []
 
     def finish(self, signatures: Any) -> Any:
@@ -112,46 +102,35 @@ class _Loops:
             self.add_elementwise(dtypes, _dtype_of(signature.return_type) if signature.return_type else None)
 
     def add_elementwise(self, inputs: Sequence[Number], output: Number | None) -> None:
-        parameters = [ufunc_loops.element_of(dtype) for dtype in inputs]
-        dtypes = [*inputs, output or self._natural_output(inputs, parameters)]
+        dtypes = [*inputs, output or self._natural_output(inputs)]
 
         def make_program() -> Program:
-            program = foreign.translate(self.function, parameters, dtypes[-1], self.settings)
-            ufunc_loops.add_elementwise_loop(program, dtypes)
-            return program
+            from jitney.dispatch.foreign.ufunc_loops import elementwise_program
 
-        self.loops.append(
-            (dtypes, foreign.link(self.function, self.settings, f"ufunc {dtypes}", make_program))
-        )
+            return elementwise_program(self, dtypes)
 
-    def _natural_output(self, inputs: Sequence[Number], parameters: Sequence[PyType]) -> Number:
+        self._add(dtypes, "ufunc", make_program)
+
+    def _natural_output(self, inputs: Sequence[Number]) -> Number:
+        from jitney.dispatch.foreign.ufunc_loops import result_samples
+
         with LOCK:
-            result = foreign.translate(self.function, parameters, None, self.settings).result
-        kinds = [each for each in types.alternatives(result) if isinstance(each, types.Number)]
-        if not kinds or len(kinds) < len(types.alternatives(result)):
-            raise refusal(self.function, f"a ufunc cannot give {result}", "return a number on every path")
-        # A Python number gives way to a NumPy one, as it does in NumPy's own arithmetic.
-        samples = [numpy_dtype(kind) if kind.is_numpy else numpy_dtype(kind).type(0).item() for kind in kinds]
-        return _number_of(numpy.result_type(*samples))
+            return _number_of(numpy.result_type(*result_samples(self, inputs)))
 
     def add_generalized(self, dtypes: Sequence[Number], is_array: Sequence[bool]) -> None:
         if len(dtypes) != len(self.axes):
             raise TypeError(f"the layout {self.layout} has {len(self.axes)} operands, not {len(dtypes)}")
-        first_written = self.inputs if self.inputs < len(self.axes) else 0
-        parameters = [
-            types.array_type(dtype, len(own) or 1, "A", writable=position >= first_written)
-            if own or is_array[position] or position >= self.inputs
-            else ufunc_loops.element_of(dtype)
-            for position, (dtype, own) in enumerate(zip(dtypes, self.axes))
-        ]
 
         def make_program() -> Program:
-            program = foreign.translate(self.function, parameters, None, self.settings)
-            ufunc_loops.add_generalized_loop(program, dtypes, self.axes)
-            return program
+            from jitney.dispatch.foreign.ufunc_loops import generalized_program
 
-        purpose = f"gufunc {self.layout} {dtypes} {parameters}"
-        self.loops.append((dtypes, foreign.link(self.function, self.settings, purpose, make_program)))
+            return generalized_program(self, dtypes, is_array)
+
+        self._add(dtypes, f"gufunc {self.layout} {is_array}", make_program)
+
+    def _add(self, dtypes: Sequence[Number], kind: str, make_program: Callable[[], Program]) -> None:
+        purpose = f"{kind} {list(dtypes)} parallel={self.is_parallel}"
+        self.loops.append((dtypes, link(self.function, self.settings, purpose, make_program)))
 
     def ufunc(self, loops: Sequence[tuple[Sequence[Number], int]] = ()) -> Any:
         function, loops = self.function, loops or self.loops
@@ -172,7 +151,7 @@ class _Loops:
 class LazyUfunc:
     """Compiles a loop for each set of dtypes that it is called with."""
 
-    def __init__(self, loops: _Loops) -> None:
+    def __init__(self, loops: Loops) -> None:
         self._loops = loops
         self._ufuncs: dict[tuple[Number, ...], Any] = {}
         self.__wrapped__ = loops.function

@@ -1,33 +1,26 @@
-"""Compiling a function for a caller that is not Python: NumPy's ufunc machinery, or a C library.
+"""What the programs of ufuncs and cfuncs share.
 
-Such a caller keeps a bare address for as long as it likes, so the code is never freed. It also passes no gate:
-globals keep the values that they had when the code was compiled.
+Each has a `jitney.entry` with the caller's own signature. That puts its arguments in memory and has the runtime
+run `jitney.body` on them, under a call record of its own, so that a failure has somewhere to go.
 """
 
 from __future__ import annotations
 
-from jitney.collector import PausedCollector
-from jitney.dispatch.compiling import compile_program, refusal
+from jitney.dispatch.compiling import refusal
 from jitney.dispatch.signatures import with_result
 from jitney.engine.calls.writer import Writer, outside, word
 from jitney.frontend.python import compiler, types
-from jitney.frontend.python.runtime.unit import Unit
 from jitney.ir.types import PTR, VOID
-from jitney.link.memory import LOCK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Sequence
+    from collections.abc import Sequence
     from types import FunctionType
 
-    from jitney.dispatch.guards import Guards
     from jitney.dispatch.settings import Settings
     from jitney.frontend.python.compiler import Program
-    from jitney.frontend.python.runtime.unit import Compiled
     from jitney.frontend.python.types import Number, PyType
     from jitney.ir.values import Value
-
-_units: list[Unit] = []
 
 
 def translate(
@@ -46,26 +39,6 @@ def translate(
             function, f"the function gives {program.result}, not {result}", "return a number on every path"
         )
     return program
-
-
-def link(
-    function: FunctionType, settings: Settings, purpose: str, make_program: Callable[[], Program]
-) -> int:
-    """The address of the program's `jitney.entry`. `purpose` must tell it from all other programs of the function."""
-
-    def compile() -> tuple[Compiled, Guards]:
-        return compile_program(make_program(), settings.level)
-
-    with LOCK, PausedCollector():
-        store = settings.open_store()
-        if store is None:
-            compiled, _ = compile()
-        else:
-            from jitney.dispatch.caching import cached
-
-            compiled, _ = cached(function, (), settings, store, compile, purpose)
-        _units.append(Unit(function.__qualname__, compiled, store))
-        return _units[-1].entry
 
 
 def start_body(program: Program) -> Writer:
