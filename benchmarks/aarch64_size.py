@@ -17,14 +17,8 @@ TRIPLE = "aarch64-linux-gnu"
 
 
 def instructions(path):
-    return (
-        sum(
-            section.size
-            for section in read_object(path.read_bytes(), path.name).sections
-            if section.flags & EXECUTE
-        )
-        // 4
-    )
+    sections = read_object(path.read_bytes(), path.name).sections
+    return sum(section.size for section in sections if section.flags & EXECUTE) // 4
 
 
 def main():

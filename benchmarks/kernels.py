@@ -62,9 +62,8 @@ def race(functions, make_args, repeats, clock):
         for index, function in enumerate(functions):
             arguments = make_args(1.0)
             if clock is time.perf_counter:
-                time.sleep(
-                    0.05
-                )  # a pool's threads spin for a while, on the cores that the next contender needs
+                # A pool's threads spin for a while, on the cores that the next contender needs.
+                time.sleep(0.05)
             start = clock()
             function(*arguments)
             run_times[index] = min(run_times[index], clock() - start)

@@ -4,7 +4,7 @@ The packages are installed into build/. Each is first run with a stand-in for Nu
 functions and records their arguments and results. It is then imported with jitney as `numba`, and every
 recorded call is made again. All runs use one thread.
 
-Numba takes many minutes to compile all this, so it runs only with --numba, and its times are kept for later runs.
+Last, Numba makes the same calls. It takes many minutes to compile all this, so it is made to cache its code.
 """
 
 import argparse
@@ -48,7 +48,8 @@ def install():
 def run_step(step, package):
     threads = dict.fromkeys(("NUMBA_NUM_THREADS", "JITNEY_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
     paths = os.pathsep.join([str(FOLDER / "site"), *sys.path])
-    environment = os.environ | threads | {"PYTHONPATH": paths, "JITNEY_CACHE_DIR": str(FOLDER / "cache")}
+    caches = dict.fromkeys(("JITNEY_CACHE_DIR", "NUMBA_CACHE_DIR"), str(FOLDER / "cache"))
+    environment = os.environ | threads | caches | {"PYTHONPATH": paths}
     if step == "record":
         # With AVX-512 NumPy has logarithms of its own, whose last digit can tip a comparison.
         wide = [name for name in np._core._multiarray_umath.__cpu_dispatch__ if "512" in name or "V4" in name]
@@ -150,7 +151,6 @@ def explain(rows, verbose):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("packages", nargs="*", default=list(PACKAGES), metavar="PACKAGE")
-    parser.add_argument("--numba", action="store_true", help="time Numba too")
     parser.add_argument("--record", action="store_true", help="record the calls anew")
     parser.add_argument("--report", action="store_true", help="only print the last results again")
     parser.add_argument("--verbose", action="store_true")
@@ -160,14 +160,12 @@ def main():
     install()
     for package in () if options.report else options.packages:
         if options.record or not load("record", package):
-            (FOLDER / f"{package}.numba").unlink(missing_ok=True)
             run_step("record", package)
         run_step("jitney", package)
+        run_step("numba", package)
         (FOLDER / f"{package}.strict").unlink(missing_ok=True)
         if any(row.verdict == "wrong" for row in rows_of(package)):
             run_step("strict", package)
-        if options.numba:
-            run_step("numba", package)
     print(f"{'':12} jitted called compiled fastmath wrong   time/Numba   long calls")
     rows = {package: list(rows_of(package)) for package in options.packages}
     defined = {package: len(load("record", package)) for package in options.packages}
@@ -176,8 +174,6 @@ def main():
     everything = [row for each in rows.values() for row in each]
     summarize("all", sum(defined.values()), everything)
     print('"fastmath": differs from the interpreter with the fastmath that it declares, and agrees without.')
-    if not options.numba:
-        print("Any times and results of Numba's are from the last run with --numba.")
     explain(everything, options.verbose)
     return int(any(row.verdict == "wrong" for row in everything))
 

@@ -15,7 +15,7 @@ from unittest import mock
 import numpy as np
 
 import jitney
-from benchmarks.numba_packages import UNWRITTEN, load, rows_of, save
+from benchmarks.numba_packages import FOLDER, UNWRITTEN, load, rows_of, save
 from benchmarks.packages import standins, uses
 
 TIMING_SECONDS, MOST_RUNS = 0.03, 200
@@ -98,8 +98,23 @@ def use_jitney(**overrides):
     return np.random.seed, lambda value: value
 
 
+def cache_everything(dispatcher_class):
+    plain_init = dispatcher_class.__init__
+
+    def init(self, py_func, *arguments, **keywords):
+        plain_init(self, py_func, *arguments, **keywords)
+        # Numba crashes on loading a cached recursive function, and its own helpers have no file to cache by.
+        code = py_func.__code__
+        if py_func.__name__ not in code.co_names and code.co_filename.startswith(str(FOLDER)):
+            self.enable_caching()
+
+    dispatcher_class.__init__ = init
+
+
 def use_numba():
     import numba
+
+    cache_everything(numba.core.dispatcher.Dispatcher)
 
     def typed(value):
         return numba.typed.List(map(typed, value)) if type(value) is list and value else value

@@ -140,7 +140,8 @@ def check(seed):
             x, y = (sample(rng, cls) for cls in classes)
             if ("** y" in expression or "<<" in expression) and type(y) is int and type(x) in (int, bool):
                 y = min(y, 200)
-            if "** y" in expression and "c" in kinds and not abs(complex(y)) < 200:
+            is_power = "** y" in expression or "np.power" in expression
+            if is_power and "c" in kinds and not abs(complex(y)) < 200:
                 continue  # the phase of such a power is all rounding error
             want, got = outcome(function, (which, x, y)), outcome(compiled, (which, x, y))
             is_ufunc = type(want) not in [*PYTHON_TYPES, type(x)] or type(want) is np.complex64
