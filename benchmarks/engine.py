@@ -11,22 +11,36 @@ from pathlib import Path
 import jitney
 
 SUM = "define i32 @sum(i32 %a, i32 %b) { %s = add i32 %a, %b  ret i32 %s }"
+# The same sum in the ways that decide whether a call lets go of the GIL.
+CALLED = {
+    "a leaf": SUM,
+    "a loop": """define i32 @sum(i32 %a, i32 %b) {
+        start: br label %loop
+        loop:
+          %x = phi i32 [%a, %start], [%plain, %loop]  %y = phi i32 [%b, %start], [%carry, %loop]
+          %plain = xor i32 %x, %y  %both = and i32 %x, %y  %carry = shl i32 %both, 1
+          %more = icmp ne i32 %carry, 0  br i1 %more, label %loop, label %end
+        end: ret i32 %plain
+    }""",
+    "a caller of C": """declare i32 @toupper(i32)
+    define i32 @sum(i32 %a, i32 %b) { %s = add i32 %a, %b  %r = call i32 @toupper(i32 %s)  ret i32 %r }""",
+}
 CYCLES, WARM_UP = 10_000, 5_000  # the warm-up lets the IR's table of constants reach its bound
 
-WITH_JITNEY = f"""
+WITH_JITNEY = """
 import jitney
 engine = jitney.Engine()
-engine.add_module(jitney.parse({SUM!r}))
+engine.add_module(jitney.parse({!r}))
 add = engine.function("sum")
 assert add(4, 5) == 9
 """
-WITH_LLVMLITE = f"""
+WITH_LLVMLITE = """
 import ctypes
 import llvmlite.binding as llvm
 llvm.initialize_native_target()
 llvm.initialize_native_asmprinter()
 machine = llvm.Target.from_default_triple().create_target_machine()
-engine = llvm.create_mcjit_compiler(llvm.parse_assembly({SUM!r}), machine)
+engine = llvm.create_mcjit_compiler(llvm.parse_assembly({!r}), machine)
 engine.finalize_object()
 add = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_int, ctypes.c_int)(engine.get_function_address("sum"))
 assert add(4, 5) == 9
@@ -63,12 +77,15 @@ def cycles(engine, numbers):
         engine.remove_module(handle)
 
 
+def both(text):
+    return [script.format(text) for script in (WITH_JITNEY, WITH_LLVMLITE)]
+
+
 def main():
-    scripts = (WITH_JITNEY, WITH_LLVMLITE)
     print(f"{'':<28}{'jitney':>12}{'llvmlite':>12}{'ratio':>8}")
     for label, unit, scale, (ours, theirs) in (
-        ("fresh process to a result", "ms", 1e3, start_up(scripts)),
-        ("one call", "ns", 1e9, map(call_cost, scripts)),
+        ("fresh process to a result", "ms", 1e3, start_up(both(SUM))),
+        *((f"one call of {kind}", "ns", 1e9, map(call_cost, both(text))) for kind, text in CALLED.items()),
     ):
         print(f"{label:<28}{ours * scale:>9.1f} {unit}{theirs * scale:>9.1f} {unit}{ours / theirs:>8.2f}")
     with jitney.Engine() as engine:

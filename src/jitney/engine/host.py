@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 from _thread import RLock
 
+from jitney.engine.calls.signatures import OPEN
 from jitney.engine.lazy import resolver
 from jitney.errors import LinkError
 from jitney.ir.module import Module
@@ -87,11 +88,11 @@ class Host:
 
     # Calls to and from Python
 
-    def make_callable(self, function: Function, address: int, keep_gil: bool) -> Callable[..., Any]:
+    def make_callable(self, function: Function, address: int, behaviour: str) -> Callable[..., Any]:
         if self._has_fast_path(function):
-            from jitney.engine.calls.native import make_callable
+            from jitney.engine.calls.native import NativeFunction
 
-            return make_callable(function, address, keep_gil, store=self.session.cache)
+            return NativeFunction(function, address, behaviour, self.session.cache)
         from jitney.engine.calls.frames import FrameCaller
 
         return FrameCaller(self, function, address)
@@ -119,9 +120,9 @@ class Host:
 
 
 def guarded_runner(address: int, store: Store | None = None) -> Callable[[int], object]:
-    from jitney.engine.calls.native import make_callable
+    from jitney.engine.calls.native import NativeFunction
 
-    return make_callable(Module().add_function("run", VOID, [I64]), address, store=store)
+    return NativeFunction(Module().add_function("run", VOID, [I64]), address, OPEN, store)
 
 
 def local_sessions() -> list[Session]:

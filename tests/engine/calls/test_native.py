@@ -14,7 +14,8 @@ import jitney
 from jitney.engine.calls import routines
 from jitney.engine.calls.callbacks import make_callback
 from jitney.engine.calls.escape import prepare_escape
-from jitney.engine.calls.native import make_callable, release_gil, revoke
+from jitney.engine.calls.native import NativeFunction, release_gil, revoke
+from jitney.engine.calls.signatures import BRIEF, LEAF, OPEN
 from jitney.link.linker import Linker
 
 SOURCE = """
@@ -44,7 +45,9 @@ def module():
 @pytest.fixture(scope="module")
 def get(module):
     image = Linker().link(routines.compile_module(module))
-    return lambda name, **options: make_callable(module.globals[name], image.address(name), **options)
+    return lambda name, behaviour=OPEN: NativeFunction(
+        module.globals[name], image.address(name), behaviour, None
+    )
 
 
 def twice(function, *arguments):
@@ -55,18 +58,20 @@ def twice(function, *arguments):
     return first
 
 
-@pytest.mark.parametrize("keep_gil", [False, True])
-def test_integers(get, keep_gil):
-    add = get("add", keep_gil=keep_gil)
+@pytest.mark.parametrize("behaviour", [OPEN, BRIEF])
+def test_integers(get, behaviour):
+    add = get("add", behaviour)
     assert twice(add, 4, 5) == 9
     assert twice(add, -(2**63), 1) == 1 - 2**63
     assert twice(add, 2**64 - 1, 0) == -1
+    for number in (0, 1, -1, 2**30 - 1, 2**30, 1 - 2**30, -(2**30), 2**60):
+        assert add(number, 0) == number
     assert twice(add, True, np.int8(3)) == 4
 
 
 def test_a_leaf_is_called_through_ctypes_until_it_proves_hot(get, monkeypatch):
     monkeypatch.setattr(routines, "is_linked", lambda name: False)
-    add, mix, same = (get(name, keep_gil=True) for name in ("add32", "mix", "same"))
+    add, mix, same = (get(name, LEAF) for name in ("add32", "mix", "same"))
     assert (mix(0.25, 2), same(-1), same(None)) == (2.25, 2**64 - 1, 0)
     assert add(2**32 - 1, 0) == -1
     assert not add._table.rows
@@ -127,9 +132,10 @@ def test_wrong_calls(get):
 
 
 def test_variadic(module):
-    snprintf = make_callable(module.globals["snprintf"], Linker().find_outside("snprintf"))
+    snprintf = NativeFunction(module.globals["snprintf"], Linker().find_outside("snprintf"), OPEN, None)
     out = bytearray(32)
     assert out[: snprintf(out, 32, b"%ld %.1f %s", -3, 2.5, b"x")] == b"-3 2.5 x"
+    assert out[: snprintf(out, 32, b"%ld %.1f", np.int8(-3), np.float32(2.5))] == b"-3 2.5"
 
 
 def test_revoked_callables_raise_and_go_away(get):
@@ -180,8 +186,8 @@ def test_escape(get):
 
 
 def test_the_gil_is_kept_only_on_request(module):
-    holds_gil = make_callable(
-        module.globals["holds_gil"], Linker().find_outside("PyGILState_Check"), keep_gil=True
+    holds_gil = NativeFunction(
+        module.globals["holds_gil"], Linker().find_outside("PyGILState_Check"), BRIEF, None
     )
     assert twice(holds_gil) == 1
     release_gil(holds_gil)

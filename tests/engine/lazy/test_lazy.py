@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import mmap
+import os
 import signal
 import threading
 import tracemalloc
@@ -313,3 +314,61 @@ def test_a_remote_crash_is_an_error():
         for _ in range(2):
             with pytest.raises(jitney.Error, match="SIGSEGV"):
                 get(None)
+
+
+BEHAVIOURS = """
+declare i32 @getpid()
+define i32 @leaf(i32 %n) { ret i32 %n }
+define i32 @brief(i32 %n) { %a = call i32 @leaf(i32 %n)  %b = call i32 @leaf(i32 %a)  ret i32 %b }
+define i32 @recursive(i32 %n) { %r = call i32 @recursive(i32 %n)  ret i32 %r }
+define i32 @open() { %r = call i32 @getpid()  ret i32 %r }
+define i32 @indirect(ptr %f) { %r = call i32 %f()  ret i32 %r }
+define void @fill(ptr %p, i64 %n) { call void @llvm.memset.p0.i64(ptr %p, i8 0, i64 %n, i1 false)  ret void }
+define void @spin(ptr %p) {
+start: br label %again
+again: %v = load atomic i8, ptr %p acquire, align 1  %c = icmp eq i8 %v, 0  br i1 %c, label %again, label %end
+end: ret void
+}
+declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)
+"""
+
+
+def test_a_call_lets_go_of_the_gil_unless_it_is_known_not_to_wait(engine):
+    engine.add_module(parse(BEHAVIOURS))
+    expected = {"leaf": "leaf", "brief": "brief", "recursive": "closed", "fill": "closed"}
+    expected |= {"open": "open", "indirect": "open", "spin": "open"}
+    assert {name: engine.function(name)._behaviour for name in expected} == expected
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_caller_gives_up_the_gil_once_its_callee_is_replaced(engine, has_run):
+    engine.add_module(parse(BEHAVIOURS))
+    brief = engine.function("brief")
+    assert not has_run or brief(5) == 5
+    text = """declare i32 @PyGILState_Check()
+    define i32 @leaf(i32) { %r = call i32 @PyGILState_Check()  ret i32 %r }"""
+    engine.add_module(parse(text), replace=True)
+    assert brief(5) == 0
+
+
+def test_a_closed_loop_lets_other_threads_run():
+    """Only the other thread can end the loop, which is left unoptimized so that it looks each time."""
+    text = """define void @spin(ptr %p) {
+    start: store i8 1, ptr %p  br label %again
+    again: %v = load i8, ptr %p  %c = icmp eq i8 %v, 1  br i1 %c, label %again, label %end
+    end: ret void
+    }"""
+    flag = bytearray(1)
+
+    def stop():
+        while not flag[0]:
+            os.sched_yield()
+        flag[0] = 2
+
+    with Engine(opt=0) as engine:
+        engine.add_module(parse(text))
+        spin = engine.function("spin")
+        [thread] = run_threads(1, stop)
+        spin(flag)
+        thread.join()
+    assert (spin._behaviour, flag[0]) == ("closed", 2)

@@ -12,14 +12,8 @@ import struct
 from operator import index as as_index
 
 from jitney.engine.calls import routines
-from jitney.engine.calls.scalars import (
-    check_signature,
-    integer_range,
-    is_unsigned,
-    signature_key,
-    stored_size,
-    write_callback,
-)
+from jitney.engine.calls.scalars import stored_size, write_callback
+from jitney.engine.calls.signatures import check_scalars, integer_range, is_unsigned, signature_key
 from jitney.ir.types import I1, I64, VOID
 from jitney.link.linker import Linker
 from jitney.link.memory import LOCK
@@ -105,11 +99,11 @@ class Callback:
 
 def make_callback(function: Function, callable: Callable[..., Any], store: Store | None = None) -> Callback:
     """Implement a declared function. A variadic one passes on its fixed arguments only."""
-    check_signature(function)
-    key = signature_key(function.signature)
+    check_scalars(function)
+    key = signature_key(function)
     with LOCK:
         if key not in _objects:
             _objects[key] = routines.compile_cached(
-                f"callback {key}", lambda: write_callback(function.signature), store
+                f"callback {key}", lambda: write_callback(function), store
             )
         return Callback(_Action(function.name, function.signature, callable), _objects[key], store)

@@ -6,6 +6,7 @@ This serves what the fast call path does not: aggregates, vectors, and calls int
 
 from __future__ import annotations
 
+from jitney.engine.calls.signatures import convention, signature_key
 from jitney.engine.calls.values import GenericCaller, act_on_bits, pack, unpack
 from jitney.ir.attributes import UNALIGNED, Signature
 from jitney.ir.builder import Builder
@@ -42,7 +43,7 @@ def _call_thunk(function: Function) -> Module:
     thunk, build = _start_thunk(Signature(VOID, [PTR]), function)
     *places, result_place = (build.ptr_add(thunk.params[0], offset) for offset in layout.offsets)
     callee, *arguments = (build.load(type, place, UNALIGNED) for type, place in zip(layout.fields, places))
-    result = build.call(callee, arguments, signature)
+    result = build.call(callee, arguments, signature, convention(function))
     if signature.result is not VOID:
         build.store(result_place, result, UNALIGNED)
     build.ret()
@@ -52,6 +53,7 @@ def _call_thunk(function: Function) -> Module:
 def _callback_thunk(function: Function, dispatch: int, number: int) -> Module:
     signature, layout = function.signature, _frame_type(function.signature)
     thunk, build = _start_thunk(signature, function)
+    thunk.flags = convention(function)
     frame = build.alloca(layout)
     for parameter, offset in zip(thunk.params, layout.offsets[1:]):
         build.store(build.ptr_add(frame, offset), parameter)
@@ -64,10 +66,8 @@ def _callback_thunk(function: Function, dispatch: int, number: int) -> Module:
 
 class FrameCaller(GenericCaller):
     def __init__(self, host: Host, function: Function, address: int) -> None:
-        from jitney.engine.calls.scalars import signature_key
-
         super().__init__(function, address, host.pointers)
-        key = (signature_key(function.signature), *sorted(function.attributes.items()))
+        key = (signature_key(function), *sorted(function.attributes.items()))
         if key not in host.thunks:
             host.thunks[key] = host.runner(host.link_thunk(_call_thunk(function)))
         self._run_thunk = host.thunks[key]

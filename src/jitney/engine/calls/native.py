@@ -18,7 +18,15 @@ from jitney.engine.calls import records, routines
 from jitney.engine.calls.gate import Gate, OpenGate, Plan, Row
 from jitney.engine.calls.pointers import CTYPES_POINTERS, contiguous_view, is_address, is_function
 from jitney.engine.calls.records import FIRST_FREE_SLOT, WORD
-from jitney.engine.calls.scalars import check_signature, integer_range, signature_key, write_entry
+from jitney.engine.calls.signatures import (
+    BRIEF,
+    LEAF,
+    OPEN,
+    check_scalars,
+    convention,
+    integer_range,
+    signature_key,
+)
 from jitney.errors import Error
 from jitney.ir.types import DOUBLE, FLOAT, I32, I64, PTR, VOID
 from jitney.link.linker import Linker
@@ -29,8 +37,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.engine.cache import Store
-    from jitney.ir.attributes import Signature
-    from jitney.ir.module import Function
+    from jitney.ir.module import Function, Module
     from jitney.ir.types import Type
 
 _entries: dict[object, int] = {}
@@ -46,34 +53,25 @@ class NativeFunction(Gate):
     """A function of a module. Takes ints, floats and, for pointers, addresses, None and buffers."""
 
     __slots__ = (
-        "__name__",
-        "address",
-        "_signature",
-        "_keep_gil",
-        "_store",
-        "_early_calls",
-        "_revoked",
-        "_learned",
-        "owner",
-        "__weakref__",
-    )
+        "__name__", "__weakref__", "address", "_function", "_behaviour", "_store", "_early_calls",
+        "_revoked", "_learned",
+    )  # fmt: skip
 
-    def __init__(
-        self, name: str, signature: Signature, address: int, keep_gil: bool, store: Store | None
-    ) -> None:
+    def __init__(self, function: Function, address: int, behaviour: str, store: Store | None) -> None:
+        """`behaviour` is one of those in `signatures.py`."""
+        check_scalars(function)
         super().__init__()
-        self.__name__ = name
+        self.__name__ = function.name
         self.address = address
-        self.owner: object = None  # whatever must stay alive for the address to be good
-        self._signature = signature
-        self._keep_gil = keep_gil
+        self._function = function
+        self._behaviour = behaviour
         self._store = store
-        self._early_calls = _EARLY_CALLS if keep_gil and _is_simple(signature) else 0
+        self._early_calls = _EARLY_CALLS if behaviour == LEAF and _is_simple(function) else 0
         self._revoked = ""
         self._learned: dict[tuple[type, ...], OpenGate] = {}
 
     def __repr__(self) -> str:
-        return f"<native function {self.__name__}({', '.join(map(repr, self._signature.params))})>"
+        return f"<native function {self.__name__}({', '.join(map(repr, self._function.signature.params))})>"
 
     def __call__(self, *arguments: object) -> Any:
         if self._revoked:
@@ -84,7 +82,7 @@ class NativeFunction(Gate):
         classes = tuple(map(type, plain))
         if self._early_calls and _EARLY_CLASSES.issuperset(classes) and not routines.is_linked("enter"):
             self._early_calls -= 1
-            result, *parameters = [_EARLY_TYPES[type] for type in (self._signature.result, *types)]
+            result, *parameters = [_EARLY_TYPES[type] for type in (self._function.signature.result, *types)]
             return ctypes.PYFUNCTYPE(result, *parameters)(self.address)(*plain)
         gate = self._learned.get(classes)
         if gate is None:
@@ -99,16 +97,12 @@ class NativeFunction(Gate):
         return gate(*plain)
 
     def _parameter_types(self, arguments: tuple[object, ...]) -> tuple[Type, ...]:
-        params = self._signature.params
-        is_variadic = self._signature.fixed is not None
+        params = self._function.signature.params
+        is_variadic = self._function.signature.fixed is not None
         if len(arguments) < len(params) or (len(arguments) > len(params) and not is_variadic):
             wanted = f"{'at least ' * is_variadic}{len(params)} argument{'s' * (len(params) != 1)}"
             raise TypeError(f"{self.__name__}() takes {wanted}, not {len(arguments)}")
-        extra = arguments[len(params) :]
-        return (
-            *params,
-            *[DOUBLE if isinstance(v, float) else I64 if isinstance(v, int) else PTR for v in extra],
-        )
+        return (*params, *map(_variadic_type, arguments[len(params) :]))
 
     def _plain(self, position: int, type: Type, value: Any) -> object:
         """The argument as an object of a class that has a way."""
@@ -127,23 +121,37 @@ class NativeFunction(Gate):
         plan = Plan(len(types) + 1)
         plan.set_word(self.address, FIRST_FREE_SLOT)
         ways = tuple([_plan_argument(plan, position, cls) for position, cls in enumerate(classes)])
-        key = (signature_key(self._signature), types, ways, self._keep_gil)
-        with LOCK:
-            if key not in _entries:
-                code = routines.compile_cached(
-                    f"entry {key}",
-                    lambda: write_entry(self._signature, types, ways, self._keep_gil),
-                    self._store,
-                )
-                _entries[key] = (
-                    Linker(lambda name: routines.find(name, self._store)).link(code).address("entry")
-                )
-        return Row(plan, len(types), 0, _entries[key], bool)  # all failures are held exceptions
+        return Row(plan, len(types), 0, self._entry(types, ways), bool)  # all failures are held exceptions
+
+    def _entry(self, types: tuple[Type, ...], ways: tuple[str, ...]) -> int:
+        behaviour, store = BRIEF if self._behaviour == LEAF else self._behaviour, self._store
+
+        def write() -> Module:
+            from jitney.engine.calls.scalars import write_entry
+
+            return write_entry(self._function, types, ways, behaviour)
+
+        key = (signature_key(self._function), types, ways, behaviour)
+        if key not in _entries:
+            code = routines.compile_cached(f"entry {key}", write, store)
+            _entries[key] = Linker(lambda name: routines.find(name, store)).link(code).address("entry")
+        return _entries[key]
 
 
-def _is_simple(signature: Signature) -> bool:
-    plain = not any(how.kind for how in (signature.result_passing, *signature.passing))
-    return plain and signature.fixed is None and _EARLY_TYPES.keys() >= {signature.result, *signature.params}
+def _is_simple(function: Function) -> bool:
+    """Whether `ctypes` can call it."""
+    signature = function.signature
+    if convention(function) or signature.fixed is not None:
+        return False
+    is_plain = not any(how.kind for how in (signature.result_passing, *signature.passing))
+    return is_plain and _EARLY_TYPES.keys() >= {signature.result, *signature.params}
+
+
+def _variadic_type(value: object) -> Type:
+    """The type in which C would pass an argument that has no parameter. NumPy's numbers are buffers, too."""
+    if is_address(value):
+        return I64
+    return DOUBLE if hasattr(type(value), "__float__") and not hasattr(value, "__len__") else PTR
 
 
 def _plan_argument(plan: Plan, position: int, cls: type) -> str:
@@ -165,7 +173,6 @@ def _plan_argument(plan: Plan, position: int, cls: type) -> str:
 
 
 def _plain_integer(type: Type, value: int) -> int | bytes:
-    """IR integers have no sign, so both the signed and the unsigned spelling of a value are accepted."""
     lowest, highest = integer_range(type)
     if not lowest <= value <= highest:
         raise OverflowError(f"the value does not fit in {type}")
@@ -186,14 +193,6 @@ def _plain_pointer(value: Any) -> object:
     return value.address if is_function(value) else contiguous_view(value)
 
 
-def make_callable(
-    function: Function, address: int, keep_gil: bool = False, store: Store | None = None
-) -> NativeFunction:
-    """`keep_gil` is quicker. It is for code that is ready to run, returns soon, and calls nothing that could raise."""
-    check_signature(function)
-    return NativeFunction(function.name, function.signature, address, keep_gil, store)
-
-
 def revoke(function: NativeFunction, message: str) -> None:
     """Make every later call raise `Error(message)`."""
     function._revoked = message
@@ -202,8 +201,8 @@ def revoke(function: NativeFunction, message: str) -> None:
 
 
 def release_gil(function: NativeFunction) -> None:
-    """Undo `keep_gil`, because other code now stands at the address."""
+    """Expect anything of the function from now on, because it may come to run other code."""
     with LOCK:
-        function._keep_gil, function._early_calls = False, 0
+        function._behaviour, function._early_calls = OPEN, 0
         function._set_rows(())
         function._learned = {}

@@ -10,6 +10,8 @@ TUPLE_ITEMS = tuple.__basicsize__
 BYTES_DATA = bytes.__basicsize__ - 1
 TYPE_VECTORCALL_OFFSET, TYPE_FLAGS = 56, 168
 VIEW_DATA = 56  # of a memoryview
+INT_TAG, INT_DIGITS = 16, 24  # the tag is a signed count of digits in 3.11, and then count << 3 | 1 - sign
+STATE_PREVIOUS, STATE_NEXT = 0, 8  # a thread's state, in the list of all
 
 # NumPy's arrays and dtypes, whose leading fields are part of its ABI
 ARRAY_DATA, ARRAY_NDIM, ARRAY_SHAPE, ARRAY_STRIDES, ARRAY_DTYPE, ARRAY_FLAGS = 16, 24, 32, 40, 56, 64

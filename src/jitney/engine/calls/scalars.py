@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import sys
+
 from jitney.engine.calls import records
 from jitney.engine.calls.records import WORD
+from jitney.engine.calls.signatures import CLOSED, OPEN, convention, integer_range, is_unsigned
 from jitney.engine.calls.writer import Writer, int32, outside, word
-from jitney.errors import CompileError
 from jitney.ir.attributes import PLAIN, UNALIGNED, Signature
 from jitney.ir.module import Function, Module
 from jitney.ir.types import DOUBLE, I1, I32, I64, PTR, VOID, integer
@@ -14,55 +16,40 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from jitney.ir.attributes import Passing
     from jitney.ir.types import Type
     from jitney.ir.values import Value
 
 _FIRST_SLOT = records.CALL_SLOTS + WORD * records.FIRST_FREE_SLOT
 
 
-def check_signature(function: Function) -> None:
-    signature = function.signature
-    for type in (signature.result, *signature.params):
-        if not (type.is_int or type.is_float or type.is_ptr or type is VOID):
-            raise function.module.error(
-                CompileError,
-                function.where,
-                f"@{function.name} passes {type}, which has no Python counterpart",
-                "pass it through a pointer",
-            )
-
-
-def signature_key(signature: Signature) -> object:
-    passing = [(how.kind, how.pointee, how.align) for how in (signature.result_passing, *signature.passing)]
-    return signature.result, signature.params, signature.fixed, *passing
-
-
-def integer_range(type: Type) -> tuple[int, int]:
-    return -(1 << type.bits - 1), type.mask
-
-
-def is_unsigned(type: Type, passing: Passing) -> bool:
-    return type is I1 or type.is_ptr or passing.kind == "zeroext"
-
-
-def write_entry(signature: Signature, types: Sequence[Type], ways: Sequence[str], keep_gil: bool) -> Module:
+def write_entry(function: Function, types: Sequence[Type], ways: Sequence[str], behaviour: str) -> Module:
     """The entry that calls the address in the first free slot with the arguments in those after it."""
+    signature = function.signature
     write = Writer(Module("entry"), "entry", PTR, PTR)
     [call] = write.params
     arguments = [
         _argument(write, type, way, write.ptr_add(call, _FIRST_SLOT + WORD * (1 + position)))
         for position, (type, way) in enumerate(zip(types, ways))
     ]
-    if not keep_gil:
+    if behaviour == OPEN:
         write.c("jitney.detach", VOID, call)
+    elif behaviour == CLOSED:
+        with write.when(_has_company(write)):
+            write.c("jitney.detach", VOID, call)
     passing = signature.passing + (PLAIN,) * (len(types) - len(signature.passing))
     whole = Signature(signature.result, types, signature.fixed, passing, signature.result_passing)
-    result = write.call(write.get(PTR, call, _FIRST_SLOT), arguments, whole)
-    if not keep_gil:
+    result = write.call(write.get(PTR, call, _FIRST_SLOT), arguments, whole, convention(function))
+    if behaviour in (CLOSED, OPEN):
         write.c("jitney.attach", VOID, call)
     write.ret(_box(write, result, is_unsigned(result.type, signature.result_passing)))
     return write.module
+
+
+def _has_company(write: Writer) -> Value:
+    """Whether Python has another thread. None can appear while this one keeps the GIL, unless C code makes it."""
+    state = write.c("PyThreadState_Get", PTR)
+    before, after = write.get(I64, state, records.STATE_PREVIOUS), write.get(I64, state, records.STATE_NEXT)
+    return write.is_set(write.or_(before, after))
 
 
 def _argument(write: Writer, type: Type, way: str, slot: Value) -> Value:
@@ -71,7 +58,7 @@ def _argument(write: Writer, type: Type, way: str, slot: Value) -> Value:
     if way == "bytes":
         data = write.ptr_add(write.load(PTR, slot), records.BYTES_DATA)
         return data if type.is_ptr else write.load(type, data, UNALIGNED)
-    value = write.c("jitney.int", I64, write.load(PTR, slot))
+    value = _integer(write, write.load(PTR, slot))
     if type.is_ptr:
         return write.inttoptr(value)
     if type.bits < 64:
@@ -79,6 +66,21 @@ def _argument(write: Writer, type: Type, way: str, slot: Value) -> Value:
         with write.when(write.icmp("ugt", write.sub(value, lowest), highest - lowest), rarely=True):
             write.fail(records.DECLINED)
     return write.trunc(value, type)
+
+
+def _integer(write: Writer, number: Value) -> Value:
+    """The value of an int. One of a single digit is read in place, as CPython's own headers do."""
+    tag = write.get(I64, number, records.INT_TAG)
+    if sys.version_info >= (3, 12):
+        is_small, sign = write.icmp("ult", tag, 16), write.sub(word(1), write.and_(tag, 3))
+    else:
+        is_small, sign = write.icmp("ult", write.add(tag, 1), 3), tag
+    done = write.label(I64)
+    with write.when(write.not_(is_small), rarely=True):
+        write.goto(done, write.c("jitney.int", I64, number))
+    digit = write.get(integer(8 * sys.int_info.sizeof_digit), number, records.INT_DIGITS)
+    write.goto(done, write.mul(sign, write.zext(digit, I64)))
+    return write.place(done)[0]
 
 
 def _resize_float(write: Writer, value: Value, type: Type) -> Value:
@@ -106,10 +108,10 @@ def stored_size(type: Type) -> int:
     return max(type.size, WORD) if type.is_int else WORD
 
 
-def write_callback(signature: Signature) -> Module:
+def write_callback(function: Function) -> Module:
     """A function that stores its arguments after room for its result, and calls `jitney.action`."""
-    module = Module("callback")
-    module.add(Function(module, "callback", signature))
+    module, signature = Module("callback"), function.signature
+    module.add(Function(module, "callback", signature)).flags = convention(function)
     write = Writer(module, "callback", signature.result)
     result = signature.result
     memory = write.scratch(sum(map(stored_size, signature.params)) + stored_size(result))

@@ -134,8 +134,9 @@ class Locator:
             binding = (
                 definition.unit.private if definition.strength == PRIVATE else self.session.bindings
             ).get(name)
-            if binding and binding.entry:
+            if binding:
                 self.session.callables.unresolved(binding)
+            if binding and binding.entry:
                 self.entries.point(binding.entry, 0)
         self.memory.finalize()
 
