@@ -6,6 +6,7 @@ import jitney
 from fuzz.ir.programs import assert_agreement
 from jitney.engine.interpreter.faults import Fault
 from tests.support.interpret import Sandbox
+from tests.support.oracles import run_tool
 
 
 def run(body, *args, declarations="", **options):
@@ -104,3 +105,34 @@ def test_a_failed_check_hands_its_handler_the_index_and_length():
 @pytest.mark.parametrize("seed", range(12))
 def test_native_code_agrees_on_random_ir(seed):
     assert_agreement(seed)
+
+
+def test_wide_values_pass_to_and_from_c():
+    body = """%pair = call {i64, i64} @ldiv(i64 47, i64 10)  %rest = extractvalue {i64, i64} %pair, 1
+    %a = sitofp i8 16 to fp128  %b = sitofp i8 2 to fp128  %half = call fp128 @__divtf3(fp128 %a, fp128 %b)
+    %eight = fptosi fp128 %half to i64  %sum = add i64 %rest, %eight  %r = trunc i64 %sum to i8"""
+    declarations = "declare {i64, i64} @ldiv(i64, i64)  declare fp128 @__divtf3(fp128, fp128)"
+    assert run(body, 0, declarations=declarations) == 15
+
+
+EXCEPTIONS = """
+struct Left { virtual ~Left() {} int left = 1; };
+struct Right { virtual ~Right() {} int right = 2; };
+struct Both : Left, Right {};
+int dropped;
+struct Counted { ~Counted() { dropped++; } };
+void fail(int kind) { Counted counted; if (kind) throw Both(); throw 1.5; }
+extern "C" int f(int kind) {
+    try { Counted counted; fail(kind); } catch (int) { return -1; } catch (Right &base) { return base.right; }
+    return 0;
+}"""
+
+
+def test_a_handler_gets_its_base_and_an_uncaught_exception_runs_no_destructor():
+    text = run_tool("clang-19", "-S", "-emit-llvm", "-xc++", "-", "-o-", stdin=EXCEPTIONS.encode())
+    with jitney.Engine("interpreter") as engine:
+        engine.add_module(jitney.parse(text))
+        assert (engine.run_function("f", [1]), engine.read_global("dropped")) == (2, 2)
+        with pytest.raises(Fault, match="nothing catches this exception"):
+            engine.run_function("f", [0])
+        assert engine.read_global("dropped") == 2

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 DISPATCH = Signature(VOID, (I64, PTR, I64))
 
 
-def _frame_type(signature: Signature) -> Type:
+def frame_type(signature: Signature) -> Type:
     return struct([PTR, *signature.params, I8 if signature.result is VOID else signature.result])
 
 
@@ -37,9 +37,9 @@ def _start_thunk(signature: Signature, like: Function) -> tuple[Function, Builde
     return thunk, Builder(thunk.add_block())
 
 
-def _call_thunk(function: Function) -> Module:
+def call_thunk(function: Function) -> Module:
     """void thunk(ptr frame)"""
-    signature, layout = function.signature, _frame_type(function.signature)
+    signature, layout = function.signature, frame_type(function.signature)
     thunk, build = _start_thunk(Signature(VOID, [PTR]), function)
     *places, result_place = (build.ptr_add(thunk.params[0], offset) for offset in layout.offsets)
     callee, *arguments = (build.load(type, place, UNALIGNED) for type, place in zip(layout.fields, places))
@@ -51,7 +51,7 @@ def _call_thunk(function: Function) -> Module:
 
 
 def _callback_thunk(function: Function, dispatch: int, number: int) -> Module:
-    signature, layout = function.signature, _frame_type(function.signature)
+    signature, layout = function.signature, frame_type(function.signature)
     thunk, build = _start_thunk(signature, function)
     thunk.flags = convention(function)
     frame = build.alloca(layout)
@@ -69,9 +69,9 @@ class FrameCaller(GenericCaller):
         super().__init__(function, address, host.pointers)
         key = (signature_key(function), *sorted(function.attributes.items()))
         if key not in host.thunks:
-            host.thunks[key] = host.runner(host.link_thunk(_call_thunk(function)))
+            host.thunks[key] = host.runner(host.link_thunk(call_thunk(function)))
         self._run_thunk = host.thunks[key]
-        self._layout = _frame_type(function.signature)
+        self._layout = frame_type(function.signature)
 
     def call(self, arguments: list[Any]) -> Any:
         layout = self._layout
@@ -83,7 +83,7 @@ class FrameCaller(GenericCaller):
 
 def make_frame_callback(host: Host, function: Function, action: Callable[..., Any]) -> int:
     """The address of a function that calls `action`. It lasts as long as the host."""
-    layout = _frame_type(function.signature)
+    layout = frame_type(function.signature)
 
     def handle(frame: bytes) -> bytes:
         _, *arguments, _ = unpack(frame, layout)

@@ -121,10 +121,6 @@ def _intrinsic(value: Value, thread: Thread, *args: Any) -> None:
         raise refusal(f"run @{value.aux}")
 
 
-def _exceptions(value: Value, thread: Thread, *args: Any) -> None:
-    raise refusal("handle C++ exceptions")
-
-
 def _unreachable(value: Value, thread: Thread) -> None:
     raise Fault("the program reached 'unreachable'")
 
@@ -184,13 +180,12 @@ EFFECTS: dict[ops.Op, Callable[..., Any]] = {
     ops.STACK_SAVE: lambda value, thread: thread.stack.top,
     ops.STACK_RESTORE: _restore_stack,
     ops.VA_START: lambda value, thread, address: memory.write(address, thread.frames[-1].argument_list),
-    ops.VA_COPY: lambda value, thread, to, source: memory.write(to, memory.read(source, native.LIST_BYTES)),
+    ops.VA_COPY: lambda value, thread, to, source: memory.write(to, memory.read(source, native.LIST_SIZE)),
     ops.VA_ARG: lambda value, thread, address: native.next_argument(address, value.type),
     ops.ASM: _assembly,
     ops.INTRINSIC: _intrinsic,
-    ops.LANDING_PAD: _exceptions,
-    ops.TYPE_ID: _exceptions,
-    ops.RESUME: _exceptions,
+    ops.LANDING_PAD: lambda value, thread, *types: thread.landing,
+    ops.TYPE_ID: lambda value, thread, type: thread.interpreter.type_number(type),
     ops.UNREACHABLE: _unreachable,
     ops.CHECK: _check,
     **dict.fromkeys(_CHECKED, _checked_arithmetic),

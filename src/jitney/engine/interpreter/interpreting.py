@@ -7,6 +7,7 @@ as `qsort`, ever goes through one.
 
 from __future__ import annotations
 
+from jitney.engine.calls.signatures import convention
 from jitney.engine.calls.values import GenericCaller, act_on_bits
 from jitney.engine.interpreter.machine import Interpreter
 from jitney.engine.modules import ModuleUnit
@@ -64,16 +65,12 @@ class Interpreting:
     def make_callable(self, function: Function, address: int) -> Callable[..., Any]:
         return _InterpretedCaller(self, function, address)
 
-    def call(self, address: int, signature: Signature, arguments: list[Any]) -> Any:
+    def call(self, address: int, signature: Signature, arguments: list[Any], convention: int = 0) -> Any:
         """Call whatever is at an address. Arguments and result are bits."""
         callee = self.function_at(address)
         if isinstance(callee, Function):
             return self.machine.call(callee, arguments[: len(callee.signature.params)])
-        if callee:
-            return callee(*arguments)
-        from jitney.engine.interpreter import native
-
-        return native.call(address, signature, arguments)
+        return self.machine.call_address(address, signature, arguments, convention)
 
 
 class _InterpretedCaller(GenericCaller):
@@ -82,4 +79,6 @@ class _InterpretedCaller(GenericCaller):
         self._interpreting = interpreting
 
     def call(self, arguments: list[Any]) -> Any:
-        return self._interpreting.call(self.address, self.function.signature, arguments)
+        return self._interpreting.call(
+            self.address, self.function.signature, arguments, convention(self.function)
+        )

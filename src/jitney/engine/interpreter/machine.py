@@ -1,7 +1,6 @@
 """Runs functions: frames, control flow, and calls in and out.
 
-Each function is first turned into `Code`, where every value has a numbered slot and every instruction is a
-Python function of the slots that it reads. Frames are kept in a list, so deep recursion in the program is not
+Each function is first turned into `Code`. Frames are kept in a list, so deep recursion in the program is not
 recursion in Python.
 """
 
@@ -9,13 +8,14 @@ from __future__ import annotations
 
 import ctypes
 import threading
-from operator import itemgetter
 
-from jitney.engine.interpreter import memory, native, pure
+from jitney.engine.calls.values import unpack
+from jitney.engine.interpreter import exceptions, guarded, memory, native, pure
+from jitney.engine.interpreter.code import Code, Frame
 from jitney.engine.interpreter.effects import EFFECTS, decided
 from jitney.engine.interpreter.faults import Fault, refusal
 from jitney.engine.lazy.resolver import die
-from jitney.errors import Error
+from jitney.errors import CompileError, Error
 from jitney.ir import flags, ops
 from jitney.ir.module import Function, Global, Label
 from jitney.ir.values import zero
@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any, Protocol
 
+    from jitney.engine.interpreter.code import Step
     from jitney.ir.attributes import Signature
+    from jitney.ir.module import Module
     from jitney.ir.values import Block, Value
 
     class Host(Protocol):
@@ -36,16 +38,13 @@ if TYPE_CHECKING:
         def function_at(self, address: int) -> Function | Callable[..., Any] | None:
             """An IR function, a Python function of bits, or None for native code."""
 
-    Fetch = Callable[[list[Any]], Sequence[Any]]
-    # The instruction, the slot of its result, how to get its operands, and its meaning if it is pure
-    Step = tuple[Value, int, Fetch, Callable[..., Any] | None]
 
 _FRAME_BYTES = 64  # charged for each call, so that endless recursion ends as it would in compiled code
 _SET_JUMP = ("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp")
 _LONG_JUMP = ("longjmp", "_longjmp", "siglongjmp", "__longjmp_chk")
-_UNWINDERS = (
-    "__cxa_throw", "__cxa_rethrow", "_Unwind_RaiseException", "_Unwind_Resume", "_Unwind_ForcedUnwind",
-    "pthread_exit", "vfork", "getcontext", "setcontext", "swapcontext",
+_THROWERS = ("__cxa_throw", "__cxa_rethrow", "_Unwind_RaiseException")
+_STACK_SWITCHERS = (
+    "_Unwind_Resume", "_Unwind_ForcedUnwind", "pthread_exit", "vfork", "getcontext", "setcontext", "swapcontext",
 )  # fmt: skip
 
 
@@ -56,12 +55,26 @@ class Interpreter:
         self.host = host
         self.fused = fused
         self.strict = strict
+        self.has_handlers = False  # whether any function that has run could catch an exception
+        self._type_numbers: dict[int, int] = {}
         self._codes: dict[Function, Code] = {}
         self._entries: dict[Function, Any] = {}
         self._threads = threading.local()
 
     def call(self, function: Function, args: Sequence[Any]) -> Any:
         return self._thread().run(function, function.signature, args)
+
+    def call_address(self, address: int, signature: Signature, args: Sequence[Any], convention: int) -> Any:
+        return self._thread().call_address(address, signature, args, convention)
+
+    def running_modules(self) -> set[Module]:
+        """Those with a function under way on this thread."""
+        frames = self._threads.state.frames if hasattr(self._threads, "state") else ()
+        return {frame.code.function.module for frame in frames}
+
+    def type_number(self, type: int) -> int:
+        """The selector that stands for the C++ type at this address."""
+        return self._type_numbers.setdefault(type, len(self._type_numbers) + 1)
 
     def label_address(self, label: Label) -> int:
         return id(label)
@@ -80,7 +93,9 @@ class Interpreter:
 
     def code(self, function: Function) -> Code:
         if function not in self._codes:
-            self._codes[function] = Code(function.load(), self)
+            with native.KeptErrno():
+                self._codes[function] = Code(function.load(), self)
+            self.has_handlers |= function.personality is not None
         return self._codes[function]
 
     def meaning(self, value: Value) -> Callable[..., Any] | None:
@@ -96,109 +111,33 @@ class Interpreter:
         return state
 
 
-class Code:
-    __slots__ = (
-        "function",
-        "initial",
-        "entry",
-        "takes_plain_values",
-        "_interpreter",
-        "_slots",
-        "_steps",
-        "_edges",
-    )
-
-    def __init__(self, function: Function, interpreter: Interpreter) -> None:
-        self.function = function
-        self._interpreter = interpreter
-        self._slots = {param: slot for slot, param in enumerate(function.params)}
-        self._steps: dict[Block, list[Step]] = {}
-        self._edges: dict[tuple[Block, Block], tuple[list[int], Fetch]] = {}
-        for block in function.blocks:
-            for value in (*block.phis, *block.values):
-                for each in (value, *value.args):
-                    self._slots.setdefault(each, len(self._slots))
-        self.initial = list(map(self._initial_bits, self._slots))
-        self.entry = self.steps(function.blocks[0])
-        signature = function.signature
-        self.takes_plain_values = signature.fixed is None and all(
-            p.kind != "byval" for p in signature.passing
-        )
-
-    def _initial_bits(self, value: Value) -> Any:
-        if isinstance(value, Label):
-            return self._interpreter.label_address(value)
-        if isinstance(value, Global):
-            return 0 if value.thread_local else self._interpreter.host.address(value, self.function)
-        return value.aux if value.op is ops.CONST else zero(value.type).aux if value.op is ops.UNDEF else None
-
-    def _fetch(self, values: list[Value]) -> Fetch:
-        slots = [self._slots[value] for value in values]
-        if len(slots) > 1:
-            return itemgetter(*slots)
-        return itemgetter(slice(slots[0], slots[0] + 1) if slots else slice(0))
-
-    def steps(self, block: Block) -> list[Step]:
-        if block not in self._steps:
-            self._steps[block] = [
-                (value, self._slots[value], self._fetch(value.args), self._interpreter.meaning(value))
-                for value in block.values
-                if value.op is not ops.DEAD
-            ]
-        return self._steps[block]
-
-    def edge(self, pred: Block, succ: Block) -> tuple[list[int], Fetch]:
-        """The slots of the phis that this edge sets, and how to get their values."""
-        if (pred, succ) not in self._edges:
-            phis = [phi for phi in succ.phis if phi.op is ops.PHI]
-            index = succ.preds.index(pred)
-            fetch = self._fetch([phi.args[index] for phi in phis])
-            self._edges[pred, succ] = ([self._slots[phi] for phi in phis], fetch)
-        return self._edges[pred, succ]
-
-
-class Frame:
-    __slots__ = ("code", "slots", "steps", "position", "stack_top", "argument_list")
-
-    def __init__(self, code: Code, stack_top: int) -> None:
-        self.code = code
-        self.slots = code.initial[:]
-        self.steps = code.entry
-        self.position = 0  # of the instruction that is running
-        self.stack_top = stack_top  # as it was before the call
-        self.argument_list = b""
-
-    def go(self, pred: Block, succ: Block) -> None:
-        if succ.phis:
-            targets, fetch = self.code.edge(pred, succ)
-            for slot, bits in zip(targets, fetch(self.slots)):
-                self.slots[slot] = bits
-        self.steps, self.position = self.code.steps(succ), 0
-
-    def resume(self, result: Any) -> None:
-        """Go on after the call at `position`."""
-        call, slot, _, _ = self.steps[self.position]
-        self.slots[slot] = result
-        self.position += 1
-        if call.op is ops.INVOKE:
-            self.go(call.block, call.block.succs[0])
-
-
 class _LongJump(Exception):
     def __init__(self, buffer: int, result: int) -> None:
         self.buffer, self.result = buffer, result
 
 
 class Thread:
-    __slots__ = ("interpreter", "host", "stack", "frames", "_marks", "_native_floor", "_pending")
+    __slots__ = (
+        "interpreter",
+        "host",
+        "stack",
+        "frames",
+        "landing",
+        "_marks",
+        "_native_floor",
+        "_native_calls",
+        "_pending",
+    )
 
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
         self.host = interpreter.host
         self.stack = memory.Stack()
         self.frames: list[Frame] = []
+        self.landing = (0, 0)  # the exception and the selector for the landing pad that is being entered
         self._marks: dict[int, tuple[int, Frame, list[Step], int, int]] = {}  # what setjmp saw, by buffer
         self._native_floor = 0  # the frames below this are on the far side of native code
+        self._native_calls = 0  # that are under way
         self._pending: BaseException | None = None  # raised in a callback, waiting for the native call to end
 
     def run(self, function: Function, signature: Signature, args: Sequence[Any]) -> Any:
@@ -219,12 +158,18 @@ class Thread:
             if error.file or len(self.frames) == floor:
                 raise
             frame = self.frames[-1]
-            where, function = frame.steps[frame.position][0].where, frame.code.function
+            where, function = frame.instruction.where, frame.code.function
             message = f"in @{function.name}: {error.message}"
             raise function.module.error(type(error), where, message, error.hint) from None
         finally:
             del self.frames[floor:]
             self.stack.top = top
+
+    def leave_frames(self, depth: int) -> None:
+        """Keep only this many."""
+        if depth < len(self.frames):
+            self.stack.top = self.frames[depth].stack_top
+            del self.frames[depth:]
 
     def _enter(self, function: Function, signature: Signature, args: Sequence[Any]) -> None:
         frame = Frame(self.interpreter.code(function), self.stack.top)
@@ -244,7 +189,7 @@ class Thread:
         for slot, (type, passing) in enumerate(zip(own.params, own.passing)):
             bits = args[slot] if slot < len(args) else zero(type).aux
             if slot < len(args) and signature.params[slot] is not type:  # C lets a caller be careless
-                bits = memory.decode(memory.encode(bits, signature.params[slot]), type)
+                bits = unpack(memory.encode(bits, signature.params[slot]), type)
             if passing.kind == "byval" and passing.pointee is not None:
                 bits = self.stack.push(memory.read(bits, passing.pointee.size), passing.align or 16)
             frame.slots[slot] = bits
@@ -262,12 +207,14 @@ class Thread:
                 value, slot, fetch, meaning = steps[frame.position]
             op = value.op
             if op is ops.CALL or op is ops.INVOKE:
-                self._call(frame, value, fetch(slots))
+                self._call(frame, value, fetch(slots), floor)
             elif op is ops.JUMP:
                 frame.go(value.block, value.block.succs[0])
             elif op in EFFECTS:
                 slots[slot] = EFFECTS[op](value, self, *fetch(slots))
                 frame.position += 1
+            elif op is ops.RESUME:
+                exceptions.unwind(self, decided(fetch(slots)[0][0]), floor)
             elif op is not ops.RETURN:
                 frame.go(value.block, self._successor(value, fetch(slots)[0]))
             elif len(frames) == floor + 1:
@@ -289,7 +236,7 @@ class Thread:
                 return succ
         raise Fault("indirectbr was given an address that is not one of its targets")
 
-    def _call(self, frame: Frame, call: Value, operands: Sequence[Any]) -> None:
+    def _call(self, frame: Frame, call: Value, operands: Sequence[Any], floor: int) -> None:
         address, args = operands[0] or memory.checked(operands[0]), operands[1:]
         target = self.host.function_at(address)
         if isinstance(target, Function):
@@ -306,24 +253,52 @@ class Thread:
             if depth <= self._native_floor or self.frames[depth - 1 : depth] != [marked]:
                 raise refusal("longjmp across native code, or to a function that has returned")
             raise _LongJump(args[0], args[1] or 1)
-        elif name in _UNWINDERS or (name.startswith("_ZSt") and "__throw_" in name):
+        elif name in _STACK_SWITCHERS:
             raise refusal(f"call {name}, which would unwind the stack or switch it")
-        elif target is None and call.flags & flags.WINDOWS:
-            raise refusal("call native code by the convention of Windows")
+        elif target is not None:
+            frame.resume(target(*decided(tuple(args))))
         else:
-            frame.resume(self.call_address(address, call.aux, args))
+            is_thrower = name in _THROWERS or (name.startswith("_ZSt") and "__throw_" in name)
+            may_throw = (
+                self.interpreter.has_handlers or is_thrower
+            ) and not call.call_flags() & flags.NO_UNWIND
+            result, exception = self._call_native(
+                address, call.aux, args, call.flags & flags.WINDOWS, may_throw
+            )
+            if exception:
+                exceptions.throw(self, exception, floor)
+            else:
+                frame.resume(result)
 
-    def call_address(self, address: int, signature: Signature, args: Sequence[Any]) -> Any:
+    def call_address(
+        self, address: int, signature: Signature, args: Sequence[Any], convention: int = 0
+    ) -> Any:
         target = self.host.function_at(address)
         if isinstance(target, Function):
             return self.run(target, signature, args)
         if target is not None:
             return target(*decided(tuple(args)))
-        result = native.call(address, signature, decided(tuple(args)))
-        if self._pending is not None:
-            error, self._pending = self._pending, None
-            raise error
-        return result
+        return self._call_native(address, signature, args, convention, False)[0]
+
+    def _call_native(
+        self, address: int, signature: Signature, args: Sequence[Any], convention: int, may_throw: bool
+    ) -> tuple[Any, int]:
+        """The result, and the C++ exception or 0. Raises what a callback raised meanwhile."""
+        args = decided(tuple(args))
+        self._native_calls += 1
+        try:
+            if not convention and not may_throw:
+                try:
+                    return native.call(address, signature, args), 0
+                except CompileError:  # `ctypes` has no way to make this call
+                    pass
+            attributes = self.frames[-1].code.function.attributes if self.frames else {}
+            return guarded.call(address, signature, args, attributes, convention, may_throw)
+        finally:
+            self._native_calls -= 1
+            if self._pending is not None:
+                error, self._pending = self._pending, None
+                raise error
 
     def serve(self, function: Function, arguments: Callable[[memory.Stack], list[Any]]) -> Any:
         """Run a function for native code.
@@ -339,7 +314,7 @@ class Thread:
                 raise refusal("be called by the convention of Windows")
             return self.run(function, function.signature, arguments(self.stack))
         except BaseException as error:
-            if not self.frames:
+            if not self._native_calls:
                 die(error)  # a new thread or an exit handler: there is no one to raise it to
             self._pending = error
             return None

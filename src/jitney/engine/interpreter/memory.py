@@ -5,8 +5,9 @@ from __future__ import annotations
 import ctypes
 import mmap
 
+from jitney.engine.calls.values import pack, unpack
 from jitney.engine.interpreter.faults import Fault
-from jitney.ir.evaluate import join_lanes, split_lanes
+from jitney.engine.interpreter.pure import frozen
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,22 +33,8 @@ def checked(address: int | None) -> int:
 
 
 def encode(bits: Any, type: Type) -> bytes:
-    """Poison is stored as zero, and so is padding."""
-    if type.is_aggregate:
-        data = bytearray(type.size)
-        for index, member in enumerate(bits):
-            piece = encode(member, type.member(index))
-            data[type.offset_of(index) : type.offset_of(index) + len(piece)] = piece
-        return bytes(data)
-    whole: int = join_lanes([lane or 0 for lane in bits], type) if type.is_vector else bits or 0
-    return whole.to_bytes((type.bits + 7) >> 3, "little")
-
-
-def decode(data: bytes, type: Type) -> Any:
-    if type.is_aggregate:
-        places = [(type.offset_of(index), type.member(index)) for index in range(type.count)]
-        return tuple([decode(data[at : at + member.store_size], member) for at, member in places])
-    return split_lanes(int.from_bytes(data, "little"), type)
+    """The bytes that a store writes. Poison is stored as zero, and so is padding."""
+    return pack(frozen(bits), type)[: type.store_size]
 
 
 def read(address: int | None, size: int) -> bytes:
@@ -63,7 +50,7 @@ def load(address: int | None, type: Type) -> Any:
     word = _WORDS.get(type.mask)
     if word is not None:
         return word.from_address(checked(address)).value
-    return decode(read(address, type.store_size), type)
+    return unpack(read(address, type.store_size), type)
 
 
 def store(address: int | None, bits: Any, type: Type) -> None:
