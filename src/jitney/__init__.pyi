@@ -2,12 +2,17 @@
 
 from jitney import ir as ir
 from jitney import typed as typed
+from jitney import types as types
 from jitney.assembly import asm_function, assemble, assemble_object, disassemble
-from jitney.dispatch import spellings
 from jitney.dispatch.decorator import jit, njit, prange
 from jitney.dispatch.foreign.cfunc import carray, cfunc, farray
 from jitney.dispatch.foreign.ufuncs import guvectorize, vectorize
-from jitney.dispatch.spellings import (
+from jitney.engine.engine import Engine
+from jitney.errors import CompileError, Error, LinkError, ParseError, VerifyError
+from jitney.frontend.llvm.reader import load, parse
+from jitney.frontend.python.runtime.threads import get_num_threads, set_num_threads
+from jitney.link.memory import MemoryManager
+from jitney.types import (
     b1,
     bool_,
     boolean,
@@ -45,14 +50,8 @@ from jitney.dispatch.spellings import (
     uintp,
     void,
 )
-from jitney.engine.engine import Engine
-from jitney.errors import CompileError, Error, LinkError, ParseError, VerifyError
-from jitney.frontend.llvm.reader import load, parse
-from jitney.frontend.python.runtime.threads import get_num_threads, set_num_threads
-from jitney.link.memory import MemoryManager
 
 __version__: str
-types = spellings
 
 __all__ = [
     "CompileError",

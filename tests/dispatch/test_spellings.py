@@ -43,6 +43,16 @@ def test_signatures_convert_numbers_and_check_arrays():
         numba.jit("float65(int)")
 
 
+def test_containers_and_functions_in_a_signature():
+    from jitney.types import DictType, FunctionType, Set
+
+    signature = float64(DictType(int64, float64), Set(int64), FunctionType(float64(float64)))
+    compiled = numba.njit(signature)(lambda table, keys, function: function(table[len(keys)]))
+    assert compiled({1: 3.0}, {7}, halve) == 1.5
+    with pytest.raises(TypeError, match=r"it takes float64\(DictType\(int64, float64\), Set"):
+        compiled([3.0, 3.0], {7}, halve)
+
+
 def test_types_serve_as_dtypes_and_casts():
     make = numba.njit(lambda x: np.full(2, int32(x), numba.float32))
     assert repr(make(2.5)) == repr(make.py_func(2.5)) == "array([2., 2.], dtype=float32)"

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _PYTHON_TYPES = {types.BOOL_: BOOL, types.INT64: INT, types.FLOAT64: FLOAT, types.COMPLEX128: COMPLEX}
 _BUILT_IN = {bool: types.BOOL_, int: types.INT64, float: types.FLOAT64, complex: types.COMPLEX128}
+_CONTAINERS = {"list": types.List, "set": types.Set, "dict": types.Dict}
 
 
 class Declared:
@@ -30,7 +31,7 @@ class Declared:
 
     def __init__(self, name: str, kind: str, *inner: Declared) -> None:
         self.name = name
-        self.kind = kind  # "number", "array", "pointer", "tuple", "optional", "none", "list" or "any"
+        self.kind = kind  # "number", "array", "pointer", "tuple", "optional", "none", "any", or a container
         self.inner = inner
 
     def __repr__(self) -> str:
@@ -118,18 +119,16 @@ def as_declared(value: Any) -> Declared:
     if isinstance(value, tuple):
         members = [as_declared(member) for member in value]
         return Declared(f"Tuple({members})", "tuple", *members)
-    name = (
-        _BUILT_IN[value].name
-        if isinstance(value, type) and value in _BUILT_IN
-        else getattr(value, "__name__", "")
-    )
+    if isinstance(value, type) and value in _BUILT_IN:
+        return NUMBERS[_BUILT_IN[value].name]
+    name = getattr(value, "__name__", "")  # as NumPy's scalar classes have it
     if name not in NUMBERS and name != "bool":
         raise TypeError(f"{value!r} is not a type that a signature can name")
     return NUMBERS.get(name, NUMBERS["bool_"])
 
 
 def _evaluate(text: str) -> object:
-    from jitney.dispatch import spellings
+    from jitney import types as spellings
 
     try:
         return eval(text, {"__builtins__": {}, "types": spellings}, vars(spellings))
@@ -180,10 +179,9 @@ def choose(
     """The parameter types under the signature that needs the least conversion."""
     fitting = []
     for position, signature in enumerate(signatures):
-        fits = [_fit(declared, type) for declared, type in zip(signature.args, passed)]
-        matched = [fit for fit in fits if fit is not None]
-        if len(matched) == len(passed) == len(signature.args):
-            fitting.append((sum(cost for cost, _ in matched), position, tuple(type for _, type in matched)))
+        if fit := _fit_all(signature.args, passed):
+            cost, converted = fit
+            fitting.append((cost, position, converted))
     if not fitting:
         raise TypeError(
             f"{function.__qualname__}() has no signature for ({', '.join(map(repr, passed))}); "
@@ -200,20 +198,27 @@ def _fit(declared: Declared, type: PyType) -> tuple[int, PyType] | None:
         return _fit_number(declared.number, type) if isinstance(type, Number) else None
     if kind == "optional" and type is not NONE:
         return _fit(declared.inner[0], type)
+    if kind == "tuple":
+        return _fit_tuple(declared.inner, type) if isinstance(type, types.Tuple) else None
     if isinstance(declared, DeclaredArray):
         fits = isinstance(type, types.Strided) and (type.dtype, type.ndim) == (declared.number, declared.ndim)
-    elif kind == "tuple":
-        if not isinstance(type, types.Tuple) or len(type.members) != len(declared.inner):
-            return None
-        members = [_fit(*pair) for pair in zip(declared.inner, type.members)]
-        fitted = [member for member in members if member is not None]
-        whole = types.tuple_type([each for _, each in fitted], type.cls)
-        return (sum(cost for cost, _ in fitted), whole) if len(fitted) == len(members) else None
+    elif kind in _CONTAINERS:
+        fits = isinstance(type, _CONTAINERS[kind])
     else:
-        fits = (
-            type is NONE if kind in ("none", "optional") else kind != "list" or isinstance(type, types.List)
-        )
+        fits = type is NONE or kind != "none"
     return (0, type) if fits else None
+
+
+def _fit_all(declared: Sequence[Declared], given: Sequence[PyType]) -> tuple[int, tuple[PyType, ...]] | None:
+    fits = [fit for fit in map(_fit, declared, given) if fit is not None]
+    if not len(fits) == len(declared) == len(given):
+        return None
+    return sum(cost for cost, _ in fits), tuple(type for _, type in fits)
+
+
+def _fit_tuple(declared: Sequence[Declared], given: types.Tuple) -> tuple[int, PyType] | None:
+    fit = _fit_all(declared, given.members)
+    return None if fit is None else (fit[0], types.tuple_type(fit[1], given.cls))
 
 
 def _fit_number(wanted: Number, given: Number) -> tuple[int, PyType] | None:

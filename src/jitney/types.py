@@ -1,4 +1,4 @@
-"""`jitney.types`: the names that signatures are written with. They are Numba's."""
+"""The names that signatures are written with. They are Numba's."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ uint16 = u2 = ushort = _NUMBERS["uint16"]
 uint32 = u4 = uintc = _NUMBERS["uint32"]
 uint64 = u8 = uintp = uint = ulong = ulonglong = size_t = _NUMBERS["uint64"]
 float32 = f4 = _NUMBERS["float32"]
-float64 = f8 = double = _NUMBERS["float64"]
+float64 = f8 = double = float_ = _NUMBERS["float64"]
 complex64 = c8 = _NUMBERS["complex64"]
 complex128 = c16 = _NUMBERS["complex128"]
 void = none = _VOID
@@ -44,6 +44,19 @@ def Optional(inner: object) -> _Declared:
 
 def List(item: object, reflected: bool = False) -> _Declared:
     return _Declared(f"List({_declared(item)})", "list", _declared(item))
+
+
+def Set(item: object, reflected: bool = False) -> _Declared:
+    return _Declared(f"Set({_declared(item)})", "set", _declared(item))
+
+
+def DictType(key: object, value: object) -> _Declared:
+    inner = _declared(key), _declared(value)
+    return _Declared(f"DictType{inner}", "dict", *inner)
+
+
+def FunctionType(signature: object) -> _Declared:
+    return _Declared(f"FunctionType({signature})", "any")
 
 
 def CPointer(dtype: object) -> _Declared:
