@@ -114,6 +114,20 @@ def test_vectorize_without_signatures():
     assert clip.reduce(np.array([4.0, 2.0, 3.0])) == 2.0
 
 
+def test_a_reduction_without_signatures_widens_as_its_results_do():
+    add, divide = numba.vectorize(lambda a, b: a + b), numba.vectorize(lambda a, b: a / b)
+    small = np.array([200, 100, 4], np.uint8)
+    assert (add.reduce(small), divide.reduce(small)) == (304, 0.5)
+    assert add.accumulate(small).tolist() == [200, 300, 304]
+    assert repr(add.reduceat(small, [0, 1], dtype="f4")) == repr(np.add.reduceat(small, [0, 1], dtype="f4"))
+
+
+def test_a_side_that_is_not_taken_gives_no_floating_point_error():
+    inverse = numba.vectorize(["f8(f8)"])(lambda x: 1 / x if x > 0 else 0.0)
+    with np.errstate(all="raise"):
+        assert inverse(np.array([0, 2, np.nan] * 20)).tolist() == [0, 0.5, 0] * 20
+
+
 def test_guvectorize():
     def scaled_sums(grid, scale, rows, total):
         total[0] = 0.0

@@ -12,7 +12,7 @@ from __future__ import annotations
 from jitney.dispatch.compiling import refusal
 from jitney.dispatch.foreign import programs
 from jitney.engine.calls.records import WORD
-from jitney.engine.calls.writer import NULL, Writer, word
+from jitney.engine.calls.writer import NULL, Writer, int32, word
 from jitney.frontend.python import types, values
 from jitney.frontend.python.runtime.conversion import convert
 from jitney.frontend.python.runtime.entry import call_program
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
     from jitney.frontend.python.compiler import Program
     from jitney.frontend.python.types import Number, PyType
     from jitney.ir.values import Value
+
+_EVERY_FLAG = int32(-1)  # the C library keeps the bits that its machine has
 
 
 def result_samples(loops: Loops, inputs: Sequence[Number]) -> list[Any]:
@@ -156,7 +158,11 @@ class _Rounds(_Operands):
 
 
 def _write_entry(program: Program, releases_gil: bool) -> None:
-    """NumPy keeps the GIL for a short loop, while a thread of the pool may need it, say to print."""
+    """NumPy keeps the GIL for a short loop, while a thread of the pool may need it, say to print.
+
+    NumPy also warns of each floating-point flag that a loop leaves. Optimized code computes both sides of a
+    condition, so its flags mean nothing, and they are cleared.
+    """
     write = Writer(program.module, "jitney.entry", VOID, PTR, PTR, PTR, PTR)
     tables = write.scratch(3 * WORD)
     for index in range(3):
@@ -164,7 +170,11 @@ def _write_entry(program: Program, releases_gil: bool) -> None:
     if releases_gil:
         state = write.c("PyGILState_Ensure", I32)  # there is no sure way to ask whether this thread has it
         thread = write.c("PyEval_SaveThread", PTR)
+    raised_before = write.c("fetestexcept", I32, _EVERY_FLAG)
     programs.run_body(write, tables, caller_looks=True)
+    raised = write.and_(write.c("fetestexcept", I32, _EVERY_FLAG), write.xor(raised_before, _EVERY_FLAG))
+    with write.when(write.is_set(raised)):
+        write.c("feclearexcept", I32, raised)
     if releases_gil:
         write.c("PyEval_RestoreThread", VOID, thread)
         write.c("PyGILState_Release", VOID, state)

@@ -98,6 +98,8 @@ class Loops:
         dtypes = [_dtype_of(each) for each in signature.args]
         if self.layout:
             self.add_generalized(dtypes, [isinstance(each, DeclaredArray) for each in signature.args])
+        elif any(isinstance(each, DeclaredArray) for each in (*signature.args, signature.return_type)):
+            raise TypeError(f"vectorize works on numbers, so {signature} needs guvectorize")
         else:
             self.add_elementwise(dtypes, _dtype_of(signature.return_type) if signature.return_type else None)
 
@@ -172,15 +174,30 @@ class LazyUfunc:
         if len(operands) < wanted:
             outputs = ", its outputs included" if loops.layout else ""
             raise TypeError(f"{self.__wrapped__.__name__}() needs {wanted} operands{outputs}")
-        dtypes = tuple([_number_of(_dtype_given(operand)) for operand in operands[:wanted]])
+        return self._for_dtypes([_dtype_given(operand) for operand in operands[:wanted]])
+
+    def _for_dtypes(self, given: Sequence[Any]) -> Any:
+        loops, dtypes = self._loops, tuple(map(_number_of, given))
         with LOCK:
             if dtypes not in self._ufuncs:
                 if loops.layout:
-                    loops.add_generalized(dtypes, [False] * wanted)
+                    loops.add_generalized(dtypes, [False] * len(dtypes))
                 else:
                     loops.add_elementwise(dtypes, None)
                 self._ufuncs[dtypes] = loops.ufunc(loops.loops[-1:])
             return self._ufuncs[dtypes]
+
+    def _for_reducing(self, array: Any, dtype: Any) -> Any:
+        """Results are fed back in, so the loop must take the dtype that it gives."""
+        if self.nin != 2 or self.signature:
+            raise ValueError(f"{self.__wrapped__.__name__} cannot reduce, since it does not take two numbers")
+        dtype = _dtype_given(array) if dtype is None else numpy.dtype(dtype)
+        while True:
+            ufunc = self._for_dtypes((dtype, dtype))
+            wider = numpy.promote_types(dtype, ufunc.types[0][-1])
+            if wider == dtype:
+                return ufunc
+            dtype = wider
 
     def __call__(self, *operands: Any, **keywords: Any) -> Any:
         out = keywords.get("out", ())
@@ -192,14 +209,14 @@ class LazyUfunc:
     def at(self, array: Any, indices: Any, /, *other: Any) -> None:
         self._for((array, *other)).at(array, indices, *other)
 
-    def reduce(self, array: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._for((array, array)).reduce(array, *arguments, **keywords)
+    def reduce(self, array: Any, axis: Any = 0, dtype: Any = None, *others: Any, **keywords: Any) -> Any:
+        return self._for_reducing(array, dtype).reduce(array, axis, dtype, *others, **keywords)
 
-    def accumulate(self, array: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._for((array, array)).accumulate(array, *arguments, **keywords)
+    def accumulate(self, array: Any, axis: int = 0, dtype: Any = None, out: Any = None) -> Any:
+        return self._for_reducing(array, dtype).accumulate(array, axis, dtype, out)
 
-    def reduceat(self, array: Any, /, *arguments: Any, **keywords: Any) -> Any:
-        return self._for((array, array)).reduceat(array, *arguments, **keywords)
+    def reduceat(self, array: Any, indices: Any, axis: int = 0, dtype: Any = None, out: Any = None) -> Any:
+        return self._for_reducing(array, dtype).reduceat(array, indices, axis, dtype, out)
 
 
 def _is_several(signatures: Any) -> bool:
