@@ -294,3 +294,11 @@ def test_a_wrapper_is_not_taken_for_what_it_wraps():
         return inner(x) + 1
 
     assert jitney.jit(wrapper)(1) == jitney.jit(lambda x: wrapper(x))(1) == 2
+
+
+def test_inspecting_a_signature_that_was_not_compiled():
+    double = jitney.jit(lambda x: 2 * x)
+    double(1)
+    assert "i64" in double.inspect_ir(double.signatures[0])
+    with pytest.raises(jitney.Error, match="has not been compiled for 'f8"):
+        double.inspect_ir("f8(f8)")

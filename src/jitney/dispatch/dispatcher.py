@@ -210,14 +210,20 @@ class Dispatcher(Gate, Generic[P, R], method=True):
         """The source, with what the optimizer did to each line and what it could not do."""
         from jitney.dispatch.inspection import explain
 
-        return explain(self.py_func, self._settings, self.signatures if signature is None else [signature])
+        return explain(self.py_func, self._settings, self._chosen(signature))
 
     def _inspect(self, view: str, signature: tuple[PyType, ...] | None) -> str:
         from jitney.dispatch.inspection import describe
 
-        return describe(
-            self.py_func, self._settings, view, self.signatures if signature is None else [signature]
-        )
+        return describe(self.py_func, self._settings, view, self._chosen(signature))
+
+    def _chosen(self, signature: tuple[PyType, ...] | None) -> list[tuple[PyType, ...]]:
+        if signature is None:
+            return self.signatures
+        if signature not in self.signatures:
+            hint = f"give one of {self.__name__}.signatures, or nothing for all of them"
+            raise Error(f"{self.__qualname__} has not been compiled for {signature!r}", hint=hint)
+        return [signature]
 
     # Pickling
 

@@ -27,8 +27,8 @@ class Settings:
             if name not in _KNOWN and name not in _IGNORED and (name != "forceobj" or given[name]):
                 raise TypeError(f"jitney has no option {name!r}; its options are {', '.join(sorted(_KNOWN))}")
         wrap, self.cache, self.nogil, parallel, synchronized = (bool(given.get(name)) for name in _SWITCHES)
-        self.level: int = _choice(given, "opt", 2, 0, 1, 3)
-        inline = _choice(given, "inline", "never", "always", False, True)
+        self.level = int(_choice(given, "opt", 2, 0, 1, 3))
+        always_inlines = _choice(given, "inline", "never", "always", False, True) in ("always", True)
         self.signatures: list[Signature] = []
         declared, result = {}, None
         if signatures is not None or given.get("locals"):
@@ -43,9 +43,7 @@ class Settings:
             parallel=parallel,
             synchronized=synchronized,
             error_model=_choice(given, "error_model", "python", "numpy"),
-            inline="always"
-            if inline in ("always", True)
-            else "",  # Numba's "never" leaves LLVM free to inline
+            inline="always" if always_inlines else "",  # Numba's "never" leaves LLVM free to inline
             locals=declared,
             result=result,  # for compiled callers, which do not choose a signature
         )
