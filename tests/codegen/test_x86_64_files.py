@@ -39,6 +39,8 @@ def test_a_frame_past_the_limit_is_refused():
         ('"frobnicate $0", "=r"', "frobnicate"),
         ('"", "=y"', "constraint 'y'"),
         ('"nop $3", "=r"', "no operand 3"),
+        ('"", "=r,r"', "one constraint for each operand"),
+        ('"", "={st}"', "constraint '{st}' for i32"),
     ],
 )
 def test_bad_inline_assembly_is_located(assembly, message):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class Backend:
     isa: InstructionSet
     legality: Legality
-    banks: tuple[int, int, int]  # the allocatable units of each bank
+    banks: tuple[int, ...]  # the allocatable units of each bank, up to the last that the machine has
     callee_saved: int
     few_units: int  # just enough for every rule: JITNEY_STRESS=registers allows only these
     frame_pointer: int  # its unit

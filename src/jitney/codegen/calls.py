@@ -6,7 +6,7 @@ this takes.
 
 from __future__ import annotations
 
-from jitney.codegen.code import GENERAL, NO_UNIT, Address, Demands, Slot
+from jitney.codegen.code import EXTENDED, GENERAL, NO_UNIT, VECTOR, Address, Demands, Slot
 from jitney.codegen.prepare import call_of_handler
 from jitney.ir import ops
 from jitney.ir.flags import MUST_TAIL, RETURNS_TWICE, TAIL, WINDOWS
@@ -53,14 +53,14 @@ class Convention:
 
     integer_results: Sequence[int]
     vector_results: Sequence[int]
+    extended_results: Sequence[int] = ()
     clobbers: int
     callee_unit: int  # holds the target of an indirect call; no argument goes there
     callee_register: Register
     stack_pointer: Register
     returned_pointer = NO_UNIT  # where a function leaves its sret argument, if it must
-    also_kept: Sequence[
-        tuple[int, int, int]
-    ] = ()  # bank, size and unit: what a callee keeps beyond the usual
+    # What a callee keeps beyond the usual: bank, size and unit
+    also_kept: Sequence[tuple[int, int, int]] = ()
 
     def other(self, s: Any) -> Convention:
         """The convention of calls and functions that are marked WINDOWS."""
@@ -68,6 +68,10 @@ class Convention:
 
     def check(self, s: Any, signature: Signature) -> None:
         """Refuse a signature that the convention cannot pass."""
+
+    def must_be_taken(self, result: Type) -> bool:
+        """Whether the caller has to know that such a result is in its register, even if nothing uses it."""
+        return False
 
     def assign(self, signature: Signature) -> Assignment:
         raise NotImplementedError
@@ -105,9 +109,13 @@ class Convention:
         register: Virtual = s.loose(value)
         return register
 
-    def _result_units(self, types: Sequence[Type]) -> list[int]:
-        integers, vectors = iter(self.integer_results), iter(self.vector_results)
-        return [next(vectors if type.is_float or type.is_vector else integers) for type in types]
+    def _result_units(self, results: Sequence[Virtual]) -> list[int]:
+        units = {
+            GENERAL: iter(self.integer_results),
+            VECTOR: iter(self.vector_results),
+            EXTENDED: iter(self.extended_results),
+        }
+        return [next(units[result.bank]) for result in results]
 
     def _receive(self, s: Any, arrivals: Sequence[tuple[Virtual, Type, int]]) -> Pinned:
         """Define values that the instruction just added leaves in given units. Of an i1 only one bit is sure."""
@@ -189,9 +197,9 @@ class Convention:
             raise s.refuse("jitney cannot make this musttail call a jump", "remove the musttail attribute")
         s.output.calls_returns_twice |= bool(value.call_flags() & RETURNS_TWICE)
         demands = self._emit_call(s, "call", value.args, value.aux)
-        if value.users:
-            types = value.type.fields or (value.type,)
-            demands.outputs = self._receive(s, list(zip(s.results(value), types, self._result_units(types))))
+        if value.users or self.must_be_taken(value.type):
+            results, types = s.results(value), value.type.fields or (value.type,)
+            demands.outputs = self._receive(s, list(zip(results, types, self._result_units(results))))
 
     def invoke(self, s: Any, value: Value) -> None:
         """A call between two marks for the exception table."""
@@ -209,12 +217,14 @@ class Convention:
             return
         signature = s.function.signature
         call = None if s.kept else _tail_candidate(s.block.values, signature)
+        if call and call.type is not signature.result and self.must_be_taken(call.type):
+            call = None
         if call and (call.flags & MUST_TAIL or not self.assign(call.aux).stack_size):
             s.tail_call = call
             s.blocks[s.block].has_terminator = True
             return
         results = [self.outgoing(s, arg, signature.result_passing) for arg in value.args]
-        inputs = list(zip(results, self._result_units([arg.type for arg in value.args])))
+        inputs = list(zip(results, self._result_units(results)))
         for param, passing in zip(s.function.params, signature.passing):
             if passing.kind == "sret" and self.returned_pointer != NO_UNIT:
                 inputs.append((s.reg(param), self.returned_pointer))

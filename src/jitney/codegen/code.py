@@ -23,7 +23,9 @@ if TYPE_CHECKING:
     # One instruction that makes a constant, with None for the register that receives it.
     Recipe: TypeAlias = tuple[str, Sizes, tuple[Any, ...]]
 
-GENERAL, VECTOR, MASK = range(3)  # register banks
+# Register banks. The last is for floats wider than a double, which go from slot to slot without a register.
+BANKS = 4
+GENERAL, VECTOR, MASK, EXTENDED = range(BANKS)
 NO_UNIT = -1
 
 
@@ -189,8 +191,8 @@ class MachineLoop:
         self.innermost = innermost
         self.start = self.end = 0  # its range of positions
         # For each bank, in the blocks that run often: the most values live at once, and across a call
-        self.pressure = [0, 0, 0]
-        self.call_pressure = [0, 0, 0]
+        self.pressure = [0] * BANKS
+        self.call_pressure = [0] * BANKS
         self.call_weight = 0.0
 
 

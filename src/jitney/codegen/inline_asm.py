@@ -9,15 +9,19 @@ from __future__ import annotations
 import re
 
 from jitney.codegen.code import NO_UNIT, Demands
+from jitney.codegen.constraints import read_constraints
 from jitney.codegen.regalloc.moves import lowest_unit
 from jitney.errors import CompileError, Error
 from jitney.ir import ops
-from jitney.ir.types import PTR
+from jitney.ir.types import I1, PTR
 from jitney.ir.values import signed_constant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Container
+
     from jitney.codegen.code import Virtual
+    from jitney.codegen.constraints import Constraint
     from jitney.codegen.selector import Selector
     from jitney.codegen.symbols import Symbols
     from jitney.codegen.writer import Writer
@@ -47,16 +51,23 @@ def assemble_into(symbols: Symbols, text: str, module: Module, where: int, varia
 
 
 class Operand:
-    __slots__ = ("code", "is_early", "type", "argument", "result", "unit", "form")
+    __slots__ = ("constraint", "type", "argument", "result", "unit", "form")
 
-    def __init__(self, constraint: str, type: Type, argument: Value | None, result: Virtual | None) -> None:
-        self.code = constraint.lstrip("=&*%")
-        self.is_early = "&" in constraint
+    def __init__(
+        self, constraint: Constraint, type: Type, argument: Value | None, result: Virtual | None
+    ) -> None:
+        self.constraint = constraint
         self.type = type
         self.argument = argument
         self.result = result
         self.unit = NO_UNIT
-        self.form = "register"  # or "memory", "constant" or "flag"
+        self.form = "memory" if constraint.is_indirect else "register"  # or "constant" or "flag"
+
+
+def _symbol_and_offset(value: Value) -> tuple[Value, int] | None:
+    if value.op is ops.PTR_ADD and value.args[0].op is ops.GLOBAL and value.args[1].op is ops.CONST:
+        return value.args[0], signed_constant(value.args[1])
+    return (value, 0) if value.op is ops.GLOBAL else None
 
 
 class InlineAssembly:
@@ -64,6 +75,7 @@ class InlineAssembly:
 
     constant_letters: str
     memory_letters: str
+    always_clobbered = 0  # the units that any statement may use without saying so
 
     def __init__(self, selector: Selector, value: Value) -> None:
         self.s = selector
@@ -86,16 +98,20 @@ class InlineAssembly:
     def read_flag(self, condition: str, result: Virtual) -> None:
         raise NotImplementedError
 
+    def makes_call(self, text: str) -> bool:
+        """Whether the statement needs the stack as it must be at a call."""
+        return False
+
     def select(self) -> None:
         s, asm = self.s, self.value.aux
         self._read_constraints()
         self._assign_units()
-        inputs, outputs = [], []
+        inputs, outputs = {}, []
         for operand in self.operands:
             if operand.unit != NO_UNIT and operand.result:
                 outputs.append((operand.result, operand.unit))
             elif operand.unit != NO_UNIT and operand.argument:
-                inputs.append((s.loose(operand.argument), operand.unit))
+                inputs[operand.unit] = s.loose(operand.argument)
         text = _DIALECTS.sub(lambda match: match[1 + asm.intel] or "", asm.template)
         text = _REFERENCE.sub(self._substitute, text)
         module, where, variant = s.function.module, s.where, "intel" if asm.intel else ""
@@ -104,99 +120,114 @@ class InlineAssembly:
             if text.strip():
                 assemble_into(writer.symbols, text, module, where, variant)
 
+        is_call, pinned = self.makes_call(text), [(value, unit) for unit, value in inputs.items()]
+        s.output.has_calls |= is_call
         s.effect("asm", 0)
-        s.demand(Demands(inputs, outputs, self.clobbers, detail=write))
+        s.demand(
+            Demands(pinned, outputs, self.clobbers | self.always_clobbered, is_call=is_call, detail=write)
+        )
         for operand in self.operands:
             if operand.form == "flag" and operand.result:
-                self.read_flag(operand.code[4:-1], operand.result)
+                self.read_flag(operand.constraint.named.removeprefix("@cc"), operand.result)
 
     def _read_constraints(self) -> None:
         value = self.value
         arguments = iter(value.args)
         results = zip(self.s.results(value), value.type.fields or (value.type,))
-        for constraint in filter(None, value.aux.constraints.split(",")):
-            if constraint[0] == "~":
-                unit = self.unit_named(constraint[2:-1])
+        for constraint in read_constraints(value.aux.constraints)[0]:
+            if constraint.is_clobber:
+                unit = self.unit_named(constraint.named)
                 self.clobbers |= 0 if unit is None else 1 << unit
-            elif constraint[0] == "=" and "*" not in constraint:
+            elif constraint.is_result:
                 result, type = next(results)
                 self.operands.append(Operand(constraint, type, None, result))
             else:
-                argument = next(arguments, None)
-                if argument is None:
-                    raise self.s.refuse(f"jitney does not support the assembly constraint {constraint!r}")
+                argument = next(arguments)
                 self.operands.append(Operand(constraint, argument.type, argument, None))
-                if "*" in constraint:
-                    self.operands[-1].form = "memory"
 
     def _assign_units(self) -> None:
-        """Named registers first, then outputs, then inputs. An input shares a late output only if it must."""
-        taken = self.clobbers
-        free_choices = []
+        """Named registers first, then those with the least choice, and last the inputs that share an output's."""
+        free_choices, ties = [], {}
         for operand in self.operands:
-            if operand.code.startswith("{@cc"):
+            name, tied_to = operand.constraint.named, operand.constraint.tied_to
+            if name.startswith("@cc"):
                 operand.form = "flag"
-            elif operand.code.startswith("{"):
-                unit = self.unit_named(operand.code[1:-1])
-                if unit is None:
-                    raise self._unsupported(operand)
-                operand.unit = unit
-                taken |= 1 << unit
             elif self._is_constant(operand):
                 operand.form = "constant"
-            elif not operand.code.isdigit():
+            elif name:
+                operand.unit = self._named_unit(operand)
+            elif tied_to is not None:
+                ties[operand] = self.operands[tied_to]
+            else:
                 free_choices.append(operand)
-        tied = {self.operands[int(operand.code)] for operand in self.operands if operand.code.isdigit()}
-        for operand in free_choices:
+        addresses: dict[Value | None, int] = {}
+        for operand in sorted(free_choices, key=lambda operand: self._allowed(operand).bit_count()):
             allowed = self._allowed(operand)
-            if not allowed & ~taken and not operand.result:
-                read = {
-                    other.unit
-                    for other in self.operands
-                    if not other.result or other in tied or other.is_early
-                }
-                late = [
-                    other.unit for other in self.operands if other.unit not in read and other.unit != NO_UNIT
-                ]
-                taken &= ~sum({1 << unit for unit in late})
-            if not allowed & ~taken:
-                raise self.s.refuse(
-                    "this inline assembly needs more registers than there are", "give it fewer operands"
-                )
-            operand.unit = lowest_unit(allowed & ~taken)
-            taken |= 1 << operand.unit
-        for operand in self.operands:
-            if operand.code.isdigit():
-                output = self.operands[int(operand.code)]
-                operand.unit, operand.form = output.unit, output.form
-                if output.form == "memory":  # the output's own address serves for both
-                    operand.argument = None
+            if operand.form != "memory":
+                operand.unit = self._choose(operand, allowed, ties.values())
+            else:  # such as the two halves of `+m`, which need only one register
+                if operand.argument not in addresses:
+                    addresses[operand.argument] = self._choose(operand, allowed, ties.values())
+                operand.unit = addresses[operand.argument]
+        for operand, output in ties.items():
+            if output.unit == NO_UNIT or not self._is_in_bank(operand, output.unit):
+                raise self._unsupported(operand)
+            operand.unit = output.unit
+
+    def _choose(self, operand: Operand, allowed: int, tied: Container[Operand]) -> int:
+        """A free unit. An input shares that of an output, which is written after it is read, only if it must."""
+        placed = [other for other in self.operands if other.unit != NO_UNIT]
+        read = [other for other in placed if not other.result or other in tied or other.constraint.is_early]
+        for rivals in (placed,) if operand.result else (placed, read):
+            if free := allowed & ~self.clobbers & ~sum({1 << other.unit for other in rivals}):
+                return lowest_unit(free)
+        raise self.s.refuse(
+            "this inline assembly needs more registers than there are", "give it fewer operands"
+        )
+
+    def _named_unit(self, operand: Operand) -> int:
+        unit = self.unit_named(operand.constraint.named)
+        if unit is None or not self._is_in_bank(operand, unit):
+            raise self._unsupported(operand)
+        return unit
+
+    def _is_in_bank(self, operand: Operand, unit: int) -> bool:
+        """Whether the unit is of the bank that holds the operand's type. The banks' units follow one another."""
+        banks = self.s.backend.banks
+        bank = max(bank for bank, units in enumerate(banks) if not bank or 0 <= lowest_unit(units) <= unit)
+        return bank == self.s.bank_and_size(operand.type)[0]
 
     def _is_constant(self, operand: Operand) -> bool:
-        argument = operand.argument
-        if not argument or operand.form == "memory" or not set(operand.code) & set(self.constant_letters):
+        argument, letters = operand.argument, operand.constraint.letters
+        if not argument or operand.form == "memory" or set(letters).isdisjoint(self.constant_letters):
             return False
-        if self._has_register_letter(operand):
-            return (
-                argument.op is ops.CONST and argument.type.is_int and abs(signed_constant(argument)) < 1 << 31
-            )
-        return argument.op is ops.CONST or argument.op is ops.GLOBAL
+        is_number = argument.op is ops.CONST and not argument.type.is_vector
+        if operand.constraint.named or self._register_units(operand):
+            return is_number and argument.type.is_int and self.fits(letters, signed_constant(argument))
+        return is_number or _symbol_and_offset(argument) is not None
 
-    def _has_register_letter(self, operand: Operand) -> bool:
-        return any(self.units_for(letter, operand.type) for letter in operand.code)
+    def fits(self, letters: list[str], number: int) -> bool:
+        """Whether to write out a number that could also go in a register."""
+        return abs(number) < 1 << 31
+
+    def _register_units(self, operand: Operand) -> int:
+        choices = (self.units_for(letter, operand.type) for letter in operand.constraint.letters)
+        return next(filter(None, choices), 0)
 
     def _allowed(self, operand: Operand) -> int:
-        if operand.form == "memory":
-            allowed = self.units_for("r", PTR) if set(operand.code) & set(self.memory_letters) else 0
+        if operand.form != "memory":
+            allowed = self._register_units(operand)
         else:
-            allowed = next(filter(None, (self.units_for(letter, operand.type) for letter in operand.code)), 0)
+            is_memory = not set(operand.constraint.letters).isdisjoint(self.memory_letters)
+            allowed = self.units_for("r", PTR) if is_memory else 0
         if not allowed:
             raise self._unsupported(operand)
         return allowed & ~(1 << self.s.backend.frame_pointer)
 
     def _unsupported(self, operand: Operand) -> Error:
+        code = "".join(operand.constraint.letters)
         return self.s.refuse(
-            f"jitney cannot meet the assembly constraint {operand.code!r}",
+            f"jitney cannot meet the assembly constraint {code!r} for {operand.type}",
             "use a register, memory or constant constraint",
         )
 
@@ -211,7 +242,9 @@ class InlineAssembly:
         return self.spell(self.operands[int(number)], modifier)
 
     def constant_text(self, operand: Operand) -> str:
-        assert operand.argument
-        if operand.argument.op is ops.GLOBAL:
-            return self.s.symbols.label(operand.argument).name
-        return str(signed_constant(operand.argument))
+        argument = operand.argument
+        assert argument
+        if found := _symbol_and_offset(argument):
+            symbol, offset = found
+            return self.s.symbols.label(symbol).name + (f"{offset:+}" if offset else "")
+        return str(argument.aux if argument.type is I1 else signed_constant(argument))

@@ -93,9 +93,8 @@ class Selector:
         self.absorbed: set[Value] = set()  # those results
         self.tail_call: Value | None = None  # the call that the last return selected stands for
         self.steps: dict[Value, tuple[Value, int]] = {}  # for `split_address`
-        self.kept: list[
-            tuple[Virtual, int]
-        ] = []  # registers that must hold at a return what they held at first
+        # The registers that must hold at a return what they held at first
+        self.kept: list[tuple[Virtual, int]] = []
         self.save_area: Slot | None = None  # for the register arguments of a variadic function
         self.loops = loops(function)
         self.block = function.blocks[0]
@@ -120,24 +119,25 @@ class Selector:
 
     # Registers
 
-    def _other_rules(self) -> Any:
+    def other_rules(self, *types: Type) -> Any:
+        """The module for an operation on these types, not all of which are plain."""
         return __import__(self.other_types, fromlist=["select"])
 
     def materialize(self, value: Value) -> Virtual:
         if value.type in _HOMES:
             return self.materialize_plain(value)
-        made: Virtual = self._other_rules().materialize(self, value)
+        made: Virtual = self.other_rules(value.type).materialize(self, value)
         return made
 
     def bank_and_size(self, type: Type) -> tuple[int, int]:
         home = _HOMES.get(type)
         if home is None:
-            home = self._other_rules().bank_and_size(self, type)
+            home = self.other_rules(type).bank_and_size(self, type)
             self.output.widest = max(self.output.widest, home[1])
         return home
 
     def select_other(self, value: Value) -> None:
-        self._other_rules().select(self, value)
+        self.other_rules(value.type, *[arg.type for arg in value.args]).select(self, value)
 
     def same_bits(self, value: Value) -> Value | None:
         """The operand whose register serves for this value as it is, if there is one."""
@@ -147,7 +147,7 @@ class Selector:
         if op is ops.CHECKED_INDEX:
             return None
         if value.type not in _HOMES or source.type not in _HOMES:
-            found: Value | None = self._other_rules().same_bits(self, value)
+            found: Value | None = self.other_rules(value.type, source.type).same_bits(self, value)
             return found
         if op is ops.ZEXT:
             return source if self.is_zero_extended(source) else None
@@ -376,9 +376,8 @@ class Selector:
         if innermost:
             number = {block: index for index, block in enumerate(order)}
             twins: dict[Loop | None, MachineLoop] = {}
-            paths: dict[Loop | None, tuple[int, ...]] = {
-                None: ()
-            }  # the headers around a loop, outermost first
+            # The headers around each loop, outermost first
+            paths: dict[Loop | None, tuple[int, ...]] = {None: ()}
             for loop in reversed(self.loops.all):
                 twins[loop] = MachineLoop(blocks[loop.header], twins.get(loop.parent), not loop.children)
                 paths[loop] = (*paths[loop.parent], number[loop.header])

@@ -39,6 +39,7 @@ define double @twice(double %x) {
 ; "+g" on a variable in memory ties an input to an indirect output.
 ; RUN: (lambda a: (increment(a), a[0]))(array("i", [4])) == (None, 5)
 define void @increment(ptr %p) {
-  call void asm "incl $0", "=*imr,0"(ptr elementtype(i32) %p, ptr %p)
+  %old = load i32, ptr %p
+  call void asm "incl $0", "=*imr,0"(ptr elementtype(i32) %p, i32 %old)
   ret void
 }

@@ -6,7 +6,6 @@ Each travels as its legal pieces, with these exceptions:
 - The halves of an `i128` are marked as a pair: both go in registers, or neither.
 - Where an array goes all in registers or all on the stack, its first piece is marked as a block, with
   the array of the pieces as the pointee.
-- `x86_fp80` arguments are in memory, and results on the x87 stack, which the target pushes and pops.
 - A result with too many pieces is written through a hidden first parameter.
 
 A call with several pieces gives a flat struct, which only `extractvalue` uses.
@@ -19,7 +18,7 @@ from jitney.ir import ops
 from jitney.ir.attributes import PLAIN, Passing, Signature
 from jitney.ir.edit import split_edge
 from jitney.ir.flags import MUST_TAIL, NO_RETURN, TAIL, VOLATILE
-from jitney.ir.types import DOUBLE, FLOAT, HALF, I16, I32, I128, PTR, VOID, X86_FP80, array, integer, struct
+from jitney.ir.types import DOUBLE, FLOAT, HALF, I16, I32, I128, PTR, VOID, array, integer, struct
 from jitney.ir.values import Value
 
 TYPE_CHECKING = False
@@ -29,13 +28,7 @@ if TYPE_CHECKING:
     from jitney.codegen.legalize.legalizer import Legalizer
     from jitney.ir.types import Type
 
-# Their targets select these two. The operand or result is the carrier of an x86_fp80.
-X87_PUSH = ops.Op("x87.push", "reads writes")
-X87_POP = ops.Op("x87.pop", "reads writes")
-
 _PAIR = Passing("pair")
-_X87_IN_MEMORY = Passing("byval", X86_FP80, 16)
-_X87_RESULTS = 2
 
 
 def lower(build: Legalizer, value: Value) -> Value:
@@ -47,13 +40,17 @@ def lower(build: Legalizer, value: Value) -> Value:
         return build.unreachable()
     if value.op is ops.CALL or value.op is ops.INVOKE:
         return _call(build, value)
-    # Inline assembly and landing pads: every operand and result must fit one register.
-    args = [build.pieces(arg) for arg in value.args]
-    types = [] if value.type is VOID else build.legality.piece_types(value.type)
-    if any(len(pieces) != 1 for pieces in args) or len(types) > max(len(value.type.fields), 1):
+    return keep_flat(build, value, value.type, value.args, value.aux)
+
+
+def keep_flat(build: Legalizer, value: Value, type: Type, operands: list[Value], aux: object) -> Value:
+    """Redo a landing pad or inline assembly, of which every operand and result must fit one register."""
+    args = [build.pieces(operand) for operand in operands]
+    types = [] if type is VOID else build.legality.piece_types(type)
+    if any(len(pieces) != 1 for pieces in args) or len(types) > max(len(type.fields), 1):
         raise build.refuse(value, "an operand does not fit one register")
-    flat = build.keep(value.op, _flat(types), [pieces[0] for pieces in args], value.aux, value.flags)
-    return build.assemble(value.type, iter(_members(build, flat))) if types else flat
+    flat = build.keep(value.op, _flat(types), [pieces[0] for pieces in args], aux, value.flags)
+    return build.assemble(type, iter(_members(build, flat))) if types else flat
 
 
 def _flat(types: list[Type]) -> Type:
@@ -76,7 +73,7 @@ def _travels_as_double(build: Legalizer, type: Type) -> bool:
 
 
 def _travelling_types(build: Legalizer, type: Type) -> list[Type]:
-    if type in build.legality.types or type is X86_FP80:
+    if type in build.legality.types:
         return [type]
     if type is VOID:
         return []
@@ -91,7 +88,7 @@ def _travelling_types(build: Legalizer, type: Type) -> list[Type]:
 
 def _send(build: Legalizer, value: Value, passing: Passing = PLAIN) -> list[Value]:
     type, kind = value.type, build.legality.kind(value.type)
-    if type in build.legality.types or type is X86_FP80:
+    if type in build.legality.types:
         return [value]
     if type is HALF:
         return [build.bitcast(build.zext(build.bitcast(value, I16), I32), FLOAT)]
@@ -105,7 +102,7 @@ def _send(build: Legalizer, value: Value, passing: Passing = PLAIN) -> list[Valu
 
 
 def _receive(build: Legalizer, type: Type, pieces: Iterator[Value]) -> Value:
-    if type in build.legality.types or type is X86_FP80:
+    if type in build.legality.types:
         return next(pieces)
     if type is HALF:
         return build.bitcast(build.trunc(build.bitcast(next(pieces), I32), I16), HALF)
@@ -118,8 +115,6 @@ def _receive(build: Legalizer, type: Type, pieces: Iterator[Value]) -> Value:
 
 def _passings(build: Legalizer, type: Type, passing: Passing) -> list[Passing]:
     """How each piece of one argument is passed."""
-    if type is X86_FP80:
-        return [_X87_IN_MEMORY]
     pieces = _travelling_types(build, type)
     if type.is_array and build.legality.passes_arrays_whole and len(set(pieces)) == 1:
         return [Passing("block", array(pieces[0], len(pieces)), type.align), *[PLAIN] * (len(pieces) - 1)]
@@ -132,20 +127,24 @@ def _passings(build: Legalizer, type: Type, passing: Passing) -> list[Passing]:
 
 def _returns_in_memory(build: Legalizer, result: Type) -> bool:
     types, legality = _travelling_types(build, result), build.legality
-    integers, x87 = sum([type.is_int or type.is_ptr for type in types]), types.count(X86_FP80)
-    vectors = len(types) - integers - x87
-    return integers > legality.integer_results or vectors > legality.vector_results or x87 > _X87_RESULTS
+    integers = sum([type.is_int or type.is_ptr for type in types])
+    extended = sum([type.is_float and type.bits > DOUBLE.bits for type in types])
+    return (
+        integers > legality.integer_results
+        or extended > legality.extended_results
+        or len(types) - integers - extended > legality.vector_results
+    )
 
 
 def _legal_signature(build: Legalizer, signature: Signature) -> Signature:
     params: list[Type] = []
     passing: list[Passing] = []
-    results = [type for type in _travelling_types(build, signature.result) if type is not X86_FP80]
+    results = _travelling_types(build, signature.result)
     if _returns_in_memory(build, signature.result):
         params, passing, results = [PTR], [Passing("sret", signature.result, signature.result.align)], []
     ends = [len(params)]
     for type, how in zip(signature.params, signature.passing):
-        params += [PTR if piece is X86_FP80 else piece for piece in _travelling_types(build, type)]
+        params += _travelling_types(build, type)
         passing += _passings(build, type, how)
         ends.append(len(params))
     fixed = None if signature.fixed is None else ends[signature.fixed]
@@ -162,10 +161,7 @@ def receive_parameters(build: Legalizer) -> None:
     function.params = [
         Value(ops.PARAM, type, [], n, 0, entry, build.where) for n, type in enumerate(signature.params)
     ]
-    pieces = iter([
-        build.load(X86_FP80, param) if passing is _X87_IN_MEMORY else param
-        for param, passing in zip(function.params, signature.passing)
-    ])  # fmt: skip
+    pieces = iter(function.params)
     if _returns_in_memory(build, old_signature.result):
         build.result_address = next(pieces)
     for param in old_params:
@@ -181,29 +177,16 @@ def _return(build: Legalizer, result: Value) -> Value:
     if build.result_address is not None:
         build.store(build.result_address, result)
         return build.ret()
-    pieces = _send(build, result, build.function.signature.result_passing)
-    for piece in reversed(pieces):
-        if piece.type is X86_FP80:
-            build.keep(X87_PUSH, VOID, list(build.parts(piece)))
-    return build.terminate(ops.RETURN, [piece for piece in pieces if piece.type is not X86_FP80])
-
-
-def _in_memory(build: Legalizer, value: Value) -> Value:
-    slot = build.alloca(value.type)
-    build.store(slot, value)
-    return slot
+    return build.terminate(ops.RETURN, _send(build, result, build.function.signature.result_passing))
 
 
 def _call(build: Legalizer, call: Value) -> Value:
     signature, flags = _legal_signature(build, call.aux), call.flags
-    pieces = [piece for arg, how in zip(call.args[1:], call.aux.passing) for piece in _send(build, arg, how)]
-    args = [_in_memory(build, piece) if piece.type is X86_FP80 else piece for piece in pieces]
-    types = _travelling_types(build, call.type)
+    args = [piece for arg, how in zip(call.args[1:], call.aux.passing) for piece in _send(build, arg, how)]
     result_address = None
     if _returns_in_memory(build, call.type):
         result_address = build.alloca(call.type)
         args.insert(0, result_address)
-    if result_address is not None or X86_FP80 in types:
         flags = flags & ~(TAIL | MUST_TAIL) | VOLATILE  # the call must stay, though nothing uses its value
     flat = build.keep(call.op, signature.result, [call.args[0], *args], signature, flags)
     if call.type in build.legality.results:
@@ -212,13 +195,7 @@ def _call(build: Legalizer, call: Value) -> Value:
         _continue_on_normal_edge(build)
     if result_address is not None:
         return build.load(call.type, result_address)
-    members = iter(_members(build, flat))
-    carrier = build.part_types(X86_FP80)[0]
-    results = [
-        build.join(type, [build.keep(X87_POP, carrier, [])]) if type is X86_FP80 else next(members)
-        for type in types
-    ]
-    return _receive(build, call.type, iter(results))
+    return _receive(build, call.type, iter(_members(build, flat)))
 
 
 def _continue_on_normal_edge(build: Legalizer) -> None:

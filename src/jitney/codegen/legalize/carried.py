@@ -2,7 +2,7 @@
 
 A vector of pointers is one of integers. `half` is computed in `float`: with more than twice the digits, the
 second rounding of a sum, product, quotient or root changes nothing (Figueroa, "When is double rounding
-innocuous?", 1995). `fp128` is computed by libgcc. Arithmetic on `x86_fp80` is left to its target.
+innocuous?", 1995). `fp128` is computed by libgcc.
 """
 
 from __future__ import annotations
@@ -10,13 +10,12 @@ from __future__ import annotations
 from jitney.codegen.legalize import wide
 from jitney.codegen.legalize.floats import C_NAMES, GCC_MODES, call_c_library
 from jitney.codegen.legalize.legality import CARRIED, carrier
-from jitney.codegen.legalize.memory import load_at, store_at
 from jitney.codegen.legalize.scalars import expand_or_refuse
 from jitney.codegen.legalize.vectors.conversions import convert_lanes
 from jitney.codegen.legalize.vectors.reductions import reduce_in_order
 from jitney.codegen.legalize.vectors.scattered import lane_by_lane
 from jitney.ir import ops
-from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, I16, I32, I64, I128, PTR, X86_FP80, integer, vector
+from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, I32, I64, PTR, integer, vector
 from jitney.ir.values import constant, undef
 
 TYPE_CHECKING = False
@@ -42,10 +41,6 @@ def lower(build: Legalizer, value: Value) -> Value:
         return _wrap(build, _unwrap(build, args[0]), type)
     if op is ops.PTR_ADD:
         return _wrap(build, build.add(_unwrap(build, args[0]), args[1]), type)
-    if op is ops.LOAD and type is X86_FP80:
-        return _load_extended(build, value)
-    if op is ops.STORE and args[1].type is X86_FP80:
-        return _store_extended(build, value)
     if op in _MOVES:
         return _move(build, value)
     if op in _SIGN_CHANGES:
@@ -83,25 +78,7 @@ def _move(build: Legalizer, value: Value) -> Value:
 def _bitcast(build: Legalizer, source: Value, type: Type) -> Value:
     if source.type is type:
         return source
-    bits = _unwrap(build, source)
-    if source.type is X86_FP80:
-        bits = build.trunc(build.bitcast(bits, I128), integer(80))
-    if type is X86_FP80:
-        bits = build.zext(build.bitcast(bits, integer(80)), I128)
-    return _wrap(build, build.bitcast(bits, _carrier_of(build, type)), type)
-
-
-def _load_extended(build: Legalizer, load: Value) -> Value:
-    """Ten bytes: the digits, then the sign and exponent."""
-    digits = build.insert_lane(undef(carrier(X86_FP80)), load_at(build, load, I64, 0), 0)
-    whole = build.insert_lane(build.bitcast(digits, vector(I16, 8)), load_at(build, load, I16, 8), 4)
-    return _wrap(build, build.bitcast(whole, digits.type), X86_FP80)
-
-
-def _store_extended(build: Legalizer, store: Value) -> Value:
-    bits = _unwrap(build, store.args[1])
-    store_at(build, store, build.extract_lane(bits, 0), 0)
-    return store_at(build, store, build.extract_lane(build.bitcast(bits, vector(I16, 8)), 4), 8)
+    return _wrap(build, build.bitcast(_unwrap(build, source), _carrier_of(build, type)), type)
 
 
 def _change_format(build: Legalizer, value: Value) -> Value:

@@ -57,6 +57,8 @@ class Legality:
     # How many pieces of a result come back in registers
     integer_results = 2
     vector_results = 4
+    extended_results = 0
+    extended_floats: frozenset[Type] = frozenset()  # those wider than a double that it has registers for
     converts_from_memory = True  # whether a load can be folded into a conversion of vectors
     passes_arrays_whole = False  # whether an array argument goes all in registers or all on the stack
     passes_short_vectors_as_doubles = False  # or else as whole registers; the two differ on the stack
@@ -66,10 +68,11 @@ class Legality:
         self.has_masks = has_masks  # whether vectors of i1 have registers of their own
         self.converts_halves = False  # whether its vector unit converts between half and float
         widths = [bits for bits in (128, 256, 512) if bits <= vector_bits]
-        self.types = SCALARS | {vector(lane, bits // lane.bits) for lane in LANES for bits in widths}
+        scalars = SCALARS | self.extended_floats
+        self.types = scalars | {vector(lane, bits // lane.bits) for lane in LANES for bits in widths}
         self.results = self.types | {VOID}
         self.native: dict[ops.Op, tuple[frozenset[Type], frozenset[Type]]] = {}
-        self._kinds = dict.fromkeys(SCALARS | {VOID}, SCALAR)
+        self._kinds = dict.fromkeys(scalars | {VOID}, SCALAR)
         self._rules: dict[str, PartialRule] = {}
         self._allow_common()
 
@@ -100,7 +103,7 @@ class Legality:
         allow((ops.SWITCH,), (VOID,), INTEGERS)
         allow((ops.COMPARE_EXCHANGE,), INTEGERS | {PTR})
         anything = (
-            ops.LOAD, ops.STORE, ops.CALL, ops.INVOKE, ops.ASM, ops.RETURN, ops.JUMP, ops.BRANCH, ops.DEAD,
+            ops.LOAD, ops.STORE, ops.CALL, ops.INVOKE, ops.RETURN, ops.JUMP, ops.BRANCH, ops.DEAD,
             ops.INDIRECT_JUMP, ops.UNREACHABLE, ops.ALLOCA, ops.STACK_SAVE, ops.STACK_RESTORE, ops.FENCE,
             ops.VA_START, ops.THREAD_ADDRESS, ops.TYPE_ID, ops.WRAP_INDEX, *ops.HANDLER_POSITION,
         )  # fmt: skip
@@ -121,6 +124,11 @@ class Legality:
     def lower_vector(self, build: Legalizer, value: Value) -> Value | None:
         """An operation on whole registers (see vectors/registers.py), or None if the target has no good way."""
         return None
+
+    def assembly_type(self, letters: list[str], type: Type) -> Type:
+        """The type in which inline assembly gets or gives an operand that has these constraint letters."""
+        is_foreign = (type.is_float or type.is_vector) and type.bits in (16, 32, 64)
+        return integer(type.bits) if is_foreign and letters == ["r"] else type
 
     def delegate(self, module: str, build: Legalizer, value: Value) -> Value | None:
         """Call `lower` of a module beside the target's subclass, which is imported on first use."""

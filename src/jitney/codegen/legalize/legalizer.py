@@ -52,9 +52,10 @@ _STAGE_OF_KIND = {
     kinds.AGGREGATE: "aggregates",
 }
 _STAGE_OF_OP = {
-    **dict.fromkeys((ops.CALL, ops.INVOKE, ops.RETURN, ops.ASM, ops.LANDING_PAD, ops.RESUME), "calls"),
+    **dict.fromkeys((ops.CALL, ops.INVOKE, ops.RETURN, ops.LANDING_PAD, ops.RESUME), "calls"),
     **dict.fromkeys((ops.MEMCPY, ops.MEMMOVE, ops.MEMSET), "copies"),
     **dict.fromkeys((ops.ATOMIC_UPDATE, ops.COMPARE_EXCHANGE), "atomics"),
+    ops.ASM: "assembly",
     ops.INTRINSIC: "intrinsics",
 }
 _stages: dict[str, Rule] = {}

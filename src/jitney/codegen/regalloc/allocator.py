@@ -27,7 +27,7 @@ _SOON = 12  # a value that is wanted again within this many instructions is wort
 
 def allocate_registers(function: MachineFunction, backend: Backend) -> None:
     lifetimes = Lifetimes(function)
-    function.units &= backend.banks[0] | backend.banks[1] | backend.banks[2]
+    function.units &= sum(backend.banks)
     if function.needs_frame_pointer:
         function.units &= ~(1 << backend.frame_pointer)
     backend.relieve_pressure(function, lifetimes.pressure)

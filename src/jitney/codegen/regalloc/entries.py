@@ -84,7 +84,7 @@ def _enter_loop(
     header = loop.header
     held = {value: unit for value, unit in before.items() if value in header.live_in}
     held.update((phi, before[args[main]]) for phi, args in header.phis if args[main] in before)
-    banks: tuple[list[tuple[float, int, Virtual]], ...] = ([], [], [])
+    banks: tuple[list[tuple[float, int, Virtual]], ...] = ([], [], [], [])
     for value in (*header.live_in, *(phi for phi, _ in header.phis)):
         banks[value.bank].append((-_rank(value, loop, registers.weights), value.number, value))
     chosen: list[tuple[Virtual, int]] = []

@@ -8,7 +8,7 @@ operand that fails it stays out of the web and is copied on its edge.
 
 from __future__ import annotations
 
-from jitney.codegen.code import NO_UNIT, Web
+from jitney.codegen.code import BANKS, NO_UNIT, Web
 from jitney.ir.liveness import solve
 
 TYPE_CHECKING = False
@@ -22,7 +22,7 @@ class Lifetimes:
     def __init__(self, function: MachineFunction) -> None:
         self.function = function
         self.weights: list[float] = []  # by position
-        self.pressure = [0, 0, 0]  # the most in any hot block, by bank
+        self.pressure = [0] * BANKS  # the most in any hot block, by bank
         self.joined: set[Virtual] = set()  # the phis and their operands
         self._find_live_sets()
         for block in function.order:
@@ -87,11 +87,11 @@ class Lifetimes:
         """Find where values die, what they live across, and how many are live at once."""
         live = block.live_out.difference(block.constants)
         joined = self.joined
-        count = [0, 0, 0]
+        count = [0] * BANKS
         if block.loop:
             for value in live:
                 count[value.bank] += 1
-        most, most_across = count[:], [0, 0, 0]
+        most, most_across = count[:], [0] * BANKS
         constants: set[Virtual] = set()  # those of this block: they can be remade, so they weigh nothing
         calls = 0
         for instruction in reversed(block.code):

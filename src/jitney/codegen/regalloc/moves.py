@@ -6,7 +6,7 @@ phis, and each is broken by parking one value in a spare register or, failing th
 
 from __future__ import annotations
 
-from jitney.codegen.code import VECTOR, Move, Slot, Virtual
+from jitney.codegen.code import EXTENDED, VECTOR, Move, Slot, Virtual
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ def sequence_moves(moves: list[Move], spare: int, function: MachineFunction) -> 
 
 def _add(sequence: list[Move], move: Move, spare: int, function: MachineFunction) -> None:
     """A move from memory to memory passes through a register, borrowed if none is spare."""
-    if not isinstance(move.target, Slot) or isinstance(move.source, int):
+    if not isinstance(move.target, Slot) or isinstance(move.source, int) or move.value.bank == EXTENDED:
         sequence.append(move)
         return
     value = move.value

@@ -27,9 +27,8 @@ class Spills:
         self.function = function
         # For each value: a store, its weight, and the block that it lies in, unless that is an edge
         self.stores: dict[Virtual, list[tuple[Move, float, MachineBlock | None]]] = {}
-        self.reusable: dict[
-            int, deque[tuple[int, Slot]]
-        ] = {}  # by size, with the position they are free from
+        # Slots by size, each with the position that it is free from
+        self.reusable: dict[int, deque[tuple[int, Slot]]] = {}
 
     def home(self, value: Virtual) -> Place:
         """Where a value is while it is in no register."""

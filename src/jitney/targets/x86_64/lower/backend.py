@@ -48,16 +48,16 @@ class X86Backend(Backend):
     isa = ISA
     callee_saved = units.CALLEE_SAVED
     frame_pointer = units.RBP
-    few_units = (
-        ((1 << units.R10) - 1) | 1 << units.R11 | 1 << units.RBX | 0xFF << units.XMM0 | 0x1E << units.K0
-    )
+    few_units = sum((
+        (1 << units.R10) - 1, 1 << units.R11, 1 << units.RBX, 0xFF << units.XMM0, 0x1E << units.K0, 7 << units.ST0,
+    ))  # fmt: skip
     untied = {"add": "sum"}  # noqa: RUF012
 
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine)
         self.legality = legality(machine)
         self.has_evex = "avx512vl" in machine.features
-        self.banks = (units.GENERAL_UNITS, units.LOW_VECTOR_UNITS, units.MASK_UNITS)
+        self.banks = (units.GENERAL_UNITS, units.LOW_VECTOR_UNITS, units.MASK_UNITS, units.X87_UNITS)
         self.schemes: dict[tuple[object, ...], int | None] = {}
 
     def selector(self, function: Function, symbols: Symbols) -> X86Selector:
@@ -93,7 +93,8 @@ class X86Backend(Backend):
         )
         if name == "index":
             return True
-        if name in _REGISTERS_ONLY or name in X86Writer.expanders or not name or value not in operands:
+        is_expanded = name in X86Writer.expanders or name.startswith("x87.")
+        if name in _REGISTERS_ONLY or is_expanded or not name or value not in operands:
             return False
         index = operands.index(value)
         size = (sizes if isinstance(sizes, int) else sizes[index]) or value.size

@@ -1,8 +1,10 @@
 """The System V calling convention.
 
 Six integers and eight floats or vectors go in registers and the rest on the stack, in order, each in at
-least eight bytes. The two halves of an i128 go both in registers or both on the stack. A register that they
-pass over serves a later argument, as the ABI and gcc have it; LLVM 19 leaves it unused.
+least eight bytes. An `x86_fp80` always goes on the stack, and comes back in an x87 register.
+
+The two halves of an i128 go both in registers or both on the stack. A register that they pass over serves a
+later argument, as the ABI and gcc have it; LLVM 19 leaves it unused.
 """
 
 from __future__ import annotations
@@ -10,7 +12,7 @@ from __future__ import annotations
 from jitney.codegen.calls import Assignment, Convention, incoming
 from jitney.codegen.code import GENERAL, NO_UNIT, VECTOR, Address, Demands
 from jitney.ir import ops
-from jitney.ir.types import align_up
+from jitney.ir.types import X86_FP80, align_up
 from jitney.targets.x86_64.isa import registers
 from jitney.targets.x86_64.lower import units
 from jitney.targets.x86_64.lower.integers import extended
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from jitney.codegen.calls import Pinned
     from jitney.codegen.code import Virtual
     from jitney.ir.attributes import Passing, Signature
+    from jitney.ir.types import Type
     from jitney.ir.values import Value
     from jitney.targets.x86_64.lower.selector import X86Selector
 
@@ -34,6 +37,7 @@ _SAVE_AREA = _SAVED_INTEGERS + 16 * len(VECTOR_ARGUMENTS)
 class SystemV(Convention):
     integer_results = (RAX, units.RDX, RCX)
     vector_results = VECTOR_ARGUMENTS
+    extended_results = (units.ST0, units.ST0 + 1)
     clobbers = units.CALL_CLOBBERS
     callee_unit, callee_register = units.R11, registers.R11
     stack_pointer = registers.RSP
@@ -46,6 +50,9 @@ class SystemV(Convention):
 
         return WINDOWS_X64
 
+    def must_be_taken(self, result: Type) -> bool:
+        return result is X86_FP80 or X86_FP80 in result.fields
+
     def assign(self, signature: Signature) -> Assignment:
         found = Assignment()
         follows_half = False
@@ -53,6 +60,8 @@ class SystemV(Convention):
             is_pair = passing.kind == "pair"
             if passing.kind == "byval" and passing.pointee:
                 found.push(align_up(passing.pointee.size, 8), max(passing.align or passing.pointee.align, 8))
+            elif type is X86_FP80:
+                found.push(type.size, type.align)
             elif type.is_float or type.is_vector:
                 is_unnamed = signature.fixed is not None and index >= signature.fixed
                 if found.vectors < len(VECTOR_ARGUMENTS) and not (is_unnamed and type.size > 16):

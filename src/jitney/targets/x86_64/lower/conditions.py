@@ -10,7 +10,7 @@ from jitney.codegen.code import GENERAL, Demands, Virtual
 from jitney.ir import ops
 from jitney.ir.flags import NO_NANS
 from jitney.ir.floats import float_constant
-from jitney.ir.types import DOUBLE, I1, I64
+from jitney.ir.types import DOUBLE, I1, I64, X86_FP80
 from jitney.targets.x86_64.lower.selector import rule
 from jitney.targets.x86_64.lower.units import RAX, RDX
 
@@ -65,7 +65,7 @@ def set_flags(s: X86Selector, condition: Value) -> str:
         inner = condition.args[0]
         if inner.op is not ops.XOR and s.is_local(condition):
             return NEGATED[set_flags(s, inner)]
-    if op in _COMPARISONS and s.is_local(condition) and condition.args[0].type in s.plain_types:
+    if op in _COMPARISONS and s.is_local(condition) and not condition.args[0].type.is_vector:
         return _COMPARISONS[op](s, condition, len(condition.users) == 1)
     if op is ops.TRUNC and s.is_local(condition):
         s.effect("test", 1, s.reg(condition.args[0]), 1)
@@ -139,15 +139,14 @@ def _compare_floats(s: X86Selector, compare: Value, may_fold: bool) -> str:
     predicate = compare.aux
     if predicate not in _FLOAT:
         left, right, predicate = right, left, ops.FCMP_SWAPPED[predicate]
-    if predicate in ("ord", "uno") and right.op is ops.CONST and not _is_nan(right):
-        right = left
-    name = "ucomisd" if left.type.size == 8 else "ucomiss"
-    s.effect(
-        s.v + name,
-        left.type.size,
-        s.reg(left),
-        s.operand(right) if may_fold and right is not left else s.reg(right),
-    )
+    if left.type is X86_FP80:
+        s.effect("x87.compare", 0, s.reg(left), s.reg(right))
+    else:
+        if predicate in ("ord", "uno") and right.op is ops.CONST and not _is_nan(right):
+            right = left
+        name, first = "ucomisd" if left.type.size == 8 else "ucomiss", s.reg(left)
+        second = s.operand(right) if may_fold and right is not left else s.reg(right)
+        s.effect(s.v + name, left.type.size, first, second)
     if compare.flags & NO_NANS and predicate in ("oeq", "une"):
         return "e" if predicate == "oeq" else "ne"
     return _FLOAT[predicate]
@@ -196,7 +195,7 @@ _COMPARISONS = {ops.ICMP: _compare_integers, ops.FCMP: _compare_floats} | dict.f
 
 @rule(*_COMPARISONS)
 def condition_as_value(s: X86Selector, value: Value) -> None:
-    if value.args[0].type not in s.plain_types or value.type is not I1:
+    if value.type is not I1:
         s.select_other(value)
         return
     cleared = s.define("clear", 4, s.temp(GENERAL, 4))

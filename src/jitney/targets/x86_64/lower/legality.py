@@ -10,6 +10,7 @@ from jitney.ir.types import X86_FP80
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.ir.types import Type
     from jitney.ir.values import Value
     from jitney.machine import Machine
 
@@ -27,6 +28,8 @@ class X86Legality(Legality):
     __slots__ = ("features",)
 
     integer_results = 3
+    extended_results = 2
+    extended_floats = frozenset((X86_FP80,))
 
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine.vector_bits, machine.has_masks)
@@ -43,7 +46,7 @@ class X86Legality(Legality):
         name = _MODULE_OF_OP.get(value.op)
         if name is None:
             if value.type is X86_FP80 or (value.args and value.args[0].type is X86_FP80):
-                name = "x87"
+                name = "x87.operations"
             elif value.type.is_vector and value.op in _ENDS_IDIOM:
                 name = "vectors.idioms"
             elif value.op in _UNSIGNED_CONVERSIONS and self.has_masks and not value.flags & NON_NEGATIVE:
@@ -51,6 +54,11 @@ class X86Legality(Legality):
             else:
                 return None
         return self.delegate(name, build, value)
+
+    def assembly_type(self, letters: list[str], type: Type) -> Type:
+        from jitney.targets.x86_64.lower.inline_asm import held_type
+
+        return held_type(letters, type)
 
     def lower_vector(self, build: Legalizer, value: Value) -> Value | None:
         return self.delegate("vectors.rules", build, value)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from jitney.codegen.code import Address, Demands
 from jitney.ir import ops
 from jitney.ir.flags import VOLATILE
+from jitney.ir.types import X86_FP80
 from jitney.mc.operands import Expression
 from jitney.targets.x86_64.isa.registers import RSP
 from jitney.targets.x86_64.lower.floats import suffix
@@ -28,13 +29,19 @@ def _move_name(s: X86Selector, type: Type) -> str:
 
 
 def load_from(s: X86Selector, result: Virtual, type: Type, address: Address) -> Virtual:
+    if type is X86_FP80:
+        return s.define("x87.move", 0, result, address.part(0, type.store_size))
     if type.size < 4:
         return s.define("movzx", 4, result, address)
     return s.define(_move_name(s, type), type.size, result, address)
 
 
 def store_to(s: X86Selector, address: Address, value: Value) -> None:
-    type, number = value.type, s.immediate(value) if value.type in s.plain_types else None
+    type = value.type
+    if type is X86_FP80:
+        s.effect("x87.move", 0, address.part(0, type.store_size), s.reg(value))
+        return
+    number = s.immediate(value) if type in s.plain_types else None
     if type.is_float and value.op is ops.CONST and value.aux < 1 << 31:
         number = value.aux
     if number is None:

@@ -12,7 +12,7 @@ from jitney.codegen.code import GENERAL, VECTOR, Address, Virtual
 from jitney.codegen.rules import Rules
 from jitney.codegen.selector import Selector
 from jitney.ir import ops
-from jitney.ir.types import I1
+from jitney.ir.types import I1, X86_FP80
 from jitney.ir.values import signed_constant
 from jitney.mc.operands import Expression
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from jitney.codegen.code import Sizes
     from jitney.codegen.symbols import Symbols
     from jitney.ir.module import Function
+    from jitney.ir.types import Type
     from jitney.ir.values import Value
 
 
@@ -41,6 +42,13 @@ class X86Selector(Selector):
         self.features = self.machine.features
         self.avx = "avx" in self.features
         self.v = "v" if self.avx else ""  # the prefix of SSE mnemonics
+
+    def other_rules(self, *types: Type) -> Any:
+        if X86_FP80 in types:
+            from jitney.targets.x86_64.lower.x87 import rules
+
+            return rules
+        return super().other_rules(*types)
 
     # Operands
 

@@ -26,8 +26,9 @@ class Windows(SystemV):
 
     def check(self, s: X86Selector, signature: Signature) -> None:
         kinds = [passing.kind for passing in signature.passing]
-        has_vector = any(type.is_vector for type in signature.params)
-        if has_vector or "pair" in kinds or "byval" in kinds or signature.result.is_aggregate:
+        is_large = any(type.is_vector or type.size > 8 for type in signature.params)
+        has_odd_result = signature.result.is_aggregate or self.must_be_taken(signature.result)
+        if is_large or has_odd_result or "pair" in kinds or "byval" in kinds:
             raise s.refuse(
                 "under win64cc, jitney passes only scalars of up to 64 bits", "pass a pointer instead"
             )

@@ -6,7 +6,7 @@ of calls. Slots are addressed from rsp, or from rbp where rsp moves.
 
 from __future__ import annotations
 
-from jitney.codegen.code import GENERAL, MASK, Address, Instruction, Move, Virtual
+from jitney.codegen.code import EXTENDED, GENERAL, MASK, Address, Instruction, Move, Virtual
 from jitney.codegen.writer import Writer
 from jitney.ir.types import align_up
 from jitney.mc.operands import Expression, Memory
@@ -51,6 +51,12 @@ class X86Writer(Writer):
             self.reserved += above % 16
         self.frame_size = above + self.reserved  # from the caller's rsp down to ours
         self.dirty_calls = _find_dirty_calls(function) if function.widest > 16 else set()
+        self.uses_x87 = function.widest >= 16 and any(value.bank == EXTENDED for value in function.virtuals)
+        if self.uses_x87:
+            from jitney.targets.x86_64.lower.x87 import stack
+
+            stack.empty_before_leaving(function)
+            self.expanders = self.expanders | stack.EXPANDERS
 
     def prologue(self) -> None:
         emit, cfi = self.emit, self.streamer.cfi
@@ -154,6 +160,11 @@ class X86Writer(Writer):
 
     def move(self, move: Move) -> None:
         target, source, value = move.target, move.source, move.value
+        if value.bank == EXTENDED:
+            from jitney.targets.x86_64.lower.x87 import stack
+
+            stack.move(self, move)
+            return
         if isinstance(source, Virtual):
             assert isinstance(target, int)
             if source.recipe == ("mov", 4, (None, 0)) and not self._flags_are_live():
@@ -196,6 +207,8 @@ class X86Writer(Writer):
         depth = self.frame_size if self.framed else 8
         if self.function.widest > 16:
             self.emit("vzeroupper")
+        for register in _WORDS[units.ST0 :] if self.uses_x87 else ():
+            self.emit("ffree", (register,))
         if depth % 16:
             self.emit("push", (RAX,))
             self.streamer.cfi("def_cfa_offset", depth + 8)

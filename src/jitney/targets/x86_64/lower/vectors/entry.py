@@ -46,9 +46,6 @@ _ELSEWHERE = {
     ops.GATHER.name: ("vectors.masked_memory", "select_indexed"),
     ops.SCATTER.name: ("vectors.masked_memory", "select_indexed"),
     "x86.special": ("special", "select"),
-    "x87": ("x87", "select_program"),
-    "x87.push": ("x87", "select_push"),
-    "x87.pop": ("x87", "select_pop"),
 }
 _LOGIC = {"vpand": 0b1000, "vpandn": 0b0010, "vpor": 0b1110, "vpxor": 0b0110}  # bit 2*first + second
 _SWAPPED_INTEGER_CODES = (0, 6, 5, 3, 4, 2, 1, 7)
