@@ -95,7 +95,7 @@ def _integer_power(format: softfloat.Format, base: int, exponent: int) -> int:
 def _library_function(type: Type, source: Type, name: str, *operands: int) -> int | None:
     format = format_of(type)
     if name in ("powi", "ldexp"):
-        number, exponent = operands[0], signed(operands[1] & 0xFFFFFFFF, 32)
+        number, exponent = operands[0], signed(operands[1], 32)
         if name == "powi":
             return _integer_power(format, number, exponent)
         if not format.is_finite(number):

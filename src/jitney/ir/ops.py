@@ -98,7 +98,8 @@ MINNUM = Op("llvm.minnum", "safe")
 MAXNUM = Op("llvm.maxnum", "safe")
 MINIMUM = Op("llvm.minimum", "safe commutes")
 MAXIMUM = Op("llvm.maximum", "safe commutes")
-MATH = Op("math", "safe")  # aux: the C library's name for double ("sin", "pow", "ldexp"), or "powi"
+# aux: the C library's name for double ("sin", "pow", "ldexp"), or "powi". The last two take an i32 exponent
+MATH = Op("math", "safe")
 
 # Comparisons and choice
 ICMP = Op("icmp", "safe")  # aux: "eq", "slt", ...; integers or pointers

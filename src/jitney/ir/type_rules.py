@@ -59,7 +59,7 @@ def _math(value: Value, type: Type, args: list[Type]) -> bool:
     if not type.lane.is_float or not isinstance(value.aux, str):
         return False
     if value.aux in ("ldexp", "powi"):
-        return len(args) == 2 and args[0] is type and args[1].lane.is_int and args[1].count in (1, type.count)
+        return len(args) == 2 and args[0] is type and args[1].lane is I32 and args[1].count in (1, type.count)
     return args in ([type], [type, type])
 
 

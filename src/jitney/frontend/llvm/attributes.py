@@ -30,7 +30,20 @@ FLAGS = {
 EXTENSIONS = {"zeroext": ZERO_EXTENDED, "signext": SIGN_EXTENDED}
 WITH_TYPE = ("byval", "sret", "elementtype")
 REFUSED = ("inalloca", "preallocated", "nest", "swiftself", "swifterror", "swiftasync", "naked")
-CONVENTIONS = {"ccc": 0, "fastcc": 0, "coldcc": 0, "x86_64_sysvcc": 0, "win64cc": flags.WINDOWS}
+# These only change which registers are used and kept, so C's will do if jitney compiles both ends of the call.
+PRIVATE_CONVENTIONS = ("preserve_mostcc", "preserve_allcc", "preserve_nonecc")
+CONVENTIONS = {
+    **dict.fromkeys(("ccc", "fastcc", "coldcc", "x86_64_sysvcc", *PRIVATE_CONVENTIONS), 0),
+    "win64cc": flags.WINDOWS,
+}
+_CONVENTION_NAMES = {
+    0: "ccc", 8: "fastcc", 9: "coldcc", 10: "ghccc", 14: "preserve_mostcc", 15: "preserve_allcc", 16: "swiftcc",
+    18: "tailcc", 21: "preserve_nonecc", 78: "x86_64_sysvcc", 79: "win64cc",
+}  # fmt: skip
+
+
+def convention_name(number: int) -> str:
+    return _CONVENTION_NAMES.get(number, f"cc {number}")
 
 
 class Attributes:

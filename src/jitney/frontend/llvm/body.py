@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from jitney.errors import CompileError, VerifyError
 from jitney.frontend.llvm import constants
+from jitney.frontend.llvm.attributes import PRIVATE_CONVENTIONS
 from jitney.frontend.llvm.contraction import keep_roundings
 from jitney.frontend.llvm.intrinsics.common import expand_intrinsic
 from jitney.frontend.llvm.operations import Operations
@@ -15,7 +16,7 @@ from jitney.frontend.llvm.types import storable, vector
 from jitney.ir import ops
 from jitney.ir.attributes import PLAIN, Access, InlineAsm, Signature
 from jitney.ir.edit import link, remove_unreachable
-from jitney.ir.flags import NO_MEMORY, READ_ONLY, VOLATILE
+from jitney.ir.flags import MUST_TAIL, NO_MEMORY, READ_ONLY, VOLATILE
 from jitney.ir.module import Function
 from jitney.ir.types import I1, I64, PTR, VOID, struct
 from jitney.ir.values import NOWHERE, Block, Value, constant, undef
@@ -69,7 +70,7 @@ class Body(Operations):
         """A constant, made fit for an instruction to use."""
         if value.type.is_aggregate:
             self.symbols.budget.spend(self.symbols.aggregates.check_value(value.type) // 8)
-        return constants.materialize(value, self, self.symbols.budget)
+        return constants.materialize(self.symbols.ifunc_aliases.get(value, value), self, self.symbols.budget)
 
     def placeholder(self, type: Type) -> Value:
         made = Value(FORWARD, type, [], None, 0, self.block, self.where)
@@ -181,6 +182,16 @@ class Body(Operations):
             pointees = tuple([param.pointee for param in prototype.params])
             assembly = InlineAsm(template, constraints, pointees, intel, side_effects)
             return self.emit(ops.ASM, result, args, assembly, flags)
+        if prototype.convention in PRIVATE_CONVENTIONS and isinstance(callee, Function) and not callee.has_body:
+            raise CompileError(
+                f"jitney supports '{prototype.convention}' only for functions that the module defines",
+                hint=f"give @{callee.name} the C calling convention",
+            )
+        if flags & MUST_TAIL and fixed is not None:
+            raise CompileError(
+                "jitney cannot pass on a function's variable arguments with 'musttail'",
+                hint="C++ needs this for a variadic virtual function of a second base class; use a va_list",
+            )
         if callee.block is NOWHERE:
             callee = self.operand(callee)
         if result.is_aggregate:
@@ -292,6 +303,8 @@ def _signature(
     result_passing = prototype.result.passing
     if isinstance(callee, Function):
         own = callee.signature
+        if fixed is None and own.fixed is not None and own.params == types[: own.fixed]:
+            fixed = own.fixed  # `call i32 @printf(...)`, as people write it, without the function's type
         if own.result is result and own.fixed == fixed and own.params == types[:fixed]:
             # What the callee says of its parameters holds even where the call does not repeat it.
             if own.passing != passing:

@@ -151,6 +151,8 @@ def _sum_terms(value: Value, sign: int, terms: dict[Global, int], budget: limits
     if op in (ops.ADD, ops.PTR_ADD, ops.SUB):
         first = _sum_terms(value.args[0], sign, terms, budget)
         return first + _sum_terms(value.args[1], -sign if op is ops.SUB else sign, terms, budget)
+    if op is RESOLVED:
+        raise CompileError("an initializer cannot hold the address of an ifunc", hint="store it at run time")
     raise _not_linkable()
 
 

@@ -23,7 +23,7 @@ _LOAD_FLAGS = {
 
 
 class Metadata:
-    __slots__ = ("_read", "_accesses", "_tags", "_alias_types", "_nodes")
+    __slots__ = ("_read", "_accesses", "_tags", "_alias_types", "_distinct_types", "_nodes")
 
     def __init__(self, read: Callable[[int], Node]) -> None:
         self._read = read
@@ -31,6 +31,7 @@ class Metadata:
         self._accesses: dict[tuple[int, int | None], Access] = {}
         self._tags: dict[int, AliasTag | None] = {}
         self._alias_types: dict[int, AliasType | None] = {}
+        self._distinct_types: dict[object, AliasType] = {}  # text may spell one node out under two numbers
 
     def _node(self, number: int) -> Node:
         if number not in self._nodes:
@@ -68,7 +69,8 @@ class Metadata:
                 return None
             offset = node[position + 1] if position + 1 < len(node) else None
             members.append((offset.aux if isinstance(offset, Value) else 0, member))
-        made = self._alias_types[number] = AliasType(node[0], tuple(members))
+        made = self._distinct_types.setdefault((node[0], *members), AliasType(node[0], tuple(members)))
+        self._alias_types[number] = made
         return made
 
     def probability(self, number: int) -> float | None:

@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 
 # Compilers know these by name, so a hand-written declaration may lack the attribute.
 _RETURN_TWICE = ("setjmp", "sigsetjmp", "setjmp_syscall", "savectx", "qsetjmp", "vfork", "getcontext")
+# In bits, as `ir/types.py` has them, by their names in a data layout
+_ALIGNMENTS = {
+    "p": "64", "p0": "64", "i8": "8", "i16": "16", "i32": "32", "i64": "64", "i128": "128",
+    "f16": "16", "f32": "32", "f64": "64", "f80": "128", "f128": "128",
+}  # fmt: skip
 
 
 def unnamed(number: int | str) -> str:
@@ -28,13 +33,14 @@ def unnamed(number: int | str) -> str:
 
 
 class Symbols:
-    __slots__ = ("module", "budget", "aggregates", "labels", "_unoptimized", "_looks_at_frames")
+    __slots__ = ("module", "budget", "aggregates", "labels", "ifunc_aliases", "_unoptimized", "_looks_at_frames")
 
     def __init__(self, name: str, file_size: int) -> None:
         self.module = Module(name)
         self.budget = limits.Budget(file_size)
         self.aggregates = Aggregates()
         self.labels: dict[Function, dict[object, Label]] = {}  # by the reader's own key for the block
+        self.ifunc_aliases: dict[Value, Value] = {}
         self._unoptimized: list[Function] = []
         self._looks_at_frames = False
 
@@ -51,6 +57,12 @@ class Symbols:
                 raise CompileError(
                     f"the module is for another machine: {machine}",
                     hint="compile the source again for this one; jitney needs a 64-bit little-endian layout",
+                )
+            alignment = sizes.split(":")[kind in ("p", "p0") :][:1]
+            if kind in _ALIGNMENTS and alignment not in ([], [_ALIGNMENTS[kind]]):
+                raise CompileError(
+                    f"the module's data layout has {part}, which is not how this machine aligns such a value",
+                    hint="remove the 'target datalayout' line, or compile the source again for this machine",
                 )
 
     def _enter(self, symbol: Global) -> None:
@@ -106,6 +118,9 @@ class Symbols:
         """Give an alias its target, or an ifunc its resolver."""
         if not isinstance(alias, Alias):
             alias.add_arg(constants.address_of(target, self.budget)[0])
+        elif target.op is constants.RESOLVED:  # clang writes one for each `target_clones` function
+            self.ifunc_aliases[alias] = target
+            del self.module.globals[alias.name]
         elif isinstance(target, Global):
             alias.target = target
         else:

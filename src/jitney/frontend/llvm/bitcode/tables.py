@@ -32,7 +32,6 @@ _ATTRIBUTES = {
 }  # fmt: skip
 _WORD, _NUMBER, _KEY, _KEY_AND_VALUE, _NO_TYPE, _TYPE, _RANGE, _RANGES = 0, 1, 3, 4, 5, 6, 7, 8
 _RESULT_INDEX, _FUNCTION_INDEX = 0, 0xFFFFFFFF
-_CONVENTIONS = {0: "ccc", 8: "fastcc", 9: "coldcc", 78: "x86_64_sysvcc", 79: "win64cc"}
 
 
 class Types:
@@ -109,7 +108,7 @@ class AttributeLists:
         if key not in self._prototypes:
             found = self._lists[number]
             self._prototypes[key] = Prototype(
-                _CONVENTIONS.get(convention, f"cc {convention}"),
+                attributes.convention_name(convention),
                 found.get(_FUNCTION_INDEX, NONE),
                 found.get(_RESULT_INDEX, NONE),
                 [found.get(index + 1, NONE) for index in range(param_count)],
@@ -150,9 +149,8 @@ def _add_number(found: Attributes, word: str, number: int) -> None:
         found.add_alignment(limits.check_alignment(number))
     elif word == "captures" and not number:
         found.add_word("nocapture")
-    elif (
-        word == "memory"
-    ):  # two bits for each kind of memory, the arguments' first; the top byte is a version
+    elif word == "memory":
+        # Two bits for each kind of memory, the arguments' first. The top byte is a version.
         elsewhere = 0
         for shift in range(2, 56, 2):
             elsewhere |= number >> shift & 3

@@ -7,7 +7,7 @@ from jitney.frontend.llvm import limits
 from jitney.ir import flags as flag
 from jitney.ir import ops
 from jitney.ir.attributes import Access
-from jitney.ir.types import I1, I64, VOID
+from jitney.ir.types import I1, I32, I64, VOID
 from jitney.ir.values import constant, undef
 
 TYPE_CHECKING = False
@@ -62,11 +62,10 @@ def _with_overflow(op: ops.Op, test: ops.Op) -> Expander:
 def _block_operation(op: ops.Op) -> Expander:
     def expand(body: Body, call: Call) -> Value:
         destination, source, size = call.args[:3]
+        is_volatile = call.args[-1].aux  # before LLVM 7, and in tutorials still, an alignment comes before it
         if size.type is not I64:
             size = constant(I64, size.aux) if size.op is ops.CONST else body.resize(size, I64)
-        return body.emit(
-            op, VOID, [destination, source, size], None, flag.VOLATILE if call.args[3].aux else 0
-        )
+        return body.emit(op, VOID, [destination, source, size], None, flag.VOLATILE if is_volatile else 0)
 
     return expand
 
@@ -85,6 +84,28 @@ def _masked(op: ops.Op) -> Expander:
     return expand
 
 
+def _with_exponent(name: str) -> Expander:
+    def expand(body: Body, call: Call) -> Value:
+        number, exponent = call.args
+        if exponent.type.lane.bits > 32:
+            exponent = body.binary(ops.SMAX, body.binary(ops.SMIN, exponent, (1 << 31) - 1), -1 << 31)
+        exponent = body.resize(exponent, exponent.type.with_lane(I32), signed=True)
+        return body.emit(ops.MATH, call.result, [number, exponent], name, call.flags & flag.FAST)
+
+    return expand
+
+
+def _start_arguments(body: Body, call: Call) -> Value:
+    """Where a `va_list` is one pointer, the module has left too little room for Linux's."""
+    triple = body.function.module.triple
+    if "-windows" in triple or ("-apple" in triple and not triple.startswith("x86_64")):
+        raise CompileError(
+            f"@{body.function.name} takes variable arguments in the way of {triple}",
+            hint="compile the source again for Linux",
+        )
+    return body.emit(ops.VA_START, VOID, call.args)
+
+
 def _thread_address(body: Body, call: Call) -> Value:
     """Every use of a thread-local has been given its THREAD_ADDRESS already."""
     if call.args[0].op is not ops.THREAD_ADDRESS:
@@ -96,12 +117,12 @@ def _check(body: Body, call: Call) -> Value:
     return body.emit(ops.CHECK, call.result, call.args, call.prototype.function.strings.get("check"))
 
 
-MATH_FUNCTIONS = {
+_MATH_FUNCTIONS = {
     **dict.fromkeys(
         ("sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "exp", "exp2", "exp10"), "f f"
     ),
     **dict.fromkeys(("log", "log2", "log10"), "f f"),
-    "pow": "f ff", "atan2": "f ff", "powi": "f fi", "ldexp": "f fi",
+    "pow": "f ff", "atan2": "f ff",
 }  # fmt: skip
 
 _SAME_NAME = {
@@ -116,7 +137,7 @@ _SAME_NAME = {
     "f fff": (ops.FMA, ops.FMULADD),
     "i f": (ops.FPTOSI_SAT, ops.FPTOUI_SAT),
     "p ": (ops.STACK_SAVE,),
-    "v p": (ops.STACK_RESTORE, ops.VA_START),
+    "v p": (ops.STACK_RESTORE,),
     "v pp": (ops.VA_COPY,),
     "i p": (ops.TYPE_ID,),
     "i iip*": (ops.CHECKED_ADD, ops.CHECKED_SUB, ops.CHECKED_MUL, ops.CHECKED_INDEX),
@@ -138,8 +159,8 @@ _TARGET_PREFIXES = ("llvm.x86.", "llvm.aarch64.")
 
 _TABLE: dict[str, tuple[str, Expander]] = {
     **{op.name: (shape, _as(op)) for shape, group in _SAME_NAME.items() for op in group},
-    **{op.name: ("i ic", _as(op, 1)) for op in (ops.ABS, ops.CTLZ, ops.CTTZ)},
-    **{f"llvm.{name}": (shape, _as(ops.MATH, None, name)) for name, shape in MATH_FUNCTIONS.items()},
+    **{op.name: ("i i*", _as(op, 1)) for op in (ops.ABS, ops.CTLZ, ops.CTTZ)},
+    **{f"llvm.{name}": (shape, _as(ops.MATH, None, name)) for name, shape in _MATH_FUNCTIONS.items()},
     **{f"llvm.{name}": ("? *", _nothing) for name in _NO_CODE},
     **{f"llvm.{name}": ("? ?*", _first) for name in _IDENTITIES},
     **{
@@ -164,12 +185,15 @@ _TABLE: dict[str, tuple[str, Expander]] = {
         )
         for test in tests
     },
+    "llvm.powi": ("f fi", _with_exponent("powi")),
+    "llvm.ldexp": ("f fi", _with_exponent("ldexp")),
+    "llvm.va_start": ("v p", _start_arguments),
     "llvm.nearbyint": ("f f", _as(ops.RINT)),
     "llvm.roundeven": ("f f", _as(ops.RINT)),
-    "llvm.memcpy": ("v ppic", _block_operation(ops.MEMCPY)),
+    "llvm.memcpy": ("v ppic*", _block_operation(ops.MEMCPY)),
     "llvm.memcpy.inline": ("v ppic", _block_operation(ops.MEMCPY)),
-    "llvm.memmove": ("v ppic", _block_operation(ops.MEMMOVE)),
-    "llvm.memset": ("v piic", _block_operation(ops.MEMSET)),
+    "llvm.memmove": ("v ppic*", _block_operation(ops.MEMMOVE)),
+    "llvm.memset": ("v piic*", _block_operation(ops.MEMSET)),
     "llvm.memset.inline": ("v piic", _block_operation(ops.MEMSET)),
     "llvm.masked.load": ("? pi?*", _masked(ops.MASKED_LOAD)),
     "llvm.masked.gather": ("? pi?*", _masked(ops.GATHER)),

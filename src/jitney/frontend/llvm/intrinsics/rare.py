@@ -9,8 +9,8 @@ from jitney.ir import ops
 from jitney.ir.attributes import Signature
 from jitney.ir.flags import NO_RETURN, NO_UNWIND, RETURNS_TWICE, VOLATILE, WILL_RETURN
 from jitney.ir.softfloat import format_of
-from jitney.ir.types import DOUBLE, FLOAT, FP128, I1, I32, I64, PTR, VOID, X86_FP80, array, integer
-from jitney.ir.values import constant
+from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, I1, I32, I64, PTR, VOID, X86_FP80, array, integer
+from jitney.ir.values import constant, undef
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -100,14 +100,25 @@ def _library_call(body: Body, name: str, result: Type, args: list[Value], facts:
 def _split_float(name: str) -> Expander:
     """frexp and modf, whose second result comes back through a pointer."""
 
-    def expand(body: Body, call: Call) -> Value | None:
-        number = call.args[0]
-        if number.type not in _LIBRARY_SUFFIXES:
-            return None
-        second = I32 if name == "frexp" else number.type
-        slot = body.alloca(second)
+    def split(body: Body, number: Value) -> tuple[Value, Value]:
+        if number.type is HALF:
+            first, second = split(body, body.fpext(number, FLOAT))
+            return body.fptrunc(first, HALF), second if name == "frexp" else body.fptrunc(second, HALF)
+        second_type = I32 if name == "frexp" else number.type
+        slot = body.alloca(second_type)
         first = _library_call(body, name + _LIBRARY_SUFFIXES[number.type], number.type, [number, slot])
-        return body.pair(first, body.load(second, slot))
+        return first, body.load(second_type, slot)
+
+    def expand(body: Body, call: Call) -> Value:
+        number = call.args[0]
+        if not number.type.is_vector:
+            return body.pair(*split(body, number))
+        body.symbols.budget.spend(number.type.count * 32)
+        firsts, seconds = undef(number.type), undef(number.type.with_lane(I32) if name == "frexp" else number.type)
+        for lane in range(number.type.count):
+            first, second = split(body, body.extract_lane(number, lane))
+            firsts, seconds = body.insert_lane(firsts, first, lane), body.insert_lane(seconds, second, lane)
+        return body.pair(firsts, seconds)
 
     return expand
 
@@ -148,6 +159,10 @@ def _is_constant(body: Body, call: Call) -> Value:
     return constant(I1, int(call.args[0].op is ops.CONST))
 
 
+def _true(body: Body, call: Call) -> Value:
+    return constant(I1, 1)
+
+
 def _load_relative(body: Body, call: Call) -> Value:
     table, offset = call.args
     entry = body.load(I32, body.ptr_add(table, body.resize(offset, I64, signed=True)))
@@ -185,6 +200,9 @@ EXPANSIONS: dict[str, tuple[str, Expander]] = {
     "llvm.flt.rounds": ("i ", _rounding_mode),
     "llvm.objectsize": ("i pc*", _object_size),
     "llvm.is.constant": ("i ?", _is_constant),
+    "llvm.public.type.test": ("i p?", _true),  # only assumed, for link-time optimization to use
+    "llvm.allow.ubsan.check": ("i c", _true),
+    "llvm.allow.runtime.check": ("i ?", _true),
     "llvm.load.relative": ("p pi", _load_relative),
     "llvm.ptrmask": ("p pi", _mask_pointer),
     "llvm.ubsantrap": ("v c", lambda body, call: body.emit(ops.INTRINSIC, VOID, [], "llvm.trap")),

@@ -11,7 +11,7 @@ from jitney.frontend.llvm.operations import BINARY, CASTS
 from jitney.frontend.llvm.text import words
 from jitney.frontend.llvm.text.locals import Locals
 from jitney.frontend.llvm.text.tokens import bare
-from jitney.frontend.llvm.types import FunctionType, storable
+from jitney.frontend.llvm.types import FunctionType, check_address_space, storable
 from jitney.ir import flags, ops
 from jitney.ir.types import I32, PTR, VOID
 from jitney.ir.values import Value, constant, undef
@@ -189,6 +189,8 @@ class BodyReader(Locals):
         while self._goes_on():
             if self.accept("align"):
                 align = limits.check_alignment(self.number())
+            elif self.accept("addrspace"):
+                check_address_space(self.number_in_parentheses())
             else:
                 count = self.typed_value()
         return self.body.allocate(type, count, align)
@@ -268,7 +270,9 @@ class BodyReader(Locals):
         self.expect("(")
         more = not self.accept(")")
         while more:
-            if self.accept("metadata"):
+            if word == "musttail" and self.accept("..."):
+                pass
+            elif self.accept("metadata"):
                 args.append(self._metadata_operand())
                 param_attributes.append(NONE)
             else:

@@ -277,10 +277,9 @@ class Grammar(Cursor):
 
     def convention(self) -> str:
         token = self.tokens[self.at]
-        if token.startswith("cc") and token != "ccc":
+        if token == "cc" or (token.startswith("cc") and token[2:].isdecimal()):
             self.at += 1
-            number = token[2:] or self.take()
-            return {"0": "ccc", "8": "fastcc", "9": "coldcc"}.get(number, f"cc {number}")
+            return attributes.convention_name(self.number() if token == "cc" else int(token[2:20]))
         if token[0].isalpha() and token.endswith(("cc", "_kernel", "_pcs", "_device")):
             return self.take()
         return "ccc"
