@@ -26,9 +26,10 @@ def test_version(capsys):
     [
         ([], 2, "usage: jitney COMMAND"),
         (["rnu"], 2, "did you mean `jitney run`"),
-        (["compile"], 2, "FILE"),
+        (["objdump", "-d"], 2, "FILE"),
         (["run", "--fast", "x.ll"], 2, "--fast"),
         (["run", "-O9", "x.ll"], 2, "-O"),
+        (["run", "-mattr", "-sse2,-neon", "x.ll"], 1, "cannot compile for"),
         (["opt", "no such.ll"], 1, "jitney: error: no such.ll: cannot read the file"),
     ],
 )
@@ -46,7 +47,9 @@ def test_one_dash_or_two(flags):
     parser.add_input("a file")
     parser.add_argument("arguments", nargs="...")
     options = parser.parse([*flags.split(), "-", "--", "-mcpu=b", "--help"])
-    assert vars(options) == {"mcpu": "a", "level": 1, "file": "-", "arguments": ["--", "-mcpu=b", "--help"]}
+    assert vars(options) == {
+        "mcpu": "a", "mattr": [], "level": 1, "file": "-", "arguments": ["--", "-mcpu=b", "--help"]
+    }  # fmt: skip
 
 
 def test_a_closed_pipe_ends_quietly():
@@ -87,3 +90,33 @@ def test_awkward_outputs(line, status, message, tmp_path):
 def test_a_misspelled_flag_gets_a_suggestion(capsys):
     assert main(["run", "-stat", "a.ll"]) == 2
     assert "did you mean --stats?" in capsys.readouterr().err
+
+
+COUNT_BITS = """target triple = "x86_64-unknown-linux-gnu"
+@llvm.used = appending global [1 x ptr] [ptr @kept]
+@kept = internal global i8 1
+@dropped = internal global i8 2
+define i32 @f(i32 %x) {
+  %slot = alloca i32
+  store i32 %x, ptr %slot
+  %y = load i32, ptr %slot
+  %n = call i32 @llvm.ctpop.i32(i32 %y)
+  ret i32 %n }"""
+
+
+@pytest.mark.parametrize(
+    ("line", "present", "absent"),
+    [
+        ("compile -relocation-model=pic", "kept:", "dropped:"),
+        ("compile -march=x86-64 -mattr=popcnt", "popcntl", "shr"),
+        ("compile -mcpu=haswell -mattr -popcnt", "shr", "popcnt"),
+        ("compile -mattr=+popcnt -x86-asm-syntax=intel", "eax, edi", "%"),
+        ("opt -passes=default<O2>", "@llvm.used", "alloca"),
+        ("opt -passes=default<O0> -mattr=+novel", "+novel is ignored", "error"),
+    ],
+)
+def test_the_flags_of_llvm(line, present, absent, tmp_path, capfd):
+    (tmp_path / "a.ll").write_text(COUNT_BITS)
+    assert main([*line.split(), str(tmp_path / "a.ll")]) == 0
+    output = "".join(capfd.readouterr())
+    assert present in output and absent not in output

@@ -121,6 +121,32 @@ def test_unusual_program(name, build):
     assert (ours.returncode, ours.stdout, ours.stderr) == (native.returncode, native.stdout, b"")
 
 
+OWN_ALLOCATOR = b"""#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+static int made, freed;
+void *operator new(std::size_t size) { made++; return (char *)malloc(size + 16) + 16; }
+void operator delete(void *p) noexcept { freed++; free((char *)p - 16); }
+int main() {
+    try { throw std::runtime_error("allocated and freed by the library"); }
+    catch (std::exception &e) { puts(e.what()); }
+    return 10 * made + freed;
+}"""
+
+
+@pytest.mark.parametrize("flags", ["", "--remote --load libstdc++.so.6"])
+def test_the_cpp_library_uses_the_programs_allocator(flags):
+    module = run_tool("clang-19", "-O1", "-S", "-emit-llvm", "-xc++", "-", "-o", "-", stdin=OWN_ALLOCATOR)
+    result = run_jitney("run", *flags.split(), stdin=module)
+    assert (result.returncode, result.stdout) == (11, b"allocated and freed by the library\n")
+
+
+def test_a_program_can_be_given_another_name(build):
+    program = build("int main(int argc, char **argv) { return !puts(argv[0]); }")
+    flags = ["-fake-argv0", "-sh", "-disable-lazy-compilation", "-relocation-model=pic"]
+    assert run_jitney("run", *flags, program).stdout == b"-sh\n"
+
+
 def test_with_no_file_it_reads_standard_input():
     program = b"define i32 @main() { ret i32 3 }"
     assert run_jitney("run", "-force-interpreter=false", stdin=program).returncode == 3

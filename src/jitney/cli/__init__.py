@@ -1,1 +1,1 @@
-"""The command line: one file for each subcommand."""
+"""The command line: one file for each subcommand, and the few parts that they share."""

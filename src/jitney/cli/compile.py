@@ -7,6 +7,8 @@ example:
 from __future__ import annotations
 
 from jitney import targets
+from jitney.cli.flags import input_path
+from jitney.cli.machine import chosen_machine
 from jitney.errors import CompileError
 from jitney.files import write_output
 from jitney.frontend.llvm.reader import load
@@ -34,7 +36,11 @@ def add_arguments(parser: Parser) -> None:
     parser.add_level()
     parser.add_cpu()
     parser.add_argument(
-        "--mtriple", metavar="TRIPLE", help="the machine to compile for (default: the module's)"
+        "--mtriple", "--march", metavar="TRIPLE", help="the machine to compile for (default: the module's)"
+    )
+    parser.add_relocation_model()
+    parser.add_argument(
+        "--x86-asm-syntax", choices=("att", "intel"), help="the syntax to write (default: att)"
     )
     parser.add_argument(
         "--filetype", choices=("asm", "obj"), help="default: obj if the output's name ends in .o, or else asm"
@@ -48,21 +54,23 @@ def optimized_definitions(module: Module, machine: Machine, level: int) -> Itera
     ]
     roots += [function for _, function in module.constructors + module.destructors]
     roots += [symbol for symbol in module.globals.values() if symbol.section]
+    roots += module.retained
     return optimized_closure(Optimizer(module, machine, level), roots)
 
 
 def run(options: Namespace) -> int:
-    module = load(options.file)
+    module = load(input_path(options))
     triple = options.mtriple or module.triple or targets.host_architecture()
     if any(system in triple for system in _OTHER_SYSTEMS):
         hint = "use a Linux triple, for clang's --target too"
         raise CompileError(f"jitney writes ELF objects for Linux, and no code for {triple}", hint=hint)
-    machine = targets.machine(triple, options.mcpu)
+    machine = chosen_machine(triple, options)
     definitions = optimized_definitions(module, machine, options.level)
     if (options.filetype or ("obj" if options.output.endswith(".o") else "asm")) == "obj":
-        write_output(
-            options.output, write_elf(compile_object(module, definitions, machine, options.level, whole=True))
-        )
+        obj = compile_object(module, definitions, machine, options.level, whole=True)
+        write_output(options.output, write_elf(obj))
     else:
-        write_output(options.output, compile_text(module, definitions, machine, options.level, whole=True))
+        variant = "intel" if options.x86_asm_syntax == "intel" and machine.arch == "x86_64" else ""
+        text = compile_text(module, definitions, machine, options.level, whole=True, variant=variant)
+        write_output(options.output, text)
     return 0

@@ -19,6 +19,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, TextIO
 
 from jitney import targets
+from jitney.cli.machine import chosen_machine
 from jitney.errors import Error
 from jitney.files import display_name, read_bytes, write_output
 from jitney.frontend.llvm.reader import load, parse
@@ -77,15 +78,17 @@ def _explain_module(path: str, name: str, options: Namespace) -> list[Record]:
         raise Error(message, file=display_name(path), hint=f"name one function, as in {path}:{roots[0].name}")
     is_foreign = targets.architecture(module.triple) != targets.host_architecture()
     return record(
-        module, roots, targets.machine(module.triple if is_foreign else None, options.mcpu), options.level
+        module, roots, chosen_machine(module.triple if is_foreign else None, options), options.level
     )
 
 
 def _explain_script(path: str, name: str, options: Namespace) -> list[Record]:
     from jitney.dispatch.dispatcher import Dispatcher
 
-    if options.mcpu or options.level != 2:
-        raise Error("-O and --mcpu apply only to LLVM IR", hint="a function's own opt= sets its level")
+    if options.mcpu or options.mattr or options.level != 2:
+        raise Error(
+            "-O, --mcpu and --mattr apply only to LLVM IR", hint="a function's own opt= sets its level"
+        )
     namespace = _run_script(path, options.arguments, sys.stderr if options.output == "-" else sys.stdout)
     jitted = [each for each in gc.get_objects() if type(each) is Dispatcher]
     ours = [each for each in jitted if each.py_func.__code__.co_filename == path or each.__name__ == name]

@@ -3,13 +3,31 @@
 from __future__ import annotations
 
 import argparse
+import os
+import sys
+
+from jitney.errors import Error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 USAGE_STATUS = 2
+_HELP_COLUMNS = 100
 _SWITCH_VALUES = {"true": True, "1": True, "false": False, "0": False}
+
+
+def input_path(options: argparse.Namespace) -> str:
+    """A FILE that is left out is standard input, unless a person would have to type that."""
+    if not options.file and sys.stdin and sys.stdin.isatty():
+        raise Error("no input file was given", hint="name one, or use - to type it here")
+    return options.file or "-"
+
+
+def _make_formatter(prog: str) -> argparse.HelpFormatter:
+    """Left to find the width itself, argparse would import `shutil`, and with it the compression modules."""
+    columns = os.get_terminal_size(1).columns if os.isatty(1) else 0
+    return argparse.RawDescriptionHelpFormatter(prog, width=(columns or _HELP_COLUMNS) - 2)
 
 
 class Parser(argparse.ArgumentParser):
@@ -21,7 +39,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(
             prog=program,
             description=description,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            formatter_class=_make_formatter,
             allow_abbrev=False,
             add_help=False,
         )
@@ -34,8 +52,10 @@ class Parser(argparse.ArgumentParser):
         return action
 
     def add_input(self, help: str) -> None:
-        """`options.file`"""
-        self.add_argument("file", metavar="FILE", help=f"{help}, or - for standard input")
+        """`input_path(options)`"""
+        self.add_argument(
+            "file", metavar="FILE", nargs="?", default="", help=f"{help} (default: standard input, as for -)"
+        )
 
     def add_output(self) -> None:
         """`options.output`"""
@@ -55,9 +75,19 @@ class Parser(argparse.ArgumentParser):
         )
 
     def add_cpu(self) -> None:
-        """`options.mcpu`"""
+        """`options.mcpu` and `options.mattr`"""
         self.add_argument(
             "--mcpu", metavar="CPU", help="processor to compile for, such as x86-64-v3 or native"
+        )
+        self.add_argument(
+            "--mattr", metavar="+A,-B", action="append", default=[], help="features to add to it or take away"
+        )
+
+    def add_relocation_model(self) -> None:
+        self.add_argument(
+            "--relocation-model",
+            choices=("static", "pic", "dynamic-no-pic"),
+            help="changes nothing: position-independent code suits them all",
         )
 
     def parse(self, words: list[str]) -> argparse.Namespace:
@@ -97,11 +127,9 @@ class Parser(argparse.ArgumentParser):
             if flag in self._flags and self._flags[flag].nargs == 0 and setting.lower() in _SWITCH_VALUES:
                 ours += [flag] if _SWITCH_VALUES[setting.lower()] else []  # as in -force-interpreter=false
                 continue
-            ours.append(word)
-            if word in self._flags and self._flags[word].nargs is None:
-                value = next(rest, None)
-                if value is not None:
-                    ours.append(value)
+            takes_value = word in self._flags and self._flags[word].nargs is None
+            value = next(rest, None) if takes_value else None
+            ours.append(word if value is None else f"{word}={value}")  # the value may begin with a dash
         return ours, list(rest)
 
     def _declared_spelling(self, word: str) -> str:

@@ -9,6 +9,14 @@ from __future__ import annotations
 
 import sys
 
+from jitney.cli.flags import input_path
+from jitney.cli.machine import chosen_machine
+from jitney.files import write_output
+from jitney.frontend.llvm.reader import load
+from jitney.ir.printer import print_function
+from jitney.opt.driver import Optimizer
+from jitney.opt.pipeline import PIPELINE
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from argparse import Namespace
@@ -17,13 +25,15 @@ if TYPE_CHECKING:
     from jitney.ir.module import Function
     from jitney.opt.passes import Pass
 
+_LLVM_PIPELINES = {f"default<O{level}>": level for level in range(4)}
+
 
 def _names(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("file", metavar="FILE", nargs="?", help="LLVM IR, or - for standard input")
+    parser.add_input("LLVM IR, as text or bitcode")
     parser.add_output()
     parser.add_level()
     parser.add_cpu()
@@ -42,24 +52,19 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from jitney import targets
-    from jitney.errors import Error
-    from jitney.files import write_output
-    from jitney.frontend.llvm.reader import load
-    from jitney.opt.driver import Optimizer
-
     if options.print_passes:
         write_output("-", _describe_pipeline(options.level))
         return 0
-    if options.file is None:
-        raise Error("no input file was given", hint="name one, or use - for standard input")
-    module = load(options.file)
+    module = load(input_path(options))
+    level, passes = options.level, options.passes
+    if passes and len(passes) == 1 and passes[0] in _LLVM_PIPELINES:
+        level, passes = _LLVM_PIPELINES[passes[0]], None
     timer = _Timer()
     optimizer = Optimizer(
         module,
-        targets.machine(module.triple or None, options.mcpu),
-        options.level,
-        passes=options.passes,
+        chosen_machine(module.triple or None, options),
+        level,
+        passes=passes,
         skip=options.skip_passes,
         verify_each=options.verify_each,
         watchers=[timer, _print_function] if options.print_after_all else [timer],
@@ -75,8 +80,6 @@ def run(options: Namespace) -> int:
 
 
 def _describe_pipeline(level: int) -> str:
-    from jitney.opt.pipeline import PIPELINE
-
     rows = [row for row in PIPELINE if row.level <= level]
     return "".join(
         f"{row.name:24}{'after a change by ' + ', '.join(row.triggers) if row.triggers else ''}".rstrip()
@@ -86,8 +89,6 @@ def _describe_pipeline(level: int) -> str:
 
 
 def _print_function(row: Pass, function: Function, changed: bool, seconds: float) -> None:
-    from jitney.ir.printer import print_function
-
     if changed:
         print(f"; after {row.name}\n{print_function(function)}", file=sys.stderr)
 

@@ -13,7 +13,10 @@ import ctypes
 import os
 import sys
 
-from jitney import files, libc, targets
+from jitney import files, libc
+from jitney.cli.allocators import export_allocators
+from jitney.cli.flags import input_path
+from jitney.cli.machine import chosen_machine
 from jitney.cli.progress import make_monitor
 from jitney.engine import program
 from jitney.engine.lazy.resolver import die, hold_signals
@@ -50,10 +53,23 @@ def add_arguments(parser: Parser) -> None:
         help="orc-lazy (the default) compiles each function at its "
         "first call; the others compile whole modules",
     )
+    add(
+        "--disable-lazy-compilation",
+        action="store_const",
+        dest="jit_kind",
+        const="orc",
+        help="the same as --jit-kind=orc",
+    )
     add("--force-interpreter", action="store_true", help="interpret instead of compiling")
     add("--tiered", action="store_true", help="compile quickly first, and optimize what proves hot")
-    add("--remote", action="store_true", help="run in a child process, and report a crash as an error")
+    add(
+        "--remote",
+        "--remote-mcjit",
+        action="store_true",
+        help="run in a child process, and report its crash",
+    )
     add("--entry-function", metavar="NAME", default="main", help="the function to run (default: main)")
+    add("--fake-argv0", metavar="NAME", help="the program's own name, as it sees it (default: FILE)")
     add("--extra-module", metavar="FILE", action="append", default=[], help="more IR to link")
     add(
         "--extra-object",
@@ -66,25 +82,24 @@ def add_arguments(parser: Parser) -> None:
     add("--load", "--dlopen", metavar="LIBRARY", action="append", default=[], help="a shared library to load")
     add("--object-cache-dir", metavar="DIR", help="keep compiled code in this folder")
     parser.add_cpu()
+    parser.add_relocation_model()
     add("--perf", action="store_true", help="write a map of compiled functions for perf")
     add("--stats", action="store_true", help="print what was compiled, at the end")
-    add("file", metavar="FILE", nargs="?", help="LLVM IR (default: standard input, as for -)")
+    parser.add_input("LLVM IR")
     add("arguments", metavar="ARG", nargs=argparse.REMAINDER, help="the program's arguments")
 
 
 def run(options: argparse.Namespace) -> int:
     if options.force_interpreter and options.remote:
         raise Error("--remote runs compiled code", hint="leave out --force-interpreter")
-    if options.file is None and sys.stdin and sys.stdin.isatty():
-        raise Error("there is no file to run", hint="see `jitney run --help`")
-    options.file = files.STANDARD_STREAM if options.file is None else options.file
+    options.file = input_path(options)
     program.restore_environment()
     if options.perf:
         tools.ask_for_perf_map()
     session = _load(options)
     with session.host.lock, LOCK:
         address, status_mask = _entry_point(session, options.entry_function, options.file)
-    arguments = [os.fsencode(word) for word in (options.file, *options.arguments)]
+    arguments = [os.fsencode(word) for word in (options.fake_argv0 or options.file, *options.arguments)]
     if options.remote:
         return _run_remotely(session, address, arguments, status_mask, options.stats)
     # The callback must outlive `exit`, and this frame does.
@@ -120,19 +135,22 @@ def _load(options: argparse.Namespace) -> Session:
             os.makedirs(cache.folder, mode=0o700, exist_ok=True)
         except OSError as error:
             raise Error(f"cannot make the cache's folder: {error.strerror}", file=cache.folder) from None
-    machine = targets.machine(None, options.mcpu)
+    machine = chosen_machine(None, options)
     hot_calls = HOT_CALLS if options.tiered and kind == "lazy" and not options.remote else 0
     host = _make_host(options.remote, objects)
     session = Session(
         host, machine, kind, options.level, cache=cache, hot_calls=hot_calls, monitor=make_monitor()
     )
-    for library in options.load:
-        session.memory.load_library(library)
     for path in (options.file, *options.extra_module):
         source = files.read_bytes(path)
         session.add(ModuleUnit(session, parse(source, files.display_name(path)), source))
     for data, name in objects:
         (session.outside.add_archive if is_archive(data) else session.outside.add_object)(data, name)
+    # Another library's constructors would call the operators under the loader's lock, which compiling needs.
+    if all("libstdc++" in library for library in options.load):
+        export_allocators(session)
+    for library in options.load:
+        session.memory.load_library(library)
     return session
 
 

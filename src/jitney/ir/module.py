@@ -205,6 +205,7 @@ class Module:
         "globals",
         "constructors",
         "destructors",
+        "retained",
         "assembly",
         "sources",
         "is_optimized",
@@ -216,6 +217,7 @@ class Module:
         self.globals: dict[str, Global] = {}
         self.constructors: list[tuple[int, Global]] = []  # with their priorities
         self.destructors: list[tuple[int, Global]] = []
+        self.retained: list[Global] = []  # `llvm.used`: to be kept, though no IR may mention them
         self.assembly = ""  # module-level inline assembly
         self.sources: list[Source] = []
         self.is_optimized = False  # by its producer, so that the costly passes would find nothing

@@ -182,7 +182,11 @@ class Body(Operations):
             pointees = tuple([param.pointee for param in prototype.params])
             assembly = InlineAsm(template, constraints, pointees, intel, side_effects)
             return self.emit(ops.ASM, result, args, assembly, flags)
-        if prototype.convention in PRIVATE_CONVENTIONS and isinstance(callee, Function) and not callee.has_body:
+        if (
+            prototype.convention in PRIVATE_CONVENTIONS
+            and isinstance(callee, Function)
+            and not callee.has_body
+        ):
             raise CompileError(
                 f"jitney supports '{prototype.convention}' only for functions that the module defines",
                 hint=f"give @{callee.name} the C calling convention",

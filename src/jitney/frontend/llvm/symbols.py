@@ -33,7 +33,15 @@ def unnamed(number: int | str) -> str:
 
 
 class Symbols:
-    __slots__ = ("module", "budget", "aggregates", "labels", "ifunc_aliases", "_unoptimized", "_looks_at_frames")
+    __slots__ = (
+        "module",
+        "budget",
+        "aggregates",
+        "labels",
+        "ifunc_aliases",
+        "_unoptimized",
+        "_looks_at_frames",
+    )
 
     def __init__(self, name: str, file_size: int) -> None:
         self.module = Module(name)
@@ -133,6 +141,8 @@ class Symbols:
             self.module.constructors += self._prioritized(value)
         elif variable.name == "llvm.global_dtors":
             self.module.destructors += self._prioritized(value)
+        elif variable.name in ("llvm.used", "llvm.compiler.used"):
+            self.module.retained += [entry for entry in value.args if isinstance(entry, Global)]
         elif not variable.name.startswith("llvm."):
             constants.initialize(variable, value, self.budget)
 

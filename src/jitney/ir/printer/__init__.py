@@ -35,14 +35,10 @@ def print_module(module: Module) -> str:
     printers = [FunctionPrinter(function, needs) for function in functions if function.blocks]
     bodies = ["\n".join([line for line, _ in printer.lines()]) for printer in printers]
     data = [_data(symbol, needs) for symbol in module.globals.values() if not isinstance(symbol, Function)]
-    for name, entries in (("ctors", module.constructors), ("dtors", module.destructors)):
-        if entries:
-            rows = [
-                f"{{ i32, ptr, ptr }} {{ i32 {rank}, ptr {needs.symbol(f)}, ptr null }}"
-                for rank, f in entries
-            ]
-            table = f"[{len(rows)} x {{ i32, ptr, ptr }}] [{', '.join(rows)}]"
-            data.append(f"@llvm.global_{name} = appending global {table}")
+    for name, entries in (("global_ctors", module.constructors), ("global_dtors", module.destructors)):
+        rows = [f"{{ i32 {rank}, ptr {needs.symbol(function)}, ptr null }}" for rank, function in entries]
+        data += _special_list(name, "{ i32, ptr, ptr }", rows)
+    data += _special_list("used", "ptr", [needs.symbol(symbol) for symbol in module.retained])
 
     declarations = {name: text for name, text in needs.declarations.items() if name not in module.globals}
     for symbol in (*needs.symbols.values(), *functions):
@@ -65,6 +61,11 @@ def print_module(module: Module) -> str:
         "\n".join([f"!{number} = {node}" for node, number in needs.nodes.items()]),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _special_list(name: str, type: str, rows: list[str]) -> list[str]:
+    members = ", ".join([f"{type} {row}" for row in rows])
+    return [f"@llvm.{name} = appending global [{len(rows)} x {type}] [{members}]"] if rows else []
 
 
 def _outside_data(symbol: Global) -> str:

@@ -114,7 +114,10 @@ def _split_float(name: str) -> Expander:
         if not number.type.is_vector:
             return body.pair(*split(body, number))
         body.symbols.budget.spend(number.type.count * 32)
-        firsts, seconds = undef(number.type), undef(number.type.with_lane(I32) if name == "frexp" else number.type)
+        firsts, seconds = (
+            undef(number.type),
+            undef(number.type.with_lane(I32) if name == "frexp" else number.type),
+        )
         for lane in range(number.type.count):
             first, second = split(body, body.extract_lane(number, lane))
             firsts, seconds = body.insert_lane(firsts, first, lane), body.insert_lane(seconds, second, lane)
