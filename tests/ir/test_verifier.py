@@ -5,7 +5,7 @@ import pytest
 import jitney
 from jitney.ir import ops
 from jitney.ir.dominators import dominators
-from jitney.ir.type_rules import RULES
+from jitney.ir.type_rules import TESTS
 from jitney.ir.types import I8, I32
 from jitney.ir.values import Value, constant
 from jitney.ir.verifier import verify_function
@@ -50,5 +50,5 @@ def test_breakage(words):
 
 
 def test_every_instruction_has_a_typing_rule():
-    unruled = {op for op in vars(ops).values() if isinstance(op, ops.Op)} - set(RULES)
+    unruled = {op for op in vars(ops).values() if isinstance(op, ops.Op)} - set(TESTS)
     assert unruled == {ops.CONST, ops.UNDEF, ops.GLOBAL, ops.PARAM, ops.DEAD}

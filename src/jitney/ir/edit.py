@@ -17,14 +17,11 @@ if TYPE_CHECKING:
 def link(pred: Block, succ: Block, phi_args: Iterable[Value] = ()) -> None:
     """Add an edge, with what it brings to each phi."""
     pred.succs.append(succ)
-    _add_pred(succ, pred, phi_args)
-
-
-def _add_pred(block: Block, pred: Block, phi_args: Iterable[Value]) -> None:
-    block.preds.append(pred)
-    for phi, arg in zip(block.phis, phi_args):
-        phi.add_arg(arg)
-    block.function.analyses.clear()
+    succ.preds.append(pred)
+    if phi_args:
+        for phi, arg in zip(succ.phis, phi_args):
+            phi.add_arg(arg)
+    succ.function.analyses.clear()
 
 
 def remove_pred(block: Block, pred: Block) -> None:

@@ -293,15 +293,17 @@ _GROUPS: dict[tuple[ops.Op, ...], tuple[Test, str]] = {
     ),
 }
 
-RULES = {op: rule for group, rule in _GROUPS.items() for op in group}
+TESTS = {op: test for group, (test, _) in _GROUPS.items() for op in group}
+_WORDS = {op: words for group, (_, words) in _GROUPS.items() for op in group}
 
 
 def check_types(value: Value) -> None:
     """Raises an error that has no place yet."""
-    if value.op not in RULES:
+    if value.op not in TESTS:
         raise VerifyError(f"{value.op} is not an instruction")
-    test, words = RULES[value.op]
     args = [arg.type for arg in value.args]
-    if not test(value, value.type, args):
+    if not TESTS[value.op](value, value.type, args):
         gives = "" if value.type is VOID else f" and gives {value.type}"
-        raise VerifyError(f"{value.op} needs {words}; this one has ({', '.join(map(str, args))}){gives}")
+        raise VerifyError(
+            f"{value.op} needs {_WORDS[value.op]}; this one has ({', '.join(map(str, args))}){gives}"
+        )

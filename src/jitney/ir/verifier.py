@@ -10,7 +10,7 @@ from jitney.errors import VerifyError
 from jitney.ir import ops
 from jitney.ir.dominators import Dominators, dominators
 from jitney.ir.module import Function, Global
-from jitney.ir.type_rules import check_types
+from jitney.ir.type_rules import TESTS, check_types
 from jitney.ir.values import NOWHERE
 
 TYPE_CHECKING = False
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _SUCCESSORS = {
     ops.JUMP: 1, ops.BRANCH: 2, ops.INVOKE: 2, ops.RETURN: 0, ops.THROW: 0, ops.RESUME: 0, ops.UNREACHABLE: 0,
 }  # fmt: skip
+_PLACED = frozenset([op for op in TESTS if op.ends_block or op is ops.LANDING_PAD])
 
 
 def verify_module(module: Module) -> None:
@@ -59,17 +60,22 @@ def verify_instructions(function: Function) -> None:
             defined.update(block.phis)
             above = {NOWHERE, block, tree.parent[block]}  # blocks known to dominate this one
             for value in block.values:
-                if value.op is dead:
+                op = value.op
+                if op is dead:
                     continue
-                check_types(value)
+                types = []
                 for arg in value.args:
+                    types.append(arg.type)
                     home = arg.block
                     if home is not NOWHERE and (arg not in defined or home not in above or arg.op is invoke):
                         if arg not in defined or not _reaches(arg, block, tree):
                             raise _not_dominated(arg)
                         above.add(home)
+                if op not in TESTS or not TESTS[op](value, value.type, types):
+                    check_types(value)  # which words the error
+                if op in _PLACED:
+                    _check_placement(function, value)
                 defined.add(value)
-            _check_placement(function, block)
         for block in tree.order:
             for value in block.phis:
                 if value.op is not dead:
@@ -110,22 +116,27 @@ def _check_phi_operands(phi: Value, defined: set[Value], tree: Dominators) -> No
                 raise _not_dominated(arg)
 
 
-def _check_placement(function: Function, block: Block) -> None:
-    live = [value for value in block.values if value.op is not ops.DEAD] if block.has_dead else block.values
-    for value in live[:-1]:
-        if value.op.ends_block:
-            raise _fault(function, value, f"{value.op} must be the last instruction of its block")
-        if value.op is ops.LANDING_PAD and value is not live[0]:
-            raise _fault(function, value, "a landingpad must be the first instruction of its block")
-    is_pad = live[0].op is ops.LANDING_PAD
-    if is_pad and (function.personality is None or not block.preds):
-        raise _fault(function, live[0], "a landingpad needs an invoke, and a function with a personality")
-    for pred in block.preds:
-        last = pred.values[-1]
-        if is_pad != (last.op is ops.INVOKE and pred.succs[1] is block):
-            raise _fault(
-                function, last, "an invoke must unwind to a landingpad, and nothing else may go to one"
-            )
+def _check_placement(function: Function, value: Value) -> None:
+    """For a terminator or a landing pad."""
+    block = value.block
+    if value.op is ops.LANDING_PAD:
+        if value is not _first_instruction(block):
+            raise VerifyError("a landingpad must be the first instruction of its block")
+        if function.personality is None or not block.preds:
+            raise VerifyError("a landingpad needs an invoke, and a function with a personality")
+        return
+    if value is not block.values[-1]:
+        raise VerifyError(f"{value.op} must be the last instruction of its block")
+    if function.personality is not None or value.op is ops.INVOKE:
+        for position, succ in enumerate(block.succs):
+            if (_first_instruction(succ).op is ops.LANDING_PAD) != (value.op is ops.INVOKE and position == 1):
+                raise VerifyError("an invoke must unwind to a landingpad, and nothing else may go to one")
+
+
+def _first_instruction(block: Block) -> Value:
+    if block.has_dead:
+        return next(value for value in block.values if value.op is not ops.DEAD)
+    return block.values[0]
 
 
 def _check_edges(function: Function) -> None:

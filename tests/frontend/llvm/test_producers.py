@@ -1,5 +1,6 @@
 """On what compilers write, text and bitcode give the same IR, and printing it gives valid LLVM that reads back."""
 
+import random
 import shutil
 import struct
 
@@ -68,6 +69,18 @@ def test_wrapped_bitcode_under_any_name(tmp_path):
     path = tmp_path / "wrapped.ll"
     path.write_bytes(struct.pack("<5I", 0x0B17C0DE, 0, 20, len(bitcode), 7) + bitcode + bytes(12))
     assert str(jitney.load(path)) == str(jitney.parse(bitcode))
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32, 64])
+def test_long_arrays(bits):
+    rng = random.Random(bits)
+    numbers = [rng.getrandbits(rng.choice((1, bits - 1, bits))) for _ in range(40_000)]
+    members = ", ".join(f"i{bits} {number}" for number in numbers)
+    text = f"@a = global [{len(numbers)} x i{bits}] [{members}]\n@after = global i8 7".encode()
+    bitcode = run_tool("llvm-as-19", "-o", "-", stdin=text)
+    expected = b"".join(number.to_bytes(bits // 8, "little") for number in numbers)
+    for source in (text, bitcode, run_tool("llvm-dis-19", stdin=bitcode)):
+        assert [symbol.data for symbol in jitney.parse(source).globals.values()] == [expected, b"\7"]
 
 
 def test_bitcode_cut_anywhere():

@@ -3,6 +3,7 @@
 import pytest
 
 import jitney
+from jitney.frontend.llvm.text.tokens import Cursor
 from jitney.ir import flags, ops
 from jitney.ir.printer import print_function
 from jitney.ir.types import I8
@@ -137,6 +138,24 @@ def test_what_is_unsupported_is_no_obstacle_until_it_is_needed():
 )
 def test_ordinary_variations_give_the_same_module(variant):
     assert str(jitney.parse(variant)) == str(jitney.parse(CORNERS))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CORNERS,
+        (ROOT / "tests/frontend/llvm/everything.ll").read_text(),
+        'a:%x=add\ti32%y,-1;"\nb: c"; 1" ;2\n#dbg_value(i32 0, !1)\n%p=load i8*,i8**@g,!k!{}#0 a|b \xe9',
+        f"store [{', '.join(['i32 1'] * 40)}]\n",
+        'c"one ; \n two" ; three\nfour',
+    ],
+    ids=range(5),
+)
+def test_the_quick_way_to_cut_a_body_gives_the_same_tokens(text):
+    quick, careful = (Cursor(text, "", [(0, len(text), 1)], is_code) for is_code in (True, False))
+    assert quick.tokens == careful.tokens
+    quick.at = careful.at = len(quick.tokens) // 2
+    assert quick.line() == careful.line()
 
 
 def test_data():

@@ -185,7 +185,7 @@ class Body(Operations):
         if (
             prototype.convention in PRIVATE_CONVENTIONS
             and isinstance(callee, Function)
-            and not callee.has_body
+            and not callee.is_defined
         ):
             raise CompileError(
                 f"jitney supports '{prototype.convention}' only for functions that the module defines",

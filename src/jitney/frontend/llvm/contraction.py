@@ -18,14 +18,15 @@ if TYPE_CHECKING:
 
 
 def keep_roundings(function: Function) -> None:
-    blocks = [
-        block
+    blocks = {
+        block: None
         for block in function.blocks
-        if any(value.op is ops.FMULADD or value.flags & CONTRACT for value in block.values)
-    ]
+        for value in block.values
+        if value.op is ops.FMULADD or value.flags & CONTRACT
+    }
     if not blocks or _may_fuse(function):
         return
-    builder = Builder(blocks[0])
+    builder = Builder(function.blocks[0])
     for block in blocks:
         for value in builder.rewrite(block):
             value.flags &= ~CONTRACT

@@ -61,7 +61,10 @@ class Operations(Builder):
 
     def element_address(self, type: Type, base: Value, indices: list[Value], inbounds: bool) -> Value:
         """A getelementptr. Its constant part is added last, where an addressing mode can take it."""
-        if not base.type.is_ptr or any(index.type.is_vector for index in indices):
+        is_scalar = base.type.is_ptr
+        for index in indices:
+            is_scalar = is_scalar and not index.type.is_vector
+        if not is_scalar:
             base, indices = self._spread(base, indices)
         offset = 0
         outermost = True

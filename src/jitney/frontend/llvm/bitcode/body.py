@@ -18,7 +18,7 @@ from jitney.frontend.llvm.metadata import Metadata
 from jitney.frontend.llvm.types import METADATA, storable
 from jitney.ir import flags, ops
 from jitney.ir.types import I1, VOID
-from jitney.ir.values import NOWHERE
+from jitney.ir.values import NOWHERE, Block
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,13 +30,14 @@ if TYPE_CHECKING:
     from jitney.ir.attributes import Access
     from jitney.ir.module import Function
     from jitney.ir.types import Type
-    from jitney.ir.values import Block, Value
+    from jitney.ir.values import Value
 
 _ATTRIBUTES_BLOCK, _GROUPS_BLOCK, _NAMES_BLOCK, _ATTACHMENTS_BLOCK, _TYPES_BLOCK = 9, 10, 14, 16, 17
 _KINDS_BLOCK = 22
 _VALUE_NAME, _BLOCK_NAME = 1, 2
 _BLOCK_COUNT, _ATOMIC_LOAD, _ATOMIC_STORE = 1, 41, 45
-_NOT_INSTRUCTIONS = (33, 35, 55, *range(60, 67))  # debug locations and records, operand bundles, label users
+# Debug locations and records, operand bundles, and the users of labels
+_NOT_INSTRUCTIONS = frozenset([33, 35, 55, *range(60, 67)])
 _UNSUPPORTED = {
     48: "cleanupret",
     49: "catchret",
@@ -91,7 +92,18 @@ class Shared:
 
 
 class BodyReader:
-    __slots__ = ("shared", "types", "body", "values", "blocks", "fields", "attached", "_awaited", "_owner")
+    __slots__ = (
+        "shared",
+        "types",
+        "body",
+        "values",
+        "blocks",
+        "fields",
+        "attached",
+        "_awaited",
+        "_accesses",
+        "_owner",
+    )
 
     def __init__(self, shared: Shared, function: Function, prototype: Prototype) -> None:
         self.shared = shared
@@ -100,8 +112,9 @@ class BodyReader:
         self.values = Values(shared.values.symbols, shared.types, shared.values)
         self.blocks = [self.body.block]
         self.fields: Iterator[int] = iter(())  # what is left of the current record
-        self.attached: list[int] = []  # its kinds and nodes of metadata, by turns
+        self.attached: tuple[int, ...] = ()  # its kinds and nodes of metadata, by turns
         self._awaited: dict[int, Value] = {}
+        self._accesses: dict[object, tuple[Access, int]] = {}
         self._owner = 0
 
     def read(self, block: stream.Block) -> None:
@@ -109,16 +122,17 @@ class BodyReader:
         records = [record for record in block.records() if record[0] not in _NOT_INSTRUCTIONS]
         if records[0][0] != _BLOCK_COUNT or records[0][1] >= len(records):
             raise damaged("a function does not say how many blocks it has")
-        self.blocks += [function.add_block() for _ in range(records[0][1] - 1)]
+        self.blocks += [Block(function) for _ in range(records[0][1] - 1)]
+        function.blocks += self.blocks[1:]
         own += function.params
         self.values.add_constants(block.child(CONSTANTS_BLOCK))
         self._owner = self.shared.nodes.add_function(block.child(METADATA_BLOCK))
-        attachments = {r[1]: r[2:] for r in block.child_records(_ATTACHMENTS_BLOCK) if len(r) % 2 == 0}
+        attachments = {r[1]: tuple(r[2:]) for r in block.child_records(_ATTACHMENTS_BLOCK) if len(r) % 2 == 0}
         ended = 0
         for index, record in enumerate(records[1:]):
             body.block = self.blocks[ended]
             self.fields = iter(record)
-            self.attached = attachments.get(index, [])
+            self.attached = attachments.get(index, ())
             code = next(self.fields)
             if code not in _READERS:
                 raise unsupported_instruction(_UNSUPPORTED.get(code, f"numbered {code}"))
@@ -170,7 +184,12 @@ class BodyReader:
         return self._at_distance(next(self.fields), None)
 
     def value(self, type: Type | None = None) -> Value:
-        return self._operand(self._at_distance(next(self.fields), type))
+        distance, own = next(self.fields), self.values.own
+        if 0 < distance <= len(own):
+            value = own[-distance]
+            if value is not None and value.block is not NOWHERE and (type is None or value.type is type):
+                return value
+        return self._operand(self._at_distance(distance, type))
 
     def _operand(self, value: Value) -> Value:
         return value if value.block is not NOWHERE or value.op is ops.CONST else self.body.operand(value)
@@ -256,15 +275,18 @@ class BodyReader:
         return ORDERINGS[next(self.fields) - 1]
 
     def _access(self, type: Type) -> tuple[Access, int]:
-        align, volatile = alignment(next(self.fields)) or type.align, next(self.fields)
-        tbaa, marks = None, 0
-        if self.attached:
+        traits = (next(self.fields), next(self.fields), type, self.attached)
+        found = self._accesses.get(traits)
+        if found is None:
+            align, is_volatile, tbaa, marks = alignment(traits[0]) or type.align, traits[1], None, 0
             for kind, node in self._metadata():
                 if kind == "tbaa":
                     tbaa = node
                 else:
                     marks |= self.shared.metadata.load_flags(kind, node)
-        return self.shared.metadata.access(align, tbaa), flags.VOLATILE if volatile else marks
+            access = self.shared.metadata.access(align, tbaa)
+            found = self._accesses[traits] = (access, flags.VOLATILE if is_volatile else marks)
+        return found
 
     def _load(self, code: int) -> Value:
         address, type = self.value(), self.type()
@@ -305,12 +327,8 @@ class BodyReader:
         return self._call_site(attributes, traits >> 1 & 0x3FF, marks)
 
     def _invoke(self, code: int) -> Value:
-        attributes, convention, normal, unwind = (
-            next(self.fields),
-            next(self.fields),
-            self.block(),
-            self.block(),
-        )
+        attributes, convention = next(self.fields), next(self.fields)
+        normal, unwind = self.block(), self.block()
         return self.body.invoke(self._call_site(attributes, convention & 0x3FF, 0), normal, unwind)
 
     def _call_site(self, attributes: int, convention: int, marks: int) -> Value:

@@ -102,13 +102,11 @@ class _ModuleReader:
             elif code in (_VARIABLE, _FUNCTION, _ALIAS):
                 name, fields = self._name(fields), fields[2:] + _PADDING
                 if code == _FUNCTION:
-                    made.append(
-                        (self._function(name, fields, shared, None if fields[2] else next(bodies)), fields)
-                    )
+                    is_declaration = fields[2]
+                    symbol = self._function(name, fields, shared, None if is_declaration else next(bodies))
                 else:
-                    made.append(
-                        ((self._alias if code == _ALIAS else self._variable)(name, fields, shared), fields)
-                    )
+                    symbol = (self._alias if code == _ALIAS else self._variable)(name, fields, shared)
+                made.append((symbol, fields))
         values = shared.values
         values.own += [symbol for symbol, _ in made]
         values.add_constants(block.child(CONSTANTS_BLOCK))

@@ -7,23 +7,37 @@ window, which is topped up as it runs low.
 
 from __future__ import annotations
 
+from binascii import b2a_base64
+from itertools import repeat
+
 from jitney.errors import ParseError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Container
+    from collections.abc import Container, Iterable
 
     Record = list[int]
     Field = tuple[int, int]  # a kind, and a width or the value of a literal
+    # The fields of a record. If an array or blob ends it: its length as the last of them, and its element.
+    Layout = tuple[list[Field], Field | None]
 
 _END_BLOCK, _ENTER_BLOCK, _DEFINE_ABBREVIATION, _UNABBREVIATED = range(4)
 _LITERAL, _FIXED, _VARIABLE, _ARRAY, _CHAR6, _BLOB = range(6)
 _CHAR6_ALPHABET = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
-_SPELLED_OUT = [(_VARIABLE, 6), (_ARRAY, 0), (_VARIABLE, 6)]
+_VARIABLE_6 = (_VARIABLE, 6)
+_SPELLED_OUT: Layout = ([_VARIABLE_6, _VARIABLE_6], _VARIABLE_6)
 _BLOCK_INFO, _SET_BLOCK_ID = 0, 1
 _MOST_FIELDS = 64
 _WINDOW_BYTES = 32
-_LONGEST_NUMBER = 128  # in bits, as written: 64 of them are the value
+_LONGEST_NUMBER = 136  # in bits, as written: 64 of them are the value
+_MASKS = [(1 << width) - 1 for width in range(33)]
+
+_LONG_ARRAY, _NUMBERS_AT_ONCE, _MOST_GROUPS = 64, 1 << 14, 13
+_MIRRORED = bytes([int(f"{byte:08b}"[::-1], 2) for byte in range(256)])
+_BASE_64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
+_GROUPS = bytes([_BASE_64[_MIRRORED[group] >> 2] for group in range(64)])  # each as `_numerals` meets it
+_DIGITS = bytes.maketrans(_GROUPS, b"0123456789abcdefghijklmnopqrstuv" * 2)
+_SPACE_IF_LAST = bytes.maketrans(_GROUPS, b" " * 32 + b"_" * 32)
 
 
 def damaged(what: str) -> ParseError:
@@ -60,7 +74,7 @@ class Block:
     )
 
     def __init__(
-        self, data: bytes, id: int, width: int, start: int, end: int, shared: dict[int, list[list[Field]]]
+        self, data: bytes, id: int, width: int, start: int, end: int, shared: dict[int, list[Layout]]
     ) -> None:
         self.id = id
         self.start = self.position = start
@@ -70,7 +84,7 @@ class Block:
         self._data = data
         self._width = width
         self._shared = shared  # the abbreviations that every block of a kind begins with
-        self._layouts: list[list[Field]] = []
+        self._layouts: list[Layout] = []
 
     def child(self, id: int) -> Block | None:
         return next((block for block in self.children if block.id == id), None)
@@ -115,13 +129,11 @@ class Block:
     def _fixed(self, width: int) -> int:
         position = self.position
         self.position = position + width
-        start = position >> 3
-        return int.from_bytes(self._data[start : start + 9], "little") >> (position & 7) & (1 << width) - 1
+        window = int.from_bytes(self._data[position >> 3 : (position + width + 7) >> 3], "little")
+        return window >> (position & 7) & (1 << width) - 1
 
     def _variable(self, width: int) -> int:
-        found: list[int] = []
-        self._variables(width, 1, found)
-        return found[0]
+        return self._numbers([(_VARIABLE, width)])[0]
 
     def _align(self) -> None:
         self.position = (self.position + 31) & -32
@@ -140,7 +152,7 @@ class Block:
             child.records()
         self.children.append(child)
 
-    def _layout(self) -> list[Field]:
+    def _layout(self) -> Layout:
         fields = []
         count = self._variable(5)
         if not 0 < count <= _MOST_FIELDS:
@@ -158,36 +170,69 @@ class Block:
             raise damaged("an abbreviation has an array in the wrong place")
         if _ARRAY in kinds and kinds[-1] in (_LITERAL, _BLOB):
             raise damaged("an abbreviation has an array of nothing")
-        return fields
+        if _ARRAY in kinds or _BLOB in kinds:
+            return [*fields[: -2 if _ARRAY in kinds else -1], _VARIABLE_6], fields[-1]
+        return fields, None
 
     def _record(self, layout_number: int, byte_arrays: Container[int]) -> Record:
         if not _UNABBREVIATED <= layout_number < len(self._layouts) + 4:
             raise damaged("a record uses an abbreviation that is not defined")
-        layout = self._layouts[layout_number - 4] if layout_number > _UNABBREVIATED else _SPELLED_OUT
-        record: Record = []
-        for kind, size in layout:
-            if kind == _LITERAL:
-                record.append(size)
-            elif kind == _VARIABLE:
-                self._variables(size, 1, record)
-            elif kind == _FIXED:
-                record.append(self._fixed(size))
-            elif kind == _CHAR6:
-                record.append(_CHAR6_ALPHABET[self._fixed(6)])
+        fields, element = self._layouts[layout_number - 4] if layout_number > _UNABBREVIATED else _SPELLED_OUT
+        record = self._numbers(fields)
+        if element is not None:
+            count = record.pop()
+            if count > self.end - self.position:
+                raise damaged("a record is longer than its block")
+            kind, width = element
+            if kind == _BLOB:
+                self._align()
+                self._add_blob(record, self._bytes(count))
+                self._align()
+            elif record[0] in byte_arrays:
+                data = (
+                    self._bytes(count) if element == (_FIXED, 8) else bytes(self._array(kind, width, count))
+                )
+                self._add_blob(record, data)
+            elif count < _LONG_ARRAY:
+                record += self._numbers((element,) * count)
             else:
-                count = self._variable(6)
-                if count > self.end - self.position:
-                    raise damaged("a record is longer than its block")
-                if kind == _BLOB:
-                    self._align()
-                    self._add_blob(record, self._bytes(count))
-                    self._align()
-                else:
-                    self._array(*layout[-1], count, record, record[0] in byte_arrays)
-                break
+                record += self._array(kind, width, count)
         if self.position > self.end:
             raise damaged("a record is longer than its block")
         return record
+
+    def _numbers(self, fields: Iterable[Field]) -> list[int]:
+        """One for each field. A variable one is in groups of bits, whose top bit says that another follows."""
+        found = []
+        position = self.position
+        window = limit = 0
+        for kind, size in fields:
+            if kind == _LITERAL:
+                found.append(size)
+                continue
+            if position >= limit:
+                start = position >> 3
+                window = int.from_bytes(self._data[start : start + _WINDOW_BYTES], "little") >> (position & 7)
+                limit = 8 * (start + _WINDOW_BYTES) - _LONGEST_NUMBER
+            number = window & _MASKS[size]
+            window >>= size
+            position += size
+            if kind == _CHAR6:
+                number = _CHAR6_ALPHABET[number]
+            elif kind == _VARIABLE and number > (mask := _MASKS[size - 1]):
+                group, shift = number, size - 1
+                number &= mask
+                while group > mask:
+                    if shift > 64:
+                        raise damaged("a number is too long")
+                    group = window & _MASKS[size]
+                    number |= (group & mask) << shift
+                    window >>= size
+                    position += size
+                    shift += size - 1
+            found.append(number)
+        self.position = position
+        return found
 
     def _add_blob(self, record: Record, data: bytes) -> None:
         record.append(len(self.blobs))
@@ -197,57 +242,48 @@ class Block:
         start, shift = self.position >> 3, self.position & 7
         self.position += 8 * count
         data = self._data[start : start + count + 1]
-        return (
-            (int.from_bytes(data, "little") >> shift).to_bytes(len(data), "little")[:count]
-            if shift
-            else data[:count]
-        )
+        if shift:
+            data = (int.from_bytes(data, "little") >> shift).to_bytes(len(data), "little")
+        return data[:count]
 
-    def _array(self, kind: int, width: int, count: int, record: Record, as_bytes: bool) -> None:
-        if as_bytes and (kind, width) == (_FIXED, 8):
-            self._add_blob(record, self._bytes(count))
-            return
-        items = bytearray() if as_bytes else record
+    def _array(self, kind: int, width: int, count: int) -> list[int]:
+        if (kind, width) == _VARIABLE_6 and count >= _LONG_ARRAY:
+            return self._long_array(count)
         if kind == _VARIABLE:
-            self._variables(width, count, items)
-        else:
-            mask = (1 << width) - 1
-            for done in range(0, count, 64):
-                bits = width * min(count - done, 64)
-                start = self.position >> 3
-                window = int.from_bytes(self._data[start : start + (bits >> 3) + 2], "little") >> (
-                    self.position & 7
-                )
-                self.position += bits
-                some = [window >> shift & mask for shift in range(0, bits, width)]
-                items.extend(map(_CHAR6_ALPHABET.__getitem__, some) if kind == _CHAR6 else some)
-        if as_bytes:
-            self._add_blob(record, bytes(items))
+            return self._numbers(repeat((kind, width), count))
+        found, mask = [], _MASKS[width]
+        for done in range(0, count, 64):
+            bits = width * min(count - done, 64)
+            window = self._fixed(bits)
+            found += [window >> shift & mask for shift in range(0, bits, width)]
+        return [_CHAR6_ALPHABET[number] for number in found] if kind == _CHAR6 else found
 
-    def _variables(self, width: int, count: int, found: list[int] | bytearray) -> None:
-        """Numbers written in groups of bits, where the top bit of a group says that another follows."""
-        data, position = self._data, self.position
-        more = 1 << (width - 1)
-        mask = more - 1
-        window = limit = 0
-        for _ in range(count):
-            if position >= limit:
-                start = position >> 3
-                window = int.from_bytes(data[start : start + _WINDOW_BYTES], "little") >> (position & 7)
-                limit = 8 * (start + _WINDOW_BYTES) - _LONGEST_NUMBER - 32
-            number = window & mask
-            shift = 0
-            while window & more:
-                window >>= width
-                position += width
-                shift += width - 1
-                number |= (window & mask) << shift
-            if shift > 64:
+    def _long_array(self, count: int) -> list[int]:
+        """Variable numbers in groups of six bits, as all large data is written, with no step of ours for each."""
+        found: list[int] = []
+        while len(found) < count:
+            start = self.position
+            wanted = min(count - len(found), _NUMBERS_AT_ONCE)
+            # Room for one number of the greatest length, and the others as long as is common
+            numerals = _numerals(self._bytes(3 * (2 * wanted + 4)))[:wanted]
+            if not numerals or max(map(len, numerals)) > _MOST_GROUPS or start > self.end:
                 raise damaged("a number is too long")
-            window >>= width
-            position += width
-            found.append(number)
-        self.position = position
+            found += map(int, numerals, repeat(32))
+            self.position = start + 6 * sum(map(len, numerals))
+        return found
+
+
+def _numerals(data: bytes) -> list[bytes]:
+    """The whole numbers that begin the data, each as digits in base 32.
+
+    Base 64 is also a cutting into six bits, though from the top of each byte. Read backwards, a number begins
+    with the one group that says that no more follow, and has its digits in the usual order.
+    """
+    groups = b2a_base64(data[: len(data) // 3 * 3].translate(_MIRRORED), newline=False)[::-1]
+    marked = bytearray(2 * len(groups))
+    marked[0::2], marked[1::2] = groups.translate(_SPACE_IF_LAST), groups.translate(_DIGITS)
+    _unfinished, *numerals = bytes(marked).translate(None, b"_").split(b" ")
+    return numerals[::-1]
 
 
 def top_level(data: bytes) -> Block:
@@ -261,6 +297,4 @@ def numbers_in_blob(blob: bytes, count: int) -> list[int]:
     """Metadata keeps the lengths of its strings as a little bitstream of its own."""
     if count > 8 * len(blob):
         raise damaged("a table of strings is too short")
-    lengths: list[int] = []
-    Block(blob, -1, 2, 0, 8 * len(blob), {})._variables(6, count, lengths)
-    return lengths
+    return Block(blob, -1, 2, 0, 8 * len(blob), {})._array(*_VARIABLE_6, count)

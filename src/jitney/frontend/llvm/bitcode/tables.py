@@ -6,14 +6,13 @@ from jitney.errors import Error
 from jitney.frontend.llvm import attributes, limits, types
 from jitney.frontend.llvm.attributes import NONE, Attributes, Prototype
 from jitney.frontend.llvm.bitcode.stream import damaged, signed, text
-from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, PTR, VOID, X86_FP80
+from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, PTR, VOID, X86_FP80, Type
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from jitney.frontend.llvm.bitcode.stream import Record
-    from jitney.ir.types import Type
 
 _SIMPLE_TYPES = {
     2: VOID, 3: FLOAT, 4: DOUBLE, 5: types.LABEL, 6: types.OPAQUE, 10: HALF, 13: X86_FP80, 14: FP128,
@@ -56,7 +55,8 @@ class Types:
         return found
 
     def of_value(self, number: int) -> Type:
-        return types.storable(self[number])
+        found = self._table[number]
+        return found if isinstance(found, Type) and found.bits else types.storable(self[number])
 
     def function(self, number: int) -> types.FunctionType:
         found = self[number]

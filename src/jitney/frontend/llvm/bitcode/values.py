@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
+from itertools import islice
+
 from jitney.errors import CompileError
 from jitney.frontend.llvm import constants, limits
 from jitney.frontend.llvm.bitcode.stream import damaged, signed, text
@@ -25,6 +28,7 @@ CONSTANTS_BLOCK = 11
 _SET_TYPE, _STRING, _C_STRING = 1, 8, 9
 _GEP_INBOUNDS, _GEP_INDEX_IN_RANGE, _GEP_IN_RANGE, _GEP = 20, 24, 31, 32
 _TYPED_ASSEMBLY = 30
+_ARRAY_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
 
 CASTS = (
     ops.TRUNC, ops.ZEXT, ops.SEXT, ops.FPTOUI, ops.FPTOSI, ops.UITOFP, ops.SITOFP, ops.FPTRUNC, ops.FPEXT,
@@ -103,6 +107,8 @@ class Values:
 
     def _number(self, type: Type, record: Record) -> Value:
         """An integer or float. With a vector type, it is in every lane."""
+        if type.is_int and len(record) == 2 and type.bits <= 64:
+            return constant(type, signed(record[1]))
         words = record[1:] if type.lane.is_float else [signed(word) & (1 << 64) - 1 for word in record[1:]]
         if not type.lane.mask or len(words) > type.lane.size:
             raise damaged("a number has the wrong type")
@@ -122,10 +128,9 @@ class Values:
             raise damaged("a list of numbers has the wrong type")
         if type.is_vector:
             return constant(type, tuple([number & mask for number in record[1:]]))
-        data = bytearray()
-        for index in range(1, len(record)):
-            data += (record[index] & mask).to_bytes(size, "little")
-        return Expression(constants.DATA, type, [], bytes(data))
+        if size not in _ARRAY_CODES or max(islice(record, 1, None), default=0) > mask:
+            raise damaged("a list of numbers has the wrong type")
+        return Expression(constants.DATA, type, [], array(_ARRAY_CODES[size], record[1:]).tobytes())
 
     def _element_address(self, type: Type, record: Record) -> Value:
         code, fields = record[0], iter(record[1:])

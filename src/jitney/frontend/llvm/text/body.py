@@ -66,6 +66,11 @@ class BodyReader(Locals):
         return False
 
     def _attachment(self) -> tuple[str, int | None]:
+        tokens, at = self.tokens, self.at
+        kind, node = tokens[at + 1], tokens[at + 2]
+        if kind[0] == "!" == node[0] and node[1:].isdecimal():
+            self.at = at + 3
+            return kind[1:], int(node[1:20])
         self.at += 1
         return self.name("!", "metadata")[1:], self.skip_metadata()
 
@@ -75,8 +80,10 @@ class BodyReader(Locals):
         tokens, start = self.tokens, self.at
         name = ""
         if tokens[start + 1] == "=":
-            name = self.name("%", "an instruction")
-            self.at += 1
+            name = tokens[start]
+            if not name[1:].isalnum() or name[0] != "%":
+                name = self.name("%", "an instruction")
+            self.at = start + 2
         word = tokens[self.at]
         reader = _READERS.get(word)
         if reader is None:
@@ -104,10 +111,9 @@ class BodyReader(Locals):
 
     def _binary(self, word: str) -> Value:
         marks = self.flags()
-        type = self.type()
-        left = self.value(type)
+        left = self.typed_value()
         self.expect(",")
-        return self.body.emit(BINARY[word], type, [left, self.value(type)], None, marks)
+        return self.body.emit(BINARY[word], left.type, [left, self.value(left.type)], None, marks)
 
     def _unary(self, word: str) -> Value:
         marks = self.flags()
@@ -115,14 +121,14 @@ class BodyReader(Locals):
 
     def _cast(self, word: str) -> Value:
         marks = self.flags()
-        value = self.value(self.type())
+        value = self.typed_value()
         self.expect("to")
         return self.body.cast(CASTS[word], value, self.type(), marks)
 
     def _compare(self, word: str) -> Value:
         marks = self.flags()
         predicate = self.predicate(word)
-        left = self.value(self.type())
+        left = self.typed_value()
         self.expect(",")
         op = ops.ICMP if word == "icmp" else ops.FCMP
         return self.body.compare(op, predicate, left, self.value(left.type), marks)
@@ -149,10 +155,10 @@ class BodyReader(Locals):
     def _element_address(self, word: str) -> Value:
         inbounds = bool(self.flags() & flags.INBOUNDS)
         type = self.type()
-        base = self.next_value()
+        base = self._pointer()
         indices = []
         while self._goes_on():
-            indices.append(self.value(self.type()))
+            indices.append(self.typed_value())
         return self.body.element_address(type, base, indices, inbounds)
 
     def _indices(self) -> list[int]:
@@ -217,19 +223,36 @@ class BodyReader(Locals):
                 marks |= self.metadata.load_flags(kind, -1 if node is None else node)
         return self.metadata.access(align, tbaa), marks
 
+    def _access_kind(self) -> tuple[bool, bool]:
+        """Whether a load or store is atomic, and whether it is volatile."""
+        if self.tokens[self.at] in self.types:
+            return False, False
+        return self.accept("atomic"), self.accept("volatile")
+
+    def _pointer(self) -> Value:
+        """The address of a load or getelementptr, which comes after the type of what is there."""
+        if self.tokens[self.at] != ",":
+            if self.tokens[self.at - 1] != "*":
+                raise self.expected("','")
+            raise self.error(
+                "this is the syntax of LLVM 3.6 and before",
+                hint="name the type that is pointed to first, as in `load i32, i32* %p`",
+            )
+        self.at += 1
+        return self.typed_value()
+
     def _load(self, word: str) -> Value:
-        atomic = self.accept("atomic")
-        volatile = self.accept("volatile")
+        atomic, volatile = self._access_kind()
         type = self.type()
-        address = self.next_value()
+        address = self._pointer()
         ordering = self._ordering() if atomic else ""
         access, marks = self._access(type)
         return self.body.read(type, address, access, flags.VOLATILE if volatile else marks, ordering)
 
     def _store(self, word: str) -> Value:
-        atomic = self.accept("atomic")
-        marks = flags.VOLATILE if self.accept("volatile") else 0
-        value = self.value(self.type())
+        atomic, volatile = self._access_kind()
+        marks = flags.VOLATILE if volatile else 0
+        value = self.typed_value()
         address = self.next_value()
         ordering = self._ordering() if atomic else ""
         return self.body.write(address, value, self._access(value.type)[0], marks, ordering)
@@ -338,7 +361,7 @@ class BodyReader(Locals):
     def _branch(self, word: str) -> Value:
         if self.accept("label"):
             return self.body.jump(self.block())
-        condition = self.value(self.type())
+        condition = self.typed_value()
         self.expect(",")
         if_true = self.label()
         self.expect(",")

@@ -27,20 +27,23 @@ _TYPE_SUFFIXES = ("*", "(", "addrspace")
 class Scope(Symbols):
     """What the names of a file stand for."""
 
-    __slots__ = ("types", "values", "groups")
+    __slots__ = ("types", "values", "groups", "operands")
 
     def __init__(self, name: str, file_size: int) -> None:
         super().__init__(name, file_size)
         self.types = {type.name: type for type in (PTR, HALF, FLOAT, DOUBLE, X86_FP80, FP128)}
         self.values: dict[str, Value] = {}
         self.groups: dict[str, Attributes] = {}
+        self.operands: dict[tuple[str, Type], Value] = {}  # the numbers and symbols that bodies have used
 
 
 class Grammar(Cursor):
     __slots__ = ("scope", "types", "depth")
 
-    def __init__(self, text: str, scope: Scope, pieces: list[tuple[int, int, int]]) -> None:
-        super().__init__(text, scope.module.name, pieces)
+    def __init__(
+        self, text: str, scope: Scope, pieces: list[tuple[int, int, int]], is_code: bool = False
+    ) -> None:
+        super().__init__(text, scope.module.name, pieces, is_code)
         self.scope = scope
         self.types = scope.types
         self.depth = 0
@@ -289,6 +292,8 @@ class Grammar(Cursor):
         tokens = self.tokens
         if tokens[self.at] == "noundef":
             self.at += 1
+        if tokens[self.at][0] in "%@":  # by far the most common case
+            return attributes.NONE
         found = attributes.NONE
         while True:
             token = tokens[self.at]

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _HEX_PREFIXES = {"0xH": HALF, "0xK": X86_FP80, "0xL": FP128}
 _CHARACTERS_AT_ONCE = 1 << 16
-_STRUCT_CODES = {1: "B", 2: "H", 4: "I", 8: "Q"}
+_SIGNED_CODES = {"i8": "b", "i16": "h", "i32": "i", "i64": "q"}
 
 
 def literal_bits(token: str, type: Type) -> int | None:
@@ -64,30 +64,33 @@ def array_bytes(token: str, type: Type) -> bytes:
     while start < len(token):
         end = token.find(",", start + _CHARACTERS_AT_ONCE)
         end = len(token) - 1 if end < 0 else end
-        parts = token[start:end].replace(",", " , ").split()
-        literals = parts[1::3]
-        if len(parts) % 3 != 2 or set(parts[::3]) != {element.name} or not set(parts[2::3]) <= {","}:
-            raise ParseError(f"expected a list of values of the type {element}")
-        data += _packed(literals, element)
+        data += _plain_integers(token[start:end], element) or _any_numbers(token[start:end], element)
         start = end + 1
     if len(data) != type.size:
         raise VerifyError(f"a constant with {len(data) // element.size} members cannot have the type {type}")
     return bytes(data)
 
 
-def _packed(literals: list[str], type: Type) -> bytes:
-    size, mask = type.size, type.mask
-    if type.is_int and size in _STRUCT_CODES:
-        try:
-            return struct.pack(
-                f"<{len(literals)}{_STRUCT_CODES[size]}", *[int(text) & mask for text in literals]
-            )
-        except ValueError:
-            pass  # not all are plain decimals
+def _plain_integers(text: str, type: Type) -> bytes | None:
+    """A list that is spelled just as LLVM spells it. None for any other."""
+    before, *literals = f", {text.lstrip()}".split(f", {type.name} ")
+    if before or type.name not in _SIGNED_CODES:
+        return None
+    try:
+        return struct.pack(f"<{len(literals)}{_SIGNED_CODES[type.name]}", *map(int, literals))
+    except (ValueError, struct.error):
+        return None
+
+
+def _any_numbers(text: str, type: Type) -> bytes:
+    parts = text.replace(",", " , ").split()
+    literals = parts[1::3]
+    if len(parts) % 3 != 2 or set(parts[::3]) != {type.name} or not set(parts[2::3]) <= {","}:
+        raise ParseError(f"expected a list of values of the type {type}")
     encoded = {}
     for literal in dict.fromkeys(literals):
         bits = 0 if literal in ("undef", "poison", "zeroinitializer") else literal_bits(literal, type)
         if bits is None:
             raise ParseError(f"expected a value of the type {type}, found {literal[:60]!r}")
-        encoded[literal] = (bits & mask).to_bytes(size, "little")
+        encoded[literal] = (bits & type.mask).to_bytes(type.size, "little")
     return b"".join(map(encoded.__getitem__, literals))

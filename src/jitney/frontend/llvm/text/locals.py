@@ -22,7 +22,7 @@ class Locals(Grammar):
     body: Body
 
     def __init__(self, text: str, scope: Scope, span: tuple[int, int, int]) -> None:
-        super().__init__(text, scope, [span])
+        super().__init__(text, scope, [span], is_code=True)
         self.values: dict[str, Value] = {}
         self.blocks: dict[str, Block] = {}
         # What is used but not yet defined, with the place of its first use
@@ -90,7 +90,9 @@ class Locals(Grammar):
         return self.blocks[name]
 
     def label(self) -> Block:
-        self.expect("label")
+        if self.tokens[self.at] != "label":
+            raise self.expected("'label'")
+        self.at += 1
         return self.block()
 
     # Operands
@@ -115,16 +117,30 @@ class Locals(Grammar):
         return value
 
     def value(self, type: Type) -> Value:
-        value = self.values.get(self.tokens[self.at])
+        at = self.at
+        token = self.tokens[at]
+        value = self.values.get(token) or self.scope.operands.get((token, type))
         if value is not None and value.type is type:
-            self.at += 1
+            self.at = at + 1
             return value
         value = self.raw_value(type)
-        return value if value.op is ops.CONST or value.block is not NOWHERE else self.body.operand(value)
+        if value.block is not NOWHERE:
+            return value
+        operand = value if value.op is ops.CONST else self.body.operand(value)
+        if operand is value and self.at == at + 1 and token[0] != "%":
+            self.scope.operands[token, type] = value
+        return operand
 
     def typed_value(self) -> Value:
+        tokens, at = self.tokens, self.at
+        value = self.values.get(tokens[at + 1])
+        if value is not None and value.type is self.types.get(tokens[at]):
+            self.at = at + 2
+            return value
         return self.value(self.type())
 
     def next_value(self) -> Value:
-        self.expect(",")
-        return self.value(self.type())
+        if self.tokens[self.at] != ",":
+            raise self.expected("','")
+        self.at += 1
+        return self.typed_value()

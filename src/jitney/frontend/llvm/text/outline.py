@@ -9,7 +9,7 @@ from jitney.frontend.llvm.text.tokens import CUT_SHORT, place
 
 # Repeats are bounded because the matcher keeps a little state for each round.
 _LANDMARK = re.compile(
-    r"""  "[^"]*" | ;.* | \[i\d+\ [-i\d,\ ]+
+    r"""  "[^"]*" | ;.* | \[i\d+\ [-i0-9,\ ]+
         | d(?<![-\w$.@%!]d)(?P<define>efine)(?![-\w$.:])
         | !(?<![^\n]!)(?P<metadata>\d+\ =\ .*[})]\n(?:!\d+\ =\ .*[})]\n){0,1000})(?=\n*(?:![\w.]+\ =|\Z))""",
     re.VERBOSE | re.ASCII,

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from itertools import accumulate, chain
+from itertools import accumulate, chain, compress, count
 
 from jitney.errors import ParseError
 from jitney.files import encode_text
@@ -25,11 +25,20 @@ _TOKEN = re.compile(
       [%@!$]?"[^"]*":?                              # a string, or a name or label in quotes
     | \#dbg_[^\n"]*,\ !\d+\)$                       # a debug record that fills its line, as good as a comment
     | [%@!\#]?[-+\w$.\\]+:?                         # a name, keyword, number or label
-    | \[(?:i\d+|float|double)\ [-+.\w,\ ]{200,}\]   # a long array of numbers, whole
+    | \[(?:i\d+|float|double)\ [-+.0-9a-zA-Z,\ ]{200,}\]  # a long array of numbers, whole
     | ;.*
     | \S)""",
     re.VERBOSE | re.ASCII | re.MULTILINE,
 )
+_COMMENT = re.compile(";.*")
+_DEBUG_RECORD = re.compile(r'#dbg_[^\n"]*, !\d+\)$', re.MULTILINE | re.ASCII)
+_LIST_OF_NUMBERS = re.compile(r"\[[ifd]")
+_USUAL_CHARACTERS = b"\t" + bytes(range(32, 127)).translate(None, b"\"&'/?^`|~")
+_SPACED_MARKS = [
+    *[(mark, f" {mark} ") for mark in ",()[]{}<>*="],
+    *[(sigil, f" {sigil}") for sigil in "%@!#"],
+    (":", ": "),
+]
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 _ESCAPE = re.compile(rb"\\([0-9a-fA-F]{2}|\\)")
 
@@ -70,7 +79,9 @@ def bare(name: str) -> str:
 class Cursor:
     __slots__ = ("text", "file", "tokens", "at", "_pieces", "_line_ends", "_line_numbers")
 
-    def __init__(self, text: str, file: str, pieces: list[tuple[int, int, int]]) -> None:
+    def __init__(
+        self, text: str, file: str, pieces: list[tuple[int, int, int]], is_code: bool = False
+    ) -> None:
         """Each piece is a start and end in the text, and the number of its first line."""
         self.text = text
         self.file = file
@@ -81,7 +92,7 @@ class Cursor:
         self._line_numbers: list[int] = []
         rows: list[list[str]] = []
         for start, end, line in pieces:
-            more = _rows(text[start:end])
+            more = (_split_rows if is_code else _matched_rows)(text[start:end])
             rows += more
             self._line_numbers += range(line, line + len(more))
         self._line_ends += accumulate(map(len, rows))
@@ -186,7 +197,7 @@ def place(error: Error, text: str, file: str, offset: int) -> Error:
     return error
 
 
-def _rows(text: str) -> list[list[str]]:
+def _matched_rows(text: str) -> list[list[str]]:
     """The tokens of each line."""
     rows = list(map(_TOKEN.findall, map(str.rstrip, text.split("\n"))))
     if '"' in text and '"' in chain.from_iterable(rows):  # a string runs over the end of its line
@@ -198,4 +209,20 @@ def _rows(text: str) -> list[list[str]]:
     for row in rows:
         if row and row[-1][0] in ";#" and _is_comment(row[-1]):
             row.pop()
+    return rows
+
+
+def _split_rows(text: str) -> list[list[str]]:
+    """The same, much faster where most lines need only spaces around their punctuation, as instructions do."""
+    code = _DEBUG_RECORD.sub("", _COMMENT.sub("", text))
+    unusual = _LIST_OF_NUMBERS.sub("?", code).encode("ascii", "replace").translate(None, _USUAL_CHARACTERS)
+    for mark, with_spaces in _SPACED_MARKS:
+        code = code.replace(mark, with_spaces)
+    rows = list(map(str.split, code.split("\n")))
+    if len(unusual) >= len(rows):  # more is left than the ends of lines
+        lines = text.split("\n")
+        for number in compress(count(), unusual.split(b"\n")):
+            [rows[number]] = _matched_rows(lines[number])
+            if '"' in rows[number]:
+                return _matched_rows(text)
     return rows

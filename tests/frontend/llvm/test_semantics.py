@@ -1,0 +1,99 @@
+"""Small modules whose meaning a reader could lose. Each `main` gives 42, as text and as bitcode."""
+
+import pytest
+
+import jitney
+from tests.support.oracles import run_tool
+
+PROGRAMS = {
+    "a variadic call that omits the function's type": """
+        @format = constant [3 x i8] c"%g\\00"
+        declare i32 @sprintf(ptr, ptr, ...)
+        declare i32 @atoi(ptr)
+        define i32 @main() {
+          %text = alloca [32 x i8]
+          call i32 @sprintf(ptr %text, ptr @format, double 42.0)
+          %r = call i32 @atoi(ptr %text)
+          ret i32 %r }""",
+    "one alias type under two numbers": """
+        define i32 @f(ptr %a, ptr %b) noinline {
+          store i32 1, ptr %a, !tbaa !3
+          store i32 42, ptr %b, !tbaa !4
+          %r = load i32, ptr %a, !tbaa !3
+          ret i32 %r }
+        define i32 @main() {
+          %p = alloca i32, addrspace(0)
+          %r = call i32 @f(ptr %p, ptr %p)
+          ret i32 %r }
+        !0 = !{!"root"}
+        !1 = !{!"int", !0, i64 0}
+        !2 = !{!"int", !0, i64 0}
+        !3 = !{!1, !1, i64 0}
+        !4 = !{!2, !2, i64 0}""",
+    "exponents of other widths": """
+        define i32 @main() {
+          %a = call double @llvm.ldexp.f64.i16(double 168.0, i16 -2)
+          %b = call double @llvm.ldexp.f64.i64(double 1.0, i64 -4294967296)
+          %sum = fadd double %a, %b
+          %r = fptosi double %sum to i32
+          ret i32 %r }""",
+    "frexp of a vector of halves": """
+        define i32 @main() {
+          %both = call { <2 x half>, <2 x i32> } @llvm.frexp.v2f16.v2i32(<2 x half> <half 1.0, half 48.0>)
+          %fractions = extractvalue { <2 x half>, <2 x i32> } %both, 0
+          %exponents = extractvalue { <2 x half>, <2 x i32> } %both, 1
+          %fraction = extractelement <2 x half> %fractions, i32 1
+          %exponent = extractelement <2 x i32> %exponents, i32 1
+          %scaled = fmul half %fraction, 48.0
+          %whole = fptosi half %scaled to i32
+          %r = add i32 %whole, %exponent
+          ret i32 %r }""",
+    "intrinsics as tutorials spell them": """
+        @byte = constant i8 21
+        declare void @llvm.memcpy.p0i8.p0i8.i32(i8*, i8*, i32, i32, i1)
+        declare void @llvm.memset.p0i8.i32(i8*, i8, i32, i32, i1)
+        declare i32 @llvm.ctlz.i32(i32)
+        define i32 @main() {
+          %p = alloca i32
+          call void @llvm.memset.p0i8.i32(i8* %p, i8 0, i32 4, i32 1, i1 false)
+          call void @llvm.memcpy.p0i8.p0i8.i32(i8* %p, i8* @byte, i32 1, i32 1, i1 false)
+          %a = load i32, i32* %p
+          %b = call i32 @llvm.ctlz.i32(i32 1024)
+          %r = add i32 %a, %b
+          ret i32 %r }""",
+    "an alias of an ifunc": """
+        @chosen = ifunc i32 (), ptr @choose
+        @chosen.ifunc = weak_odr alias i32 (), ptr @chosen
+        define ptr @choose() { ret ptr @answer }
+        define i32 @answer() { ret i32 42 }
+        define i32 @main() {
+          %r = call i32 @chosen.ifunc()
+          ret i32 %r }""",
+    "conventions that only choose registers": """
+        define preserve_mostcc i32 @half() noinline { ret i32 21 }
+        define preserve_nonecc i32 @twice(i32 %x) noinline {
+          %r = add i32 %x, %x
+          ret i32 %r }
+        define i32 @main() {
+          %x = call cc 14 i32 @half()
+          %r = call preserve_nonecc i32 @twice(i32 %x)
+          ret i32 %r }""",
+    "tests that are left for later": """
+        define i32 @main() {
+          %a = call i1 @llvm.public.type.test(ptr null, metadata !"_ZTS1B")
+          %b = call i1 @llvm.allow.ubsan.check(i8 1)
+          %both = and i1 %a, %b
+          %r = select i1 %both, i32 42, i32 0
+          ret i32 %r }""",
+}
+
+
+@pytest.mark.parametrize("form", ["text", "bitcode"])
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_main_gives_42(name, form):
+    source = PROGRAMS[name].encode()
+    if form == "bitcode":
+        source = run_tool("llvm-as-19", "-o", "-", stdin=source)
+    with jitney.Engine() as engine:
+        engine.add_module(jitney.parse(source))
+        assert engine.function("main")() == 42
