@@ -112,6 +112,17 @@ def test_a_long_chain_of_blocks_needs_no_recursion():
     assert Sandbox(Optimizer(module, targets.machine()).optimized_module()).call("f", 700, 1) == 701
 
 
+def test_a_rule_that_peels_a_long_chain_needs_no_deep_recursion():
+    count = 600
+    link = "%a{1} = add i32 %x, %a{0}\n%b{1} = add i32 %x, %b{0}\n"
+    module = jitney.parse(
+        "define i32 @f(i32 %x, i32 %a0, i32 %b0) {\n"
+        + "".join(link.format(n, n + 1) for n in range(count))
+        + f"%r = sub i32 %a{count}, %b{count}\nret i32 %r\n}}"
+    )
+    assert Sandbox(Optimizer(module, targets.machine()).optimized_module()).call("f", 3, 9, 2) == 7
+
+
 def test_the_command(tmp_path, capfd):
     source = tmp_path / "small.ll"
     source.write_text(SMALL)

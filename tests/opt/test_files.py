@@ -4,7 +4,7 @@ import pytest
 
 from tests.opt.harness import cases
 
-CASES = cases(Path(__file__).with_name("files"))
+CASES = cases(Path(__file__).parent)
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.ir.flags import NO_MEMORY, NO_UNWIND, WILL_RETURN
+from jitney.ir.values import signed_constant
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
 DIVISIONS = (ops.UDIV, ops.SDIV, ops.UREM, ops.SREM, ops.FLOOR_DIV, ops.FLOOR_MOD)
 BLOCK_OPERATIONS = (ops.MEMCPY, ops.MEMMOVE, ops.MEMSET)
 ANY_CALL = (ops.CALL, ops.INVOKE, ops.INTRINSIC)
+_PRODUCTS = (ops.MUL, ops.CHECKED_MUL, ops.SHL)
 
 # The plain arithmetic of each checked operation and of each overflow test, and the signed test of the plain
 UNCHECKED = {ops.CHECKED_ADD: ops.ADD, ops.CHECKED_SUB: ops.SUB, ops.CHECKED_MUL: ops.MUL}
@@ -26,6 +28,16 @@ COMES_BACK = NO_UNWIND | WILL_RETURN
 def accessed_type(access: Value) -> Type:
     """What a load reads or a store writes."""
     return access.args[1].type if access.op.writes else access.type
+
+
+def constant_factor(value: Value) -> int | None:
+    """What a product or a left shift multiplies its first operand by, if that is a constant."""
+    if value.op not in _PRODUCTS or value.args[1].op is not ops.CONST:
+        return None
+    if value.op is not ops.SHL:
+        return signed_constant(value.args[1])
+    amount: int = value.args[1].aux
+    return 1 << amount if amount < value.type.bits else None
 
 
 def always_returns(value: Value) -> bool:

@@ -27,7 +27,7 @@ FOLD_BRANCHES = Pass("fold-branches", "flow.branches:fold_branches", 1)
 THREAD_JUMPS = Pass("thread-jumps", "flow.threading:thread_jumps", 1, needs=[BRANCH, SWITCH])
 MAKE_SELECTS = Pass("make-selects", "flow.selects:make_selects", needs=[BRANCH],
                     after={"thread-jumps": "a select would hide the outcome of a path"})
-INFER_EFFECTS = Pass("infer-effects", "scalar.effects:infer_effects")
+INFER_EFFECTS = Pass("infer-effects", "memory.effects:infer_effects")
 HOIST = Pass("hoist", "loops.hoist:hoist_invariants", needs_loop=True,
              after={"invert-loops": "the body must be sure to run"})
 UNROLL = Pass("unroll", "loops.unroll:unroll_fully", needs_loop=True)
@@ -53,7 +53,7 @@ LOCAL = (
 # Work that needs the callees. What comes out is what gets inlined into callers.
 INLINING = (
     Pass("inline", "flow.inline:inline_calls", 1, needs=_CALLS),
-    Pass("mark-calls", "scalar.effects:mark_calls", needs=_CALLS),
+    Pass("mark-calls", "memory.effects:mark_calls", needs=_CALLS),
     FOLD_BRANCHES.again("inline", level=1),
     PROMOTE_STRUCTS.again("inline", "number-values", level=1),
     BUILD_SSA.again("inline", "number-values", "promote-structs", level=1),
@@ -62,7 +62,7 @@ INLINING = (
     Pass("constants", "scalar.constants:propagate_constants", needs_loop=True),
     DEAD_CODE.again("number-values", "thread-jumps", "constants", level=1),
     FOLD_BRANCHES.again("number-values", "thread-jumps", "constants", level=1),
-    Pass("range-tests", "flow.conditions:merge_range_tests", needs=[BRANCH]),
+    Pass("range-tests", "flow.range_tests:merge_range_tests", needs=[BRANCH]),
     DEAD_CODE.again("range-tests"),
     FOLD_BRANCHES.again("range-tests"),
     MAKE_SELECTS,
@@ -98,7 +98,7 @@ FINAL = (
     Pass("widen-counters", "loops.widen:widen_counters", needs=[ops.SEXT, ops.ZEXT], needs_loop=True),
     DEAD_CODE.again("widen-counters", "ranges"),
     Pass("clone-loops", "loops.clone:clone_loops", needs_loop=True, after={"ranges": "fewer checks need a test"}),
-    Pass("place-polls", "flow.polls:place_polls", 1, needs=[ops.POLL], needs_loop=True),
+    Pass("place-polls", "loops.polls:place_polls", 1, needs=[ops.POLL], needs_loop=True),
     FOLD_BRANCHES.again("clone-loops", "place-polls"),
     HOIST.again("clone-loops", "unroll", "unswitch", "widen-counters"),
     NUMBER_VALUES.again("clone-loops", "widen-counters", "unswitch", "build-ssa"),
@@ -107,7 +107,7 @@ FINAL = (
     DEAD_CODE.again(),
 
     # Make what is left of them fast.
-    Pass("loop-idioms", "loops.dead:replace_idioms", needs=[STORE], needs_loop=True),
+    Pass("loop-idioms", "loops.idioms:replace_idioms", needs=[STORE], needs_loop=True),
     Pass("delete-loops", "loops.dead:delete_dead_loops", needs_loop=True),
     Pass("vectorize", "vector.vectorize:vectorize_loops", needs_loop=True, after={"place-polls": "polls stop it"}),
     FOLD_BRANCHES.again("vectorize", "delete-loops", "loop-idioms"),
@@ -116,7 +116,7 @@ FINAL = (
     NUMBER_VALUES.again("unroll"),
     HOIST.again("unroll"),
     PROMOTE_CELLS.again("unroll"),
-    Pass("combine-bytes", "scalar.combining:combine_bytes", needs=[ops.OR, ops.TRUNC],
+    Pass("combine-bytes", "memory.combining:combine_bytes", needs=[ops.OR, ops.TRUNC],
          after={"vectorize": "it prefers single bytes"}),
     Pass("reduce-addresses", "loops.addresses:reduce_addresses", needs_loop=True),
     DEAD_CODE.again("reduce-addresses"),
@@ -133,10 +133,10 @@ FINAL = (
          after={"vectorize": "it and cloning understand checked arithmetic best as it is"}),
 
     # Memory
-    Pass("promote-exposed", "scalar.redundant_loads:promote_exposed_locals", needs=[ALLOCA]),
-    Pass("forward-loads", "scalar.redundant_loads:forward_loads", needs=[LOAD],
+    Pass("promote-exposed", "memory.redundant_loads:promote_exposed_locals", needs=[ALLOCA]),
+    Pass("forward-loads", "memory.redundant_loads:forward_loads", needs=[LOAD],
          after={"vectorize": "new phis would stop it"}),
-    Pass("dead-stores", "scalar.dead_stores:remove_dead_stores", needs=[STORE, ops.MEMCPY, ops.MEMSET]),
+    Pass("dead-stores", "memory.dead_stores:remove_dead_stores", needs=[STORE, ops.MEMCPY, ops.MEMSET]),
 
     # Prepare for code generation.
     Pass("fuse", "morph.floats:fuse_multiplies", needs=[ops.FMUL]),

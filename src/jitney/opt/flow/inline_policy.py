@@ -12,7 +12,7 @@ from jitney.ir.flags import ALWAYS_INLINE, COLD, MUST_TAIL, NO_INLINE, NO_RETURN
 from jitney.ir.loops import loops
 from jitney.ir.module import REPLACEABLE_LINKAGES, Function
 from jitney.ir.ops import ALLOCA, CALL, CONST, GLOBAL, INVOKE
-from jitney.opt.scalar.alias import split_address
+from jitney.opt.memory.alias import split_address
 from jitney.opt.ssa.construct import fixed_slots
 
 TYPE_CHECKING = False
@@ -139,9 +139,9 @@ def might_be_inlined(function: Function, context: Context) -> bool:
     largest = _ALLOWANCES[level][-1] + _FOR_KNOWN_ARGUMENT[level] * _MOST_KNOWN_ARGUMENTS
     if function.flags & NO_INLINE:
         return False
-    if not function.flags & ALWAYS_INLINE and size_of(function) > (
-        _UNDER_STRESS if "inline" in context.stress else largest
-    ):
+    if "inline" in context.stress:
+        largest = _UNDER_STRESS
+    if not function.flags & ALWAYS_INLINE and size_of(function) > largest:
         return False
     return can_leave_its_frame(function)
 

@@ -19,9 +19,9 @@ from jitney.ir.ops import BRANCH, CONST, DEAD, JUMP, LOAD, PHI, STORE
 from jitney.ir.types import I1, VOID
 from jitney.ir.values import constant
 from jitney.opt.flow.branches import absorb_successor
+from jitney.opt.memory.alias import can_load_early, forget_promises, split_address
 from jitney.opt.morph.fold import FoldingBuilder
 from jitney.opt.operations import OVERFLOW_TESTS, UNCHECKED, accessed_type
-from jitney.opt.scalar.alias import can_load_early, forget_promises, split_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

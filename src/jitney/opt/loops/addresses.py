@@ -15,9 +15,10 @@ from jitney.ir.types import I64
 from jitney.ir.values import constant
 from jitney.opt.loops.induction import Evolution, builder_before, find_counter
 from jitney.opt.loops.shape import hot_inner_loops
+from jitney.opt.memory.alias import split_address
 from jitney.opt.morph.fold import FoldingBuilder
-from jitney.opt.ranges.linear import Linear, constant_factor
-from jitney.opt.scalar.alias import split_address
+from jitney.opt.operations import constant_factor
+from jitney.opt.ranges.linear import Linear
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -50,9 +50,7 @@ class Test:
         self.end = end  # of the first stretch
         self.never = never  # what `end` is if the fast copy may not run at all
         self.stops = stops  # the values of the counter that no stretch may reach
-        self.at_start = (
-            at_start  # inequalities to test before each stretch, with header phis among their atoms
-        )
+        self.at_start = at_start  # inequalities over header phis, to test before each stretch
 
 
 class Assumptions:
@@ -92,11 +90,9 @@ class Assumptions:
         counter = self.counter
         if value is counter.phi:
             first, last = self.bounds(counter.start), self._last.interval(self.bounds)
-            return (
-                (first[0], max(last[1], first[0]))
-                if counter.direction > 0
-                else (min(last[0], first[1]), first[1])
-            )
+            if counter.direction > 0:
+                return first[0], max(last[1], first[0])
+            return min(last[0], first[1]), first[1]
         if value.block in counter.loop.blocks:
             return intervals.full(value.type.bits)
         return self.ranges.at(counter.loop.preheader).interval(value)
@@ -126,12 +122,10 @@ class Assumptions:
             return moves.start
         if counter.step.terms:
             slope = 1 if stride.minus(counter.step).is_zero() else 0
+        elif stride.terms or stride.offset % counter.step.offset:
+            return None
         else:
-            slope = (
-                0
-                if stride.terms or stride.offset % counter.step.offset
-                else stride.offset // counter.step.offset
-            )
+            slope = stride.offset // counter.step.offset
         if not slope:
             return None
         # The start cancels best in the form that the loop's values have it in, if that form is exact.

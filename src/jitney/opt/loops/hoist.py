@@ -13,9 +13,9 @@ from jitney.ir.flags import ARGUMENT_MEMORY, INVARIANT, VOLATILE
 from jitney.opt.loops.induction import find_counter
 from jitney.opt.loops.shape import simple_loops
 from jitney.opt.loops.sweeps import moves_away
+from jitney.opt.memory.alias import Aliases, can_load_early, forget_promises
+from jitney.opt.memory.state import changes_memory
 from jitney.opt.operations import UNCHECKED, always_returns, can_speculate, ignores_memory
-from jitney.opt.scalar.alias import Aliases, can_load_early, forget_promises
-from jitney.opt.scalar.memory_state import changes_memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

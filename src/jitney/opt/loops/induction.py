@@ -12,6 +12,7 @@ from jitney.ir.flags import INBOUNDS, NUW
 from jitney.ir.types import I64
 from jitney.ir.values import constant, signed_constant
 from jitney.opt.morph.fold import FoldingBuilder
+from jitney.opt.operations import constant_factor
 from jitney.opt.ranges import intervals
 from jitney.opt.ranges.analysis import implied_conditions
 from jitney.opt.ranges.linear import (
@@ -19,7 +20,6 @@ from jitney.opt.ranges.linear import (
     ZERO,
     Linear,
     atom,
-    constant_factor,
     exact_form,
     is_sum,
     keeps_number,

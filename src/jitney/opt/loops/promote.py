@@ -18,8 +18,8 @@ from jitney.opt.loops.hoist import MOST_WRITERS, guards_what_follows, writers_in
 from jitney.opt.loops.induction import builder_before
 from jitney.opt.loops.shape import hot_inner_loops
 from jitney.opt.loops.sweeps import moves_away
+from jitney.opt.memory.alias import Aliases, can_load_early
 from jitney.opt.operations import accessed_type, always_returns
-from jitney.opt.scalar.alias import Aliases, can_load_early
 from jitney.opt.ssa.repair import Definitions
 
 TYPE_CHECKING = False

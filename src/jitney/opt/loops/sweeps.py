@@ -10,11 +10,10 @@ from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.opt.loops.induction import step_of
-from jitney.opt.operations import accessed_type
+from jitney.opt.operations import accessed_type, constant_factor
 from jitney.opt.ranges.linear import (
     SUMS,
     atom,
-    constant_factor,
     exact_form,
     is_sum,
     keeps_number,

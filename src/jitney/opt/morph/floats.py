@@ -8,7 +8,7 @@ from jitney.ir.edit import split_block
 from jitney.ir.flags import CONTRACT, FAST, MUST_TAIL
 from jitney.ir.ops import CALL, FADD, FMUL, FSUB
 from jitney.ir.types import DOUBLE, FLOAT
-from jitney.opt.scalar.library import library_name
+from jitney.opt.memory.library import library_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -12,20 +12,30 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.ir.types import Type
+    from jitney.ir.values import Block
+
+_DEEPEST_FOLD = 32  # a rule may build what it applies to again, once for each link of a long chain
 
 
 class FoldingBuilder(Builder):
     """What it returns may be a constant or an older value. For a check that cannot fail, it is `true`."""
 
-    __slots__ = ()
+    __slots__ = ("_depth",)
+
+    def __init__(self, block: Block) -> None:
+        super().__init__(block)
+        self._depth = 0
 
     def emit(self, op: ops.Op, type: Type, args: list[Value], aux: Any = None, flags: int = 0) -> Value:
         value = Value(op, type, args, aux, flags, self.block, self.where)
-        folded = self.fold(value) if args else None
-        if folded is not None and folded is not value:
-            for arg in value.args:
-                arg.users.pop(value, None)
-            return folded
+        if args and self._depth < _DEEPEST_FOLD:
+            self._depth += 1
+            folded = self.fold(value)
+            self._depth -= 1
+            if folded is not None and folded is not value:
+                for arg in value.args:
+                    arg.users.pop(value, None)
+                return folded
         if self.position is None:
             self.block.values.append(value)
         else:

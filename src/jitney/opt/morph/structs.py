@@ -3,7 +3,7 @@
     %s = alloca 16; memcpy(%s, %p, 16); load i32, %s + 4     becomes     ... %s4 = alloca 4; load i32, %s4
 
 The new slots are only loaded and stored whole, so SSA construction then removes them. `slices.py` chooses
-the pieces. A local whose address is exposed stays in memory; `scalar/redundant_loads.py` deals with it.
+the pieces. A local whose address is exposed stays in memory; `memory/redundant_loads.py` deals with it.
 """
 
 from __future__ import annotations

@@ -6,6 +6,7 @@ from jitney.ir import ops
 from jitney.ir.flags import DISJOINT, NON_NEGATIVE, NSW
 from jitney.ir.types import I64
 from jitney.ir.values import constant, signed_constant
+from jitney.opt.operations import constant_factor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -103,22 +104,11 @@ def atom(value: Value) -> Linear:
 
 
 SUMS = {ops.ADD: 1, ops.CHECKED_ADD: 1, ops.PTR_ADD: 1, ops.OR: 1, ops.SUB: -1, ops.CHECKED_SUB: -1}
-PRODUCTS = (ops.MUL, ops.CHECKED_MUL, ops.SHL)
 
 
 def is_sum(value: Value) -> bool:
     """Whether it adds or subtracts its first two operands, as `SUMS` gives the sign."""
     return value.op in SUMS and (value.op is not ops.OR or bool(value.flags & DISJOINT))
-
-
-def constant_factor(value: Value) -> int | None:
-    """What a product multiplies its first operand by, if that is a constant."""
-    if value.op not in PRODUCTS or value.args[1].op is not ops.CONST:
-        return None
-    if value.op is not ops.SHL:
-        return signed_constant(value.args[1])
-    amount: int = value.args[1].aux
-    return 1 << amount if amount < value.type.bits - 1 else None
 
 
 def never_wraps(value: Value) -> bool:

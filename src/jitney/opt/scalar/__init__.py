@@ -1,1 +1,1 @@
-"""Passes and analyses over SSA values and memory."""
+"""Passes over SSA values: numbering, constants, dead code, and where and in what order values are computed."""

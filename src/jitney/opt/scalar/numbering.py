@@ -1,7 +1,7 @@
 """Value numbering: replace each computation with an earlier one that is known to give the same value.
 
 One walk down the dominator tree does several things at once, because each feeds the others: it applies the
-rewrite rules, looks pure operations and checks up in a table, forwards loads (`memory_state.py`), and folds
+rewrite rules, looks pure operations and checks up in a table, forwards loads (`memory/state.py`), and folds
 the branches whose condition is constant or was tested on the way.
 
 There are two kinds of equality. The liberal kind takes two loads for equal if this thread wrote nothing
@@ -20,10 +20,10 @@ from jitney.ir.ops import BRANCH, CALL, CHECK, DEAD, ICMP, LOAD, PHI, STORE, SWI
 from jitney.ir.types import I1
 from jitney.ir.values import constant
 from jitney.opt.flow.branches import fold_terminator
+from jitney.opt.memory.state import Memory, changes_memory
 from jitney.opt.morph.fold import FoldingBuilder
 from jitney.opt.morph.implications import implied_outcome
 from jitney.opt.operations import UNCHECKED, ignores_memory
-from jitney.opt.scalar.memory_state import Memory, changes_memory
 from jitney.opt.ssa.phis import remove_trivial_phis
 
 TYPE_CHECKING = False

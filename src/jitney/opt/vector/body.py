@@ -38,9 +38,8 @@ class Body:
     def __init__(self, loop: SimpleLoop, is_managed: bool) -> None:
         """Managed code checks its own accesses, so it is safe to read ahead of a rare exit."""
         self.loop = loop
-        self.blocks: dict[
-            Block, list[Block]
-        ] = {}  # those on the usual paths, each with its usual predecessors
+        # Those on the usual paths, each with its usual predecessors
+        self.blocks: dict[Block, list[Block]] = {}
         self.conditional: set[Block] = set()
         self.values: list[Value] = []  # all but the header's phis
         self.guards: dict[Value, None] = {}

@@ -241,11 +241,10 @@ class _Part:
         """The operands share the bits evenly, unless one is known to be small or is a constant."""
         room = left.type.bits - 2
         sizes = [max(high, ~low).bit_length() for low, high in map(self.plan.widths.interval, (left, right))]
-        share = (
-            min(sizes[1], room)
-            if right.op is ops.CONST or sizes[1] < room // 2
-            else room - min(sizes[0], room // 2)
-        )
+        if right.op is ops.CONST or sizes[1] < room // 2:
+            share = min(sizes[1], room)
+        else:
+            share = room - min(sizes[0], room // 2)
         return self.build.or_(self._outside(left, 1 << room - share), self._outside(right, 1 << share))
 
     def _outside(self, value: Value, bound: int) -> Value:

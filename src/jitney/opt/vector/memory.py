@@ -12,9 +12,9 @@ from jitney.ir import ops
 from jitney.ir.types import I1
 from jitney.ir.values import constant
 from jitney.opt.loops.induction import Evolution
+from jitney.opt.memory.alias import Aliases, can_load_early
 from jitney.opt.operations import accessed_type
 from jitney.opt.ranges.linear import Linear, number
-from jitney.opt.scalar.alias import Aliases, can_load_early
 from jitney.opt.vector.body import NotVectorized
 
 TYPE_CHECKING = False

@@ -136,9 +136,8 @@ class Plan:
         if value in self.memory.streams:
             return self._access_cost(self.memory.streams[value])
         if op in CONVERSIONS:
-            return value.args[0].type is I1 or self.widths.result_bits(value) != self.widths.result_bits(
-                value.args[0]
-            )
+            source = value.args[0]
+            return source.type is I1 or self.widths.result_bits(value) != self.widths.result_bits(source)
         if op in DIVISIONS:
             return 8 if bits < 64 else 2 * one_by_one
         if value in self.body.guards:
@@ -175,9 +174,8 @@ class Plan:
                 return self.lanes * 5  # the scalar loop computes no address either
             return self.lanes * (3 if machine.has_masks or not stream.is_masked else 8)
         if stream.spacing:
-            return (stream.spacing - 1) * (
-                1 if machine.has_masks else 3 if stream.size >= 4 else self.lanes
-            ) + 1
+            shuffle = 1 if machine.has_masks else 3 if stream.size >= 4 else self.lanes
+            return (stream.spacing - 1) * shuffle + 1
         cost = 2 if stream.stride != stream.size else 1
         if stream.is_masked and not machine.has_masks:
             cost += 3 if machine.vector_bits > 128 and stream.size >= 4 else 6 * self.lanes

@@ -41,9 +41,7 @@ class Reduction:
     def __init__(self, phi: Value, body: Body) -> None:
         self.phi = phi
         self.following = body.loop.following(phi)
-        self.checked: dict[
-            Value, Value
-        ] = {}  # the overflow checks on the way, each with the term that it adds
+        self.checked: dict[Value, Value] = {}  # the overflow checks on the way, each with its term
         chain = {phi}
         kinds = set()
         for value in body.values:

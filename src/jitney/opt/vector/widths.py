@@ -65,11 +65,8 @@ class Widths:
         return min(self.bits.get(user, 64), operand.type.bits)
 
     def result_bits(self, value: Value) -> int:
-        return (
-            self.bits.get(value, value.type.bits)
-            if value.type.is_int and value.type is not I1
-            else value.type.bits
-        )
+        type = value.type
+        return self.bits.get(value, type.bits) if type.is_int and type is not I1 else type.bits
 
     def _evaluate(self, value: Value) -> Interval:
         if value.op is ops.PHI:

@@ -37,6 +37,7 @@ from jitney.opt.morph.known_bits import (
     signed_range,
 )
 from jitney.opt.morph.rules import ANY, rule
+from jitney.opt.operations import constant_factor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -160,16 +161,6 @@ def multiply_by_simple_constant(build: Builder, value: Value, x: Value, c: Value
     flags = value.flags & (NSW | NUW if signed_constant(c) > 0 else NUW)
     value.become(SHL, [x, constant(c.type, c.aux.bit_length() - 1)], None, flags)
     return value
-
-
-def constant_factor(value: Value) -> int | None:
-    """What a `mul` or `shl` multiplies its first operand by, if that is a constant."""
-    if (value.op is not MUL and value.op is not SHL) or value.args[1].op is not CONST:
-        return None
-    c = value.args[1]
-    if value.op is MUL:
-        return signed_constant(c)
-    return 1 << c.aux if c.aux < c.type.bits else None
 
 
 @rule(MUL, (MUL, SHL), CONST)

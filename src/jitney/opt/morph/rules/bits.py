@@ -161,11 +161,11 @@ def recognize_rotate(build: Builder, value: Value, first: Value, second: Value) 
         return None
     if left.op is CONST and right.op is CONST:
         return build.emit(FSHL, x.type, [x, x, left]) if left.aux + right.aux == width else None
-    if value.op is OR and _completes(right, left, width):
+    if value.op is not OR:
+        return None
+    if _completes(right, left, width):
         return build.emit(FSHL, x.type, [x, x, left])
-    return (
-        build.emit(FSHR, x.type, [x, x, right]) if value.op is OR and _completes(left, right, width) else None
-    )
+    return build.emit(FSHR, x.type, [x, x, right]) if _completes(left, right, width) else None
 
 
 def _completes(rest: Value, amount: Value, width: int) -> bool:

@@ -25,11 +25,11 @@ from jitney.ir.ops import (
 )
 from jitney.ir.types import DOUBLE, FLOAT, I8, I32, I64, VOID
 from jitney.ir.values import constant
+from jitney.opt.memory.library import PROMISES, library_name
 from jitney.opt.morph.known_bits import is_non_negative
 from jitney.opt.morph.rules import rule
 from jitney.opt.morph.rules.floats import number_in
 from jitney.opt.morph.rules.memory import constant_data
-from jitney.opt.scalar.library import PROMISES, library_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -24,9 +24,9 @@ from jitney.ir.ops import (
 )
 from jitney.ir.types import I1, I64
 from jitney.ir.values import constant, signed_constant
+from jitney.opt.memory.alias import split_address
 from jitney.opt.morph.rules import ANY, rule
 from jitney.opt.morph.rules.bits import is_complement
-from jitney.opt.scalar.alias import split_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -131,9 +131,8 @@ def recognize_least_or_greatest(build: Builder, value: Value, test: Value, if_tr
         step = {"lt": -1, "gt": 1}.get(predicate[1:])
         if not step or other.op is not CONST or y.op is not CONST:
             return None
-        if (
-            signed_constant(other) - signed_constant(y) if predicate[0] == "s" else other.aux - y.aux
-        ) != step:
+        gap = signed_constant(other) - signed_constant(y) if predicate[0] == "s" else other.aux - y.aux
+        if gap != step:
             return None
     if if_true is not x:
         predicate = ops.ICMP_NEGATED[predicate]
@@ -151,12 +150,7 @@ def recognize_magnitude(build: Builder, value: Value, test: Value, if_true: Valu
         negative, positive = value.args[2], if_true
     else:
         return None
-    if (
-        positive is x
-        and negative.op is SUB
-        and negative.args[1] is x
-        and negative.args[0] is constant(x.type, 0)
-    ):
+    if positive is x and negative.op is SUB and negative.args == [constant(x.type, 0), x]:
         return build.unary(ABS, x)
     return None
 

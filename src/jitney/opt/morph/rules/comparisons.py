@@ -26,10 +26,10 @@ from jitney.ir.ops import (
 )
 from jitney.ir.types import I1
 from jitney.ir.values import constant, signed_constant
+from jitney.opt.memory.alias import object_size, split_address
 from jitney.opt.morph.implications import check_range, common_range, implies
 from jitney.opt.morph.known_bits import fits_signed, is_power_of_two, possible_bits, signed_range
 from jitney.opt.morph.rules import ANY, rule
-from jitney.opt.scalar.alias import object_size, split_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

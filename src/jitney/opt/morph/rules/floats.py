@@ -62,11 +62,9 @@ def divide_by_multiplying(build: Builder, value: Value, x: Value, c: Value) -> V
     if not 2.0**-126 <= abs(number) <= 2.0**126:
         return None
     is_exact = abs(math.frexp(number)[0]) == 0.5
-    return (
-        build.fmul(x, float_constant(c.type, 1 / number), value.flags)
-        if is_exact or _has(value, RECIPROCAL)
-        else None
-    )
+    if not is_exact and not _has(value, RECIPROCAL):
+        return None
+    return build.fmul(x, float_constant(c.type, 1 / number), value.flags)
 
 
 @rule(FADD, FADD, CONST)
@@ -76,11 +74,9 @@ def merge_float_constants(build: Builder, value: Value, inner: Value, c: Value) 
     if first.op is not CONST or not all(_has(each, REASSOCIATE | NO_SIGNED_ZEROS) for each in (value, inner)):
         return None
     merged = build.binary(value.op, first, c)
-    return (
-        build.binary(value.op, x, merged, value.flags & inner.flags)
-        if 0 < abs(number_in(merged)) < math.inf
-        else None
-    )
+    if not 0 < abs(number_in(merged)) < math.inf:
+        return None
+    return build.binary(value.op, x, merged, value.flags & inner.flags)
 
 
 @rule(FNEG, FNEG, vectors=True)

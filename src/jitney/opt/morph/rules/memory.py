@@ -35,10 +35,10 @@ from jitney.ir.ops import (
 )
 from jitney.ir.types import FLOAT, I64, vector
 from jitney.ir.values import constant, signed_constant, undef
+from jitney.opt.memory.alias import object_size, split_address
 from jitney.opt.morph.bytes import integer_of_size, repeat_byte
 from jitney.opt.morph.rules import ANY, GONE, ONLY, rule
-from jitney.opt.morph.rules.arithmetic import constant_factor
-from jitney.opt.scalar.alias import object_size, split_address
+from jitney.opt.operations import constant_factor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,16 +89,14 @@ def _constant_term(value: Value, extension: Op | None, depth: int) -> int:
         return 0
     if op is SEXT or op is ZEXT:
         return 0 if extension else _constant_term(value.args[0], _extension_of(value), depth - 1)
-    if (op is ADD or op is OR or op is SUB) and _distributes(extension, value):
+    if not _distributes(extension, value):
+        return 0
+    if op is ADD or op is OR or op is SUB:
         right = _constant_term(value.args[1], extension, depth - 1)
         left = 0 if value.args[0].op is CONST else _constant_term(value.args[0], extension, depth - 1)
         return left - right if op is SUB else left + right
     if (op is SHL or op is MUL) and (factor := constant_factor(value)) and factor > 0:
-        return (
-            factor * _constant_term(value.args[0], extension, depth - 1)
-            if _distributes(extension, value)
-            else 0
-        )
+        return factor * _constant_term(value.args[0], extension, depth - 1)
     return 0
 
 

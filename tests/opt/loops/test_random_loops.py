@@ -1,14 +1,4 @@
-from pathlib import Path
-
-import pytest
-
 from fuzz.ir import loops
-from tests.opt.harness import cases
-
-
-@pytest.mark.parametrize("case", cases(Path(__file__).parent), ids=str)
-def test_file(case):
-    case.check()
 
 
 def test_random_loops_keep_their_meaning_at_every_vector_width():

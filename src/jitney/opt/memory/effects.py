@@ -22,8 +22,8 @@ from jitney.ir.flags import (
 from jitney.ir.loops import loops
 from jitney.ir.module import REPLACEABLE_LINKAGES, Function
 from jitney.ir.ops import ALLOCA, CALL, INVOKE, LOAD, PARAM, STORE
+from jitney.opt.memory.alias import Aliases, is_read_only
 from jitney.opt.operations import ANY_CALL, COMES_BACK, ignores_memory
-from jitney.opt.scalar.alias import Aliases, is_read_only
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

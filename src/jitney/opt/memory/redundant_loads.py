@@ -15,8 +15,8 @@ from jitney.ir.dominators import reverse_postorder
 from jitney.ir.flags import VOLATILE
 from jitney.ir.ops import ALLOCA, DEAD, INVOKE, LOAD, PHI, STORE
 from jitney.opt.flow.weights import weigh
+from jitney.opt.memory.alias import Aliases, Place, can_load_early, split_address
 from jitney.opt.operations import accessed_type, always_returns
-from jitney.opt.scalar.alias import Aliases, Place, can_load_early, split_address
 from jitney.opt.ssa.repair import Definitions
 
 TYPE_CHECKING = False

@@ -31,8 +31,8 @@ from jitney.ir.flags import (
 from jitney.ir.module import Alias, Function, Variable
 from jitney.ir.ops import ALLOCA, CALL, CONST, DEAD, GLOBAL, INVOKE, LOAD, PARAM, PHI, PTR_ADD, SELECT, STORE
 from jitney.ir.values import signed
+from jitney.opt.memory.library import only_sets_errno
 from jitney.opt.operations import ANY_CALL, BLOCK_OPERATIONS, accessed_type, passes_memory
-from jitney.opt.scalar.library import only_sets_errno
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

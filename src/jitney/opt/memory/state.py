@@ -11,14 +11,14 @@ from __future__ import annotations
 from jitney.ir.attributes import UNALIGNED
 from jitney.ir.flags import INVARIANT, NO_MEMORY, READ_ONLY, VOLATILE
 from jitney.ir.ops import ALLOCA, CALL, CONST, DEAD, INVOKE, LOAD, MEMCPY, MEMSET, STORE
+from jitney.opt.memory.alias import Aliases, split_address
 from jitney.opt.morph.bytes import read_bytes, repeat_byte
-from jitney.opt.scalar.alias import Aliases, split_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.ir.builder import Builder
     from jitney.ir.values import Block, Value
-    from jitney.opt.scalar.alias import Place
+    from jitney.opt.memory.alias import Place
 
 _MOST_QUERIES = 100  # for one load
 _LARGEST_REGION = 120  # blocks

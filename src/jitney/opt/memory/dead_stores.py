@@ -12,8 +12,8 @@ from jitney.ir import ops
 from jitney.ir.dominators import reverse_postorder
 from jitney.ir.flags import VOLATILE
 from jitney.ir.ops import ALLOCA, MEMCPY, MEMMOVE, MEMSET, PTR_ADD, STORE
+from jitney.opt.memory.alias import UNKNOWN_SIZE, Aliases, Place
 from jitney.opt.operations import ANY_CALL, always_returns
-from jitney.opt.scalar.alias import UNKNOWN_SIZE, Aliases, Place
 from jitney.opt.ssa.construct import fixed_slots
 
 TYPE_CHECKING = False

@@ -12,8 +12,8 @@ from jitney.ir.attributes import UNALIGNED
 from jitney.ir.flags import VOLATILE
 from jitney.ir.ops import CONST, DEAD, LOAD, OR, SHL, STORE, TRUNC, ZEXT
 from jitney.ir.types import I8, integer
+from jitney.opt.memory.alias import split_address
 from jitney.opt.morph.fold import FoldingBuilder
-from jitney.opt.scalar.alias import split_address
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
