@@ -20,6 +20,7 @@ import struct
 import sys
 from ctypes import c_char_p, c_int, c_ssize_t, c_uint, c_void_p
 
+from jitney import libc
 from jitney.engine.calls import records, routines
 from jitney.engine.calls.records import WORD
 from jitney.errors import CompileError, Error
@@ -142,8 +143,7 @@ def _make_base() -> Any:
         raise Error("jitney cannot call native code from this Python", hint="use CPython, built with its GIL")
     no_slots = (c_ssize_t * 2)()
     spec = _TypeSpec(b"jitney.Callable", records.GATE_ROWS, 0, _BASETYPE, ctypes.addressof(no_slots))
-    from_spec = ctypes.PYFUNCTYPE(ctypes.py_object, c_void_p)(("PyType_FromSpec", ctypes.pythonapi))
-    return from_spec(ctypes.addressof(spec))
+    return libc.function("PyType_FromSpec", ctypes.py_object, c_void_p)(ctypes.addressof(spec))
 
 
 if TYPE_CHECKING:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import sys
 
+from jitney import libc
 from jitney.engine.calls import records, routines
 from jitney.engine.calls.routines import add_address, add_family, find
 from jitney.errors import Error
@@ -14,9 +15,7 @@ __all__ = ["find", "numpy_entry"]
 # Positions in NumPy's table of functions, which are fixed by its ABI
 _ARRAY_ENTRIES = {"ndarray": 2, "new_scalar": 60, "new_array": 94, "same_dtype": 182, "set_base": 282}
 
-_capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
-    ("PyCapsule_GetPointer", ctypes.pythonapi)
-)
+_capsule_pointer = libc.function("PyCapsule_GetPointer", ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)
 
 
 def numpy_entry(table: str, position: int) -> int:
