@@ -32,7 +32,10 @@ def __getattr__(name: str) -> object:
         return __import__(f"jitney.{name}", fromlist=[name])
     if name not in _HOMES:
         raise AttributeError(f"module 'jitney' has no attribute {name!r}")
-    home = __import__(f"jitney.{_HOMES[name]}", fromlist=[name])
+    from jitney.collector import PausedCollector
+
+    with PausedCollector():
+        home = __import__(f"jitney.{_HOMES[name]}", fromlist=[name])
     value = globals()[name] = getattr(home, name)
     return value
 

@@ -226,4 +226,4 @@ def test_what_a_hit_may_import(tmp_path):
         p for name in ours for p in name.split(".")
     }
     assert len(ours) <= 52
-    assert {name for name in loaded if not name.startswith(("jitney", "_"))} <= {"gc"}
+    assert {name for name in loaded if not name.startswith(("jitney", "_", "ctypes."))} <= {"gc"}
