@@ -162,12 +162,13 @@ def _load(known: Known, key: str, store: Store) -> tuple[Compiled, Guards] | Non
     if entry is None:
         return None
     code, objects, sites, frame_size, views, shared, copying = marshal.loads(entry)
-    compiled = Compiled(
-        unpack_object(code), [_decode(known, *each) for each in objects], _Later(known, sites), frame_size
-    )
-    compiled.views = views
-    if copying:
-        compiled.packing, compiled.copied = _decode(known, "pickle", copying)
+    try:
+        objects = [_decode(known, *each) for each in objects]
+        packing, copied = _decode(known, "pickle", copying) if copying else (None, ())
+    except (ImportError, AttributeError):  # something that was pickled by its name has moved
+        return None
+    compiled = Compiled(unpack_object(code), objects, _Later(known, sites), frame_size)
+    compiled.views, compiled.packing, compiled.copied = views, packing, copied
     if not copies_fit(compiled):  # a global container holds other functions or classes of the same names
         return None
     return compiled, guards + [ArrayGuard(known.objects[position]) for position in shared]
