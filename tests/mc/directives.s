@@ -123,3 +123,32 @@ counter: .zero	8
 	.comm	common, 24, 8
 	.lcomm	own, 16
 	.ident	"a compiler"
+.section .text.parts,"ax",@progbits
+whole: jmp 1f
+.subsection 2
+1: jmp 2f
+.subsection 1
+.p2align 3
+.cfi_startproc
+2: pushq %rbx
+.cfi_def_cfa_offset 16
+jmp whole
+.cfi_endproc
+.previous
+.pushsection .text.parts, 1
+hlt
+.popsection
+.subsection 0
+.globl newer
+newer: call older
+.symver newer, newer@@V2
+.symver older, older@V1
+.reloc ., R_X86_64_NONE, kept
+.reloc whole + 1, R_X86_64_32, kept + 4
+.macro each_of statements
+\statements
+.endm
+each_of "nop; ret"
+.dc.a 1; .dc.l 2
+.comm shared_twice, 8, 8
+.comm shared_twice, 8, 8

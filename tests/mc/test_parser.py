@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from fuzz.machine_code import instructions
-from jitney.assembly import assemble
+from jitney.assembly import assemble, disassemble
 from jitney.errors import ParseError
 from jitney.mc.object_streamer import ObjectStreamer
-from jitney.mc.parsing.parser import assemble_inline
+from jitney.mc.parsing.parser import Parser
 from jitney.targets.x86_64.isa.target import ISA
 from tests.support.assembly import jitney_object, llvm_object, reprinted, summary
 
@@ -57,6 +57,16 @@ def test_line_ends_marks_and_case_change_nothing():
         ("a = b\nb = a\n.long a", 1, 1, "defined by itself"),
         (".long a * b", 1, 1, "neither a number nor a symbol"),
         (".zero 8\n.org 4", 2, 1, "size to fill"),
+        (".cfi_startproc\nnop", 1, 1, "no matching .cfi_endproc"),
+        (".bss\n.zero 4\n.byte 1", 3, 1, "only zeros"),
+        (".bss\n.fill later, 1, 5\nlater = 2", 2, 1, "only zeros"),
+        (".reloc ., R_NONE", 1, 11, "not a type of relocation"),
+        (".reloc 9, R_X86_64_NONE", 1, 1, "outside section"),
+        (".symver f, g", 1, 12, "a name with a version"),
+        ("addl $-0x100000001, %eax", 1, 6, "invalid operand"),
+        ("addq $~0x80000000, %rax", 1, 6, "invalid operand"),
+        (".intel_syntax\nmov eax, [(rax + 4)]", 2, 12, "a register cannot be part"),
+        (".intel_syntax\nmov eax, dword [rax]", 2, 10, "expected 'ptr'"),
         ('.include "no such file"', 1, 10, "no file"),
     ],
 )
@@ -96,6 +106,18 @@ def test_limits(text, words):
         jitney_object(text)
 
 
+def test_a_number_as_the_target_of_a_branch_is_an_address():
+    code = assemble("call 0x401000; je 0x400000; jmp there; there = 0x123", address=0x400000, triple="x86_64")
+    found = disassemble(code, address=0x400000, triple="x86_64")
+    assert [instruction.target for instruction in found] == [0x401000, 0x400000, 0x123]
+
+
+def test_a_warning_says_where():
+    with pytest.warns(UserWarning, match="mind this") as caught:
+        jitney_object('nop\n.warning "mind this"')
+    assert (caught[0].filename, caught[0].lineno) == ("test.s", 2)
+
+
 def test_zeroed_sections_take_no_memory():
     assert summary(jitney_object(".bss\n.zero 1 << 40"))[".bss", ""][0][-1] == 1 << 40
 
@@ -106,10 +128,11 @@ def test_includes_are_found_beside_the_file(tmp_path):
     assert assemble(f'.include "{tmp_path}/inner.s"\n.byte 33', triple="x86_64") == b"bc!"
 
 
-def test_inline_assembly_shares_macros_but_not_syntax_or_section():
+def test_inline_assembly_shares_macros_but_not_syntax():
     streamer = ObjectStreamer(ISA)
-    assemble_inline(streamer, ".macro twice\n1: jmp 1b\n.endm\n.intel_syntax\npush rax\n.data")
-    assemble_inline(streamer, "twice; twice; push %rax")
+    parser = Parser(streamer)
+    parser.feed(".macro twice\n1: jmp 1b\n.endm\n.intel_syntax\npush rax")
+    parser.feed("twice; twice; push %rax")
     assert streamer.finish().sections[0].data.hex() == "50ebfeebfe50"
 
 

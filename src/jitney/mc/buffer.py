@@ -18,7 +18,7 @@ from jitney.object.model import INDIRECT_FUNCTION, NOBITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Collection
+    from collections.abc import Callable, Collection, Iterable
 
     from jitney.object.model import Section
 
@@ -59,6 +59,26 @@ class SectionBuffer:
             shift += gap.size
             shifts.append(shift)
 
+    def check_zeros(self, position: int, gaps: int) -> None:
+        """Refuse anything but zeros after this many bytes and gaps."""
+        has_content = self.fixups or any(self.data[position:])
+        if has_content or not all(gap.is_zeros() for gap in self.gaps[gaps:]):
+            raise EncodingError(f"section {self.section.name} can hold only zeros", hint="use .data")
+
+    def append(self, other: SectionBuffer, labels: Iterable[Label]) -> None:
+        """Take over the contents of a subsection, and the labels that are bound in it."""
+        position, gaps = len(self.data), len(self.gaps)
+        for label in labels:
+            label.buffer, label.position, label.gaps = self, label.position + position, label.gaps + gaps
+        for gap in other.gaps:
+            gap.position += position
+        self.fixups += [
+            (at + position, before + gaps, field, value) for at, before, field, value in other.fixups
+        ]
+        self.gaps += other.gaps
+        self.data += other.data
+        self.section.alignment = max(self.section.alignment, other.section.alignment)
+
     def close(self) -> list[tuple[int, Field, Expression]]:
         """Fill the gaps into the section, and return the fixups with their final offsets."""
         shifts, data, section = self.shifts, self.data, self.section
@@ -69,8 +89,7 @@ class SectionBuffer:
                     gap.count.place
                 )
         if section.kind == NOBITS:
-            if fixups or any(data) or any(isinstance(gap, (Branch, Leb128)) for gap in self.gaps):
-                raise EncodingError(f"section {section.name} can hold only zeros")
+            self.check_zeros(0, 0)
             section.zero_size = len(data) + shifts[-1]
             return []
         if shifts[-1] > 4 * LARGEST_FILL:
@@ -108,62 +127,12 @@ class Gap:
     def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
         raise NotImplementedError
 
+    def is_zeros(self) -> bool:
+        return False
+
     def smallest(self) -> tuple[bytes, int, Field, Expression]:
         """For a listing of a branch: its short form, and the position, field and value of that form's fixup."""
         raise NotImplementedError
-
-
-class Branch(Gap):
-    """An opcode and a distance from the instruction's end: one byte of it if that is enough, else `field`."""
-
-    __slots__ = ("opcode", "long_opcode", "field", "label", "addend", "target", "short")
-
-    def __init__(self, opcode: bytes, long_opcode: bytes, field: Field, target: Label | Expression) -> None:
-        self.opcode = opcode
-        self.long_opcode = long_opcode
-        self.field = field
-        self.target = target
-        self.short = True
-        self.size = len(opcode) + 1
-        self.label: Label | None
-        if isinstance(target, Label):
-            self.label, self.addend = target, 0
-        else:
-            self.label = None if target.modifier or target.minus else target.label
-            self.addend = target.addend
-
-    def smallest(self) -> tuple[bytes, int, Field, Expression]:
-        return (
-            self.opcode + bytes(1),
-            len(self.opcode),
-            Field("FK_PCRel_1", 1, {}),
-            displaced(self.target, -1),
-        )
-
-    def distance(self, buffer: SectionBuffer) -> int | None:
-        label = self.label
-        if label is None or not buffer.is_near(label):
-            return None
-        return label.position + buffer.shifts[label.gaps] + self.addend - self.offset - self.size
-
-    def resize(self, buffer: SectionBuffer, hurry: bool) -> bool:
-        if not self.short:
-            return False
-        distance = self.distance(buffer)
-        if distance is not None and -128 <= distance < 128 and not hurry:
-            return False
-        self.short = False
-        self.opcode = self.long_opcode
-        self.size = len(self.opcode) + self.field.size
-        return True
-
-    def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
-        distance = self.distance(buffer)
-        if self.short and distance is not None:
-            return self.opcode + bytes((distance & 0xFF,))
-        width = self.field.size
-        fixups.append((self.offset + len(self.opcode), self.field, displaced(self.target, -width)))
-        return self.opcode + bytes(width)
 
 
 class Padding(Gap):
@@ -182,6 +151,9 @@ class Padding(Gap):
 
     def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
         return self.filler(self.size)
+
+    def is_zeros(self) -> bool:
+        return True  # whatever the filler, as in other assemblers
 
 
 class Leb128(Gap):
@@ -220,6 +192,9 @@ class Fill(Gap):
 
     def contents(self, buffer: SectionBuffer, fixups: list[tuple[int, Field, Expression]]) -> bytes:
         return self.pattern * (self.size // len(self.pattern))
+
+    def is_zeros(self) -> bool:
+        return not any(self.pattern)
 
 
 def absolute(value: int | Expression) -> int:

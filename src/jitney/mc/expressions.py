@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from jitney.mc.operands import Value
+    from jitney.mc.operands import Place, Value
 
 DEEPEST = 64  # how far expressions, and symbols defined by symbols, may nest
 _WORD = (1 << 64) - 1
@@ -81,6 +81,13 @@ def combine(operator: str, left: int | Expression, right: int | Expression) -> i
     symbolic = right if isinstance(left, int) else left
     assert isinstance(symbolic, Expression)
     return Expression(nameless, place=symbolic.place)
+
+
+def fixed_address(address: int, place: Place) -> Expression:
+    """A number as an operand that takes a place, so that the linker finds the distance to it."""
+    nameless = Label("", private=True)
+    nameless.value = address
+    return Expression(nameless, place=place)
 
 
 def evaluate(value: Value, laid_out: bool) -> int | Expression:

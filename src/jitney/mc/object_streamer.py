@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from jitney.mc.target import Field, InstructionSet
     from jitney.object.model import Section
 
+_ADDRESS_ZERO = Label("")
+_ADDRESS_ZERO.value, _ADDRESS_ZERO.defined = 0, True
+
 
 class ObjectStreamer(Streamer):
     buffer: SectionBuffer
@@ -38,6 +41,10 @@ class ObjectStreamer(Streamer):
         self.aliases: list[Label] = []
         self.sizes: dict[Label, int | Expression] = {}
         self.commons: dict[Label, int] = {}  # each with its alignment
+        self.versions: list[tuple[Label, str, bool]] = []
+        self.own_relocations: list[tuple[Expression, int, int | Expression]] = []  # from `.reloc`
+        self.subsection_labels: list[Label] = []
+        self.checked: dict[Section, tuple[int, int]] = {}  # how many bytes and gaps are known to be zeros
         self.symbols: dict[Label, Symbol] = {}
         self.section_symbols: dict[Section, Symbol] = {}
         self.section(".text").alignment = 4
@@ -49,8 +56,9 @@ class ObjectStreamer(Streamer):
         self.buffer = self.buffers[section]
 
     def section_start(self) -> Label:
-        label = self.here()
-        label.position = label.gaps = 0
+        label = self.temporary()
+        self.define(label)
+        label.buffer = self.buffers[self.subsections.get(self.current, (self.current, 0))[0]]
         return label
 
     def bind(self, label: Label) -> None:
@@ -58,6 +66,8 @@ class ObjectStreamer(Streamer):
         buffer = label.buffer = self.buffer
         label.position = len(buffer.data)
         label.gaps = len(buffer.gaps)
+        if self.subsections:
+            self.subsection_labels.append(label)
 
     def assign(self, label: Label, value: Value) -> None:
         super().assign(label, value)
@@ -80,6 +90,9 @@ class ObjectStreamer(Streamer):
 
     def set_size(self, label: Label, size: int | Expression) -> None:
         self.sizes[label] = size
+
+    def version(self, label: Label, name: str, removes: bool) -> None:
+        self.versions.append((label, name, removes))
 
     def source_file(self, name: str) -> None:
         self.files.append(name)
@@ -126,6 +139,18 @@ class ObjectStreamer(Streamer):
         else:
             self.buffer.add_gap(Fill(count, pattern))
 
+    def relocation(self, where: Expression, kind: str, value: int | Expression) -> None:
+        self.own_relocations.append((where, self.isa.relocation_types()[kind], value))
+
+    def check_zeros(self) -> None:
+        buffer = self.buffer
+        start = self.checked.get(self.current, (0, 0))
+        self.checked[self.current] = len(buffer.data), len(buffer.gaps)
+        try:
+            buffer.check_zeros(*start)
+        finally:
+            buffer.fixups.clear()  # so that the next statement is not blamed too
+
     def align(self, alignment: int, fill: int | None = None, limit: int = 0) -> None:
         if alignment > 1:
             section = self.current
@@ -141,6 +166,9 @@ class ObjectStreamer(Streamer):
 
     def finish(self) -> ObjectFile:
         """The object. Afterwards `label.offset` tells where each label fell, private ones too."""
+        self.emit_last_literals()
+        self._join_subsections()
+        self._name_versions()
         self._place_aliases()
         lay_out(self.buffers.values())
         self.frames.write()
@@ -151,6 +179,11 @@ class ObjectStreamer(Streamer):
         for label in self.labels.values():
             if label.binding or (not label.private and (label.defined or label.visibility or label.kind)):
                 self._symbol(label)
+        for where, kind, target in self.own_relocations:
+            try:
+                self._add_own_relocation(where, kind, target)
+            except EncodingError as error:
+                raise error.at(where.place) from None
         for buffer, pending in fixups:
             for offset, field, value in pending:
                 try:
@@ -163,6 +196,23 @@ class ObjectStreamer(Streamer):
         result.symbols = self._symbol_table()
         return result
 
+    def _join_subsections(self) -> None:
+        for part, (section, _) in sorted(self.subsections.items(), key=lambda entry: entry[1][1]):
+            whole, buffer = self.buffers[section], self.buffers.pop(part)
+            whole.append(buffer, [label for label in self.subsection_labels if label.buffer is buffer])
+            if self.lines and buffer in self.lines.rows:
+                self.lines.rows.setdefault(whole, []).extend(self.lines.rows.pop(buffer))
+
+    def _name_versions(self) -> None:
+        """A definition gains a name. A reference, or a definition that loses its own, is renamed."""
+        for label, name, removes in self.versions:
+            if removes or "@@@" in name or not label.defined:
+                label.name = name.replace("@@@", "@@" if label.defined else "@")
+            else:
+                alias = self.labels[name] = Label(name)
+                alias.binding, alias.visibility = label.binding, label.visibility
+                self.assign(alias, label)
+
     def _place_aliases(self) -> None:
         """An alias of a place becomes a label of that place, with its kind and size unless it has its own."""
         for label in self.aliases:
@@ -172,11 +222,8 @@ class ObjectStreamer(Streamer):
                 raise error.at(label.value.place if isinstance(label.value, Expression) else None) from None
             if isinstance(value, Expression) and value.label.buffer and not (value.minus or value.modifier):
                 base = value.label
-                label.buffer, label.position, label.gaps = (
-                    base.buffer,
-                    base.position + value.addend,
-                    base.gaps,
-                )
+                label.buffer, label.gaps = base.buffer, base.gaps
+                label.position = base.position + value.addend
                 label.kind = label.kind or base.kind
                 if base in self.sizes:
                     self.sizes.setdefault(label, self.sizes[base])
@@ -193,9 +240,12 @@ class ObjectStreamer(Streamer):
         is_plain = written.minus is None and written.label.value is None
         value = written if is_plain else evaluate(written, laid_out=True)
         if isinstance(value, int):
-            if field.pc_relative and not written.minus:
+            if not field.pc_relative or written.minus:
+                return self._patch(section, offset, field, value)
+            if written.modifier not in field.relocations or self.isa.addend_in_field:
                 raise EncodingError("a relative field needs a label, not a fixed address")
-            return self._patch(section, offset, field, value)
+            kind = field.relocations[written.modifier]
+            return section.relocations.append(Relocation(offset, kind, self._address_zero(), value))
         label = value.label
         if value.minus:
             if value.minus.buffer is not buffer or field.relative is None:
@@ -207,12 +257,35 @@ class ObjectStreamer(Streamer):
         if field.pc_relative and field.resolves and not value.modifier and buffer.is_near(label):
             return self._patch(section, offset, field, label.offset + value.addend - offset - field.origin)
         self._check_defined(label)
+        if not field.relocations:
+            hint = "define it as one, or use an instruction or a directive that takes an address"
+            raise EncodingError(f"'{value}' must be a number here", hint=hint)
         if value.modifier not in field.relocations:
             raise EncodingError(f"'{value}' has no relocation for a field of kind {field.name}")
         symbol, addend = self._relocation_target(value)
         section.relocations.append(Relocation(offset, field.relocations[value.modifier], symbol, addend))
         if self.isa.addend_in_field:
             self._patch(section, offset, field, addend)
+
+    def _add_own_relocation(self, written: Expression, kind: int, target: int | Expression) -> None:
+        where, value = evaluate(written, laid_out=True), evaluate(target, laid_out=True)
+        if isinstance(where, int) or where.minus or not where.label.buffer:
+            raise EncodingError("a relocation needs a place in this file")
+        section, offset = where.label.buffer.section, where.label.offset + where.addend
+        if not 0 <= offset <= len(section.data):
+            raise EncodingError(f"this place is outside section {section.name}")
+        if isinstance(value, int):
+            symbol, addend = self._address_zero(), value
+        elif value.minus or value.modifier:
+            raise EncodingError("the value of a relocation is a symbol plus a number")
+        else:
+            self._check_defined(value.label)
+            symbol, addend = self._relocation_target(value)
+        section.relocations.append(Relocation(offset, kind, symbol, addend))
+
+    def _address_zero(self) -> Symbol:
+        """What a relocation names in place of a symbol, if its value is a number."""
+        return self._symbol(_ADDRESS_ZERO)
 
     def _check_defined(self, label: Label) -> None:
         if not label.name:

@@ -62,7 +62,7 @@ class Printer:
             formula = value.value
             if isinstance(formula, Formula):
                 return f"(({self.value(formula.left)}){formula.operator}({self.value(formula.right)}))"
-            return self.name(value.name)
+            return self.name(value.name) if value.name else str(formula)
         rest = f"-{self.value(value.minus)}" if value.minus else ""
         rest += f"{value.addend:+}" if value.addend else ""
         symbol = self.value(value.label)

@@ -15,9 +15,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.mc.line_table import Location, SourceFile
     from jitney.mc.operands import Expression, Operands, Register, Value
-    from jitney.mc.parsing.parser import Parser
     from jitney.mc.target import InstructionSet
 
+_PREINIT_ARRAY = 16
 # The kind and flags of a section with one of these names, or with one of them and a dotted suffix.
 _USUAL_SECTIONS = {
     "text": (PROGBITS, ALLOC | EXECUTE),
@@ -30,6 +30,7 @@ _USUAL_SECTIONS = {
     "tbss": (NOBITS, ALLOC | WRITE | THREAD_LOCAL),
     "init_array": (model.INIT_ARRAY, ALLOC | WRITE),
     "fini_array": (model.FINI_ARRAY, ALLOC | WRITE),
+    "preinit_array": (_PREINIT_ARRAY, ALLOC | WRITE),
     "note": (model.NOTE, 0),
 }
 # How assembly text spells these.
@@ -39,7 +40,7 @@ SECTION_FLAGS = {
 }  # fmt: skip
 SECTION_KINDS = {
     "progbits": PROGBITS, "nobits": NOBITS, "note": model.NOTE, "init_array": model.INIT_ARRAY,
-    "fini_array": model.FINI_ARRAY, "preinit_array": 16, "unwind": 0x70000001,
+    "fini_array": model.FINI_ARRAY, "preinit_array": _PREINIT_ARRAY, "unwind": 0x70000001,
 }  # fmt: skip
 SYMBOL_KINDS = {
     "notype": model.NO_TYPE, "object": model.DATA, "function": model.FUNCTION, "tls_object": model.TLS,
@@ -62,8 +63,11 @@ class Streamer:
         self.labels: dict[str, Label] = {}
         self.sections: dict[tuple[str, str, int], Section] = {}
         self.unique: dict[Section, int] = {}  # what tells apart sections of one name and group
+        self.subsections: dict[
+            Section, tuple[Section, int]
+        ] = {}  # each with its whole section and its number
+        self.literals: dict[Section, dict[object, tuple[Label, int | Expression, int]]] = {}  # still to write
         self.temporaries = 0
-        self.parsers: dict[str, Parser] = {}  # those that have read inline assembly, by syntax
 
     # Sections
 
@@ -88,6 +92,16 @@ class Streamer:
                 self.unique[section] = unique
         self.switch(section)
         return section
+
+    def subsection(self, number: int) -> None:
+        """Go on in a part of the current section. The parts are joined in the order of their numbers."""
+        whole = self.subsections.get(self.current, (self.current, 0))[0]
+        part = next((part for part, home in self.subsections.items() if home == (whole, number)), whole)
+        if number and part is whole:
+            part = Section(whole.name, whole.kind, whole.flags)
+            part.group = whole.group
+            self.subsections[part] = whole, number
+        self.switch(part)
 
     def switch(self, section: Section) -> None:
         """Go back to a section that `section` returned, or that was `current`."""
@@ -147,6 +161,10 @@ class Streamer:
     def set_size(self, label: Label, size: int | Expression) -> None:
         raise NotImplementedError
 
+    def version(self, label: Label, name: str, removes: bool) -> None:
+        """Give a symbol a name with a version, such as `f@V1`: beside its own, unless that is removed."""
+        raise NotImplementedError
+
     def source_file(self, name: str) -> None:
         raise NotImplementedError
 
@@ -179,6 +197,36 @@ class Streamer:
 
     def emit_zeros(self, count: int) -> None:
         self.emit_fill(count)
+
+    def literal(self, value: int | Expression, size: int) -> Label:
+        """The label of a value that the next `emit_literals` in this section will write."""
+        pool = self.literals.setdefault(self.current, {})
+        key = (
+            size,
+            value if isinstance(value, int) else (value.label, value.addend, value.modifier, value.minus),
+        )
+        if key not in pool:
+            pool[key] = self.temporary(), value, size
+        return pool[key][0]
+
+    def emit_literals(self) -> None:
+        for label, value, size in self.literals.pop(self.current, {}).values():
+            self.align(size, 0)
+            self.bind(label)
+            self.emit_value(value, size)
+
+    def emit_last_literals(self) -> None:
+        """Write those that still wait, each at the end of its section."""
+        for section in list(self.literals):
+            self.switch(section)
+            self.emit_literals()
+
+    def relocation(self, where: Expression, kind: str, value: int | Expression) -> None:
+        """Add a relocation whose type is one of `isa.relocation_types`, and change no byte."""
+        raise NotImplementedError
+
+    def check_zeros(self) -> None:
+        """Refuse what was last written to the current section, which has no contents, unless it is zeros."""
 
     def align(self, alignment: int, fill: int | None = None, limit: int = 0) -> None:
         """Pad to a multiple of `alignment` bytes, unless that takes over `limit`. Code gets NOPs."""

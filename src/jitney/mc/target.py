@@ -6,7 +6,7 @@ from jitney.errors import CompileError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterator, Mapping
     from typing import Literal
 
     from jitney.mc.buffer import SectionBuffer
@@ -104,6 +104,8 @@ class InstructionSet:
     data_fields: dict[int, Field]  # by size
     table_modifiers: frozenset[str] = frozenset()  # ask for a symbol's table entry, not for its address
     thread_modifiers: frozenset[str] = frozenset()  # make their symbol thread-local
+    mapping_symbols: tuple[str, ...] = ()  # mark code or data, and name nothing
+    format_names: Mapping[str, str]  # what a listing calls each format of object file
     frame: FrameModel
 
     def for_cpu(self, cpu: str) -> InstructionSet:
@@ -116,6 +118,10 @@ class InstructionSet:
 
     def padding(self, count: int) -> bytes:
         """`count` bytes that do nothing when run."""
+        raise NotImplementedError
+
+    def relocation_types(self) -> Mapping[str, int]:
+        """By name, for `.reloc`."""
         raise NotImplementedError
 
     def decoder(self) -> Decoder:

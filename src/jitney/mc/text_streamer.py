@@ -34,6 +34,7 @@ class TextStreamer(Streamer):
             self.verbatim(self.printer.preamble)
 
     def finish(self) -> str:
+        self.emit_last_literals()
         return "\n".join(self.lines) + "\n"
 
     def _write(self, directive: str, *arguments: object) -> None:
@@ -44,7 +45,13 @@ class TextStreamer(Streamer):
         if section is self.selected:
             return
         self.selected = section
-        self.first_lines.setdefault(section, len(self.lines))
+        whole, number = self.subsections.get(section, (section, 0))
+        self.first_lines.setdefault(whole, len(self.lines))
+        self._select(whole)
+        if number:
+            self._write(".subsection", number)
+
+    def _select(self, section: Section) -> None:
         is_usual = (section.kind, section.flags) == usual_section(section.name) and not section.group
         if is_usual and section.name in (".text", ".data", ".bss") and section not in self.unique:
             return self._write(section.name)
@@ -60,11 +67,12 @@ class TextStreamer(Streamer):
         self._write(".section", ",".join(parts))
 
     def section_start(self) -> Label:
-        if self.current not in self.starts:
-            label = self.starts[self.current] = self.temporary()
+        section = self.subsections.get(self.current, (self.current, 0))[0]
+        if section not in self.starts:
+            label = self.starts[section] = self.temporary()
             self.define(label)
-            self.lines[self.first_lines[self.current]] += f"\n{label.name}:"
-        return self.starts[self.current]
+            self.lines[self.first_lines[section]] += f"\n{label.name}:"
+        return self.starts[section]
 
     def symbol(self, name: str) -> Label:
         label = super().symbol(name)
@@ -109,6 +117,9 @@ class TextStreamer(Streamer):
     def set_size(self, label: Label, size: int | Expression) -> None:
         self._write(".size", self.printer.value(label), self.printer.value(size))
 
+    def version(self, label: Label, name: str, removes: bool) -> None:
+        self._write(".symver", self.printer.value(label), name, *["remove"] * removes)
+
     def source_file(self, name: str) -> None:
         self._write(".file", quoted(name.encode(errors="surrogateescape")))
 
@@ -144,6 +155,9 @@ class TextStreamer(Streamer):
             self._write(".fill", self.printer.value(count), size, hex(value))
         elif count:
             self._write(".zero", self.printer.value(count))
+
+    def relocation(self, where: Expression, kind: str, value: int | Expression) -> None:
+        self._write(".reloc", self.printer.value(where), kind, self.printer.value(value))
 
     def align(self, alignment: int, fill: int | None = None, limit: int = 0) -> None:
         if alignment > 1:

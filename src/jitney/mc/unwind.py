@@ -15,11 +15,10 @@ from jitney.object.model import ALLOC
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jitney.mc.buffer import SectionBuffer
     from jitney.mc.object_streamer import ObjectStreamer
 
 _ADVANCE, _OFFSET, _RESTORE = 0x40, 0x80, 0xC0  # each holds a small operand in its low six bits
-_OFFSET_EXTENDED, _RESTORE_EXTENDED, _OFFSET_SIGNED = 0x05, 0x06, 0x11
+_OFFSET_EXTENDED, _RESTORE_EXTENDED, _OFFSET_SIGNED, _VALUE_SIGNED = 0x05, 0x06, 0x11, 0x15
 _DEF_CFA, _DEF_CFA_OFFSET = 0x0C, 0x0E
 _ADVANCES = ((1, 0x02), (2, 0x03), (4, 0x04))  # the size of the distance, and the opcode
 # Directives that are an opcode followed by their arguments as they stand.
@@ -35,7 +34,7 @@ _POINTER_SIZES = {2: 2, 3: 4, 4: 8, 10: 2, 11: 4, 12: 8}
 class _Frame:
     def __init__(self, start: Label, return_address: int, cfa_offset: int, is_simple: bool) -> None:
         self.start = self.end = start
-        self.steps: list[tuple[int, int, bytes]] = []  # position, gaps before it, and the rule's encoding
+        self.steps: list[tuple[int, int, bytes]] = []  # bytes and gaps since `start`, and a rule's encoding
         self.pointers: dict[str, tuple[int, Label]] = {}  # "personality" and "lsda", with their encodings
         self.return_address = return_address
         self.is_simple = is_simple
@@ -63,13 +62,13 @@ class FrameTable:
             if frame:
                 raise EncodingError("the last .cfi_startproc has no .cfi_endproc")
             pushed = 0 if arguments else self.model.pushed
-            self.open = _Frame(self._mark(buffer), self.model.return_address, pushed, bool(arguments))
+            self.open = _Frame(self._mark(), self.model.return_address, pushed, bool(arguments))
             return
         if frame is None or frame.start.buffer is not buffer:
             raise EncodingError(f".cfi_{directive} must follow a .cfi_startproc in the same section")
         numbers = [a.dwarf if isinstance(a, Register) else a for a in arguments if not isinstance(a, Label)]
         if directive == "endproc":
-            frame.end = self._mark(buffer)
+            frame.end = self._mark()
             self.frames.append(frame)
             self.open = None
         elif directive in ("personality", "lsda"):
@@ -81,9 +80,10 @@ class FrameTable:
         elif directive == "return_column":
             frame.return_address = numbers[0]
         else:
-            frame.steps.append((len(buffer.data), len(buffer.gaps), self._rule(frame, directive, numbers)))
+            position, gaps = len(buffer.data) - frame.start.position, len(buffer.gaps) - frame.start.gaps
+            frame.steps.append((position, gaps, self._rule(frame, directive, numbers)))
 
-    def _mark(self, buffer: SectionBuffer) -> Label:
+    def _mark(self) -> Label:
         label = Label(".Lcfi", private=True)
         self.streamer.bind(label)
         return label
@@ -93,6 +93,8 @@ class FrameTable:
             return self._saved_at(*numbers)
         if directive == "rel_offset":
             return self._saved_at(numbers[0], numbers[1] - frame.cfa_offset)
+        if directive == "val_offset":
+            return _encode(_VALUE_SIGNED, numbers[0]) + leb128(self._in_steps(numbers[1]), is_signed=True)
         if directive == "escape":
             return bytes(number & 0xFF for number in numbers)
         if directive == "restore":
@@ -108,8 +110,14 @@ class FrameTable:
             frame.cfa_offset = frame.remembered.pop()
         return _encode(_PLAIN[directive], *numbers)
 
+    def _in_steps(self, offset: int) -> int:
+        steps, rest = divmod(offset, self.model.data_factor)
+        if rest:
+            raise EncodingError(f"the offset must be a multiple of {abs(self.model.data_factor)}")
+        return steps
+
     def _saved_at(self, register: int, offset: int) -> bytes:
-        steps = offset // self.model.data_factor
+        steps = self._in_steps(offset)
         if steps < 0:
             return _encode(_OFFSET_SIGNED, register) + leb128(steps, is_signed=True)
         if register < 64:
@@ -167,7 +175,7 @@ class FrameTable:
         assert frame.start.buffer
         shifts = frame.start.buffer.shifts
         for position, gaps, rule in frame.steps:
-            distance = position + shifts[gaps] - reached
+            distance = frame.start.position + position + shifts[frame.start.gaps + gaps] - reached
             reached += distance
             if distance >= 64:
                 size, opcode = next(pair for pair in _ADVANCES if distance < 1 << 8 * pair[0])
@@ -190,7 +198,7 @@ class FrameTable:
 
     def _write_pointer(self, encoding: int, label: Label) -> None:
         out = self.streamer
-        minus = self._mark(out.buffer) if encoding & _PC_RELATIVE else None
+        minus = self._mark() if encoding & _PC_RELATIVE else None
         out.emit_value(Expression(label, minus=minus), self._pointer_size(encoding))
 
 

@@ -71,10 +71,7 @@ class Disassembly:
         obj = self.obj
         has_own = any(symbol.section and symbol.kind != model.SECTION for symbol in obj.symbols)
         for symbol in obj.symbols if has_own else obj.dynamic_symbols:
-            is_mapping = symbol.name.partition(".")[0] in (
-                "$x",
-                "$d",
-            )  # marks code or data, and names nothing
+            is_mapping = symbol.name.partition(".")[0] in self.dump.isa.mapping_symbols
             if symbol.section and symbol.name and symbol.kind != model.SECTION and not is_mapping:
                 self.names[symbol.section].add(
                     symbol.section.address + symbol.value, symbol.name, symbol.kind

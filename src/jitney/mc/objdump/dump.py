@@ -11,11 +11,6 @@ if TYPE_CHECKING:
     from jitney.mc.target import InstructionSet
     from jitney.object.model import ObjectFile, Relocation, Section, Symbol
 
-_FORMAT_NAMES = {
-    ("elf", "x86_64"): "elf64-x86-64", ("elf", "aarch64"): "elf64-littleaarch64",
-    ("elf", "cpu0"): "elf32-cpu0", ("elf", "cpu0el"): "elf32-cpu0",
-    ("macho", "x86_64"): "mach-o 64-bit x86-64", ("coff", "x86_64"): "coff-x86-64",
-}  # fmt: skip
 _KIND_LETTERS = {model.FILE: "f", model.FUNCTION: "F", model.DATA: "O"}
 _VISIBILITIES = {model.INTERNAL: " .internal", model.HIDDEN: " .hidden", model.PROTECTED: " .protected"}
 _PRINTABLE = bytes(byte if 32 <= byte < 127 else ord(".") for byte in range(256))
@@ -33,9 +28,9 @@ class Dump:
         self.digits = 2 * isa.pointer_size
 
     def title(self) -> Iterator[str]:
-        kind = self.obj.format, self.obj.arch
+        obj = self.obj
         yield ""
-        yield f"{self.obj.name}:\tfile format {_FORMAT_NAMES.get(kind, '-'.join(kind))}"
+        yield f"{obj.name}:\tfile format {self.isa.format_names.get(obj.format, f'{obj.format}-{obj.arch}')}"
 
     def headers(self) -> Iterator[str]:
         sections = [model.Section(""), *self.obj.sections]
@@ -52,15 +47,7 @@ class Dump:
         yield "SYMBOL TABLE:"
         for symbol in self.obj.symbols:
             section = symbol.section
-            home = (
-                section.name
-                if section
-                else "*ABS*"
-                if symbol.absolute
-                else "*COM*"
-                if symbol.common
-                else "*UND*"
-            )
+            home = section.name if section else _no_section(symbol)
             value, size = symbol.value + (section.address if section else 0), symbol.size
             if symbol.common:
                 value, size = size, value
@@ -80,9 +67,8 @@ class Dump:
     def describe(self, relocation: Relocation) -> tuple[str, str]:
         """The name of its type, and what it refers to."""
         addend = f"{relocation.addend:+#x}" if relocation.addend else ""
-        return self.relocation_names.get(relocation.kind, "Unknown"), (
-            relocation.symbol.name or "*ABS*"
-        ) + addend
+        name = self.relocation_names.get(relocation.kind, "Unknown")
+        return name, (relocation.symbol.name or "*ABS*") + addend
 
     def contents(self) -> Iterator[str]:
         for section in self.obj.sections:
@@ -94,6 +80,10 @@ class Dump:
             for at in range(0, len(section.data), 16):
                 row = section.data[at : at + 16]
                 yield f" {start + at:04x} {row.hex(' ', -4):35}  {printable(row)}"
+
+
+def _no_section(symbol: Symbol) -> str:
+    return "*ABS*" if symbol.absolute else "*COM*" if symbol.common else "*UND*"
 
 
 def _section_type(section: Section) -> str:

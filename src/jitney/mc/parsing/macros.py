@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import re
+import warnings
 from itertools import chain, repeat
 
 from jitney.errors import Error, ParseError
@@ -19,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from jitney.mc.parsing.tokens import Tokens
+    from jitney.mc.parsing.tokens import Directive, Tokens
 
 DEEPEST_EXPANSION = 100
 MOST_STATEMENTS = 500_000
@@ -34,18 +35,8 @@ _NUMERIC_TESTS: dict[str, Callable[[int], bool]] = {
     ".if": bool, ".ifne": bool, ".ifeq": (0).__eq__, ".ifgt": (0).__lt__, ".ifge": (0).__le__,
     ".iflt": (0).__gt__, ".ifle": (0).__ge__,
 }  # fmt: skip
-_TESTS = (
-    *_NUMERIC_TESTS,
-    ".ifdef",
-    ".ifndef",
-    ".ifnotdef",
-    ".ifb",
-    ".ifnb",
-    ".ifc",
-    ".ifnc",
-    ".ifeqs",
-    ".ifnes",
-)
+_TEXT_TESTS = (".ifb", ".ifnb", ".ifc", ".ifnc", ".ifeqs", ".ifnes")
+_TESTS = (*_NUMERIC_TESTS, *_TEXT_TESTS, ".ifdef", ".ifndef", ".ifnotdef")
 CONDITIONALS = frozenset((*_TESTS, ".elseif", ".else", ".endif"))
 _REPEATS = (".rept", ".rep", ".irp", ".irpc")
 
@@ -89,10 +80,10 @@ class Expander:
         self.macros: dict[str, Macro] = {}
         self.calls = 0
         self.statements_spent = self.characters_spent = 0
-        self.directives: dict[str, Callable[[Tokens], None]] = {
+        self.directives: dict[str, Directive] = {
             ".macro": self.define, ".purgem": self.purge, ".exitm": self.leave, ".include": self.include,
             ".rept": self.repeat_count, ".rep": self.repeat_count, ".irp": self.repeat_words,
-            ".irpc": self.repeat_words,
+            ".irpc": self.repeat_words, ".end": self.end, ".error": _fail, ".err": _fail, ".warning": _warn,
         }  # fmt: skip
 
     def read(self, text: str, file: str) -> Iterator[Statement]:
@@ -140,7 +131,16 @@ class Expander:
             return text
 
         self._charge(cause, len(body) + _CALL_COST, sum(len(statement.text) for statement in body))
-        return [_rewritten(s, _PARAMETER.sub(replacement, s.text)) if "\\" in s.text else s for s in body]
+        result = []
+        for statement in body:
+            text = _PARAMETER.sub(replacement, statement.text) if "\\" in statement.text else statement.text
+            if text == statement.text:
+                result.append(statement)
+            elif ";" in text:  # an argument may hold several statements
+                result += [_rewritten(statement, part.text) for part in statements(text, "", self.comment)]
+            else:
+                result.append(_rewritten(statement, text))
+        return result
 
     # Macros
 
@@ -193,6 +193,10 @@ class Expander:
             raise tokens.error(".exitm is outside any macro", 0)
         del self.conditions[self.sources.pop()[1] :]
 
+    def end(self, tokens: Tokens) -> None:
+        self.sources.clear()
+        self.conditions.clear()
+
     # Repetition
 
     def repeat_count(self, tokens: Tokens) -> None:
@@ -207,7 +211,8 @@ class Expander:
         name = tokens.name()
         tokens.accept(",")
         text = tokens.rest()
-        words = _unquoted(text) if tokens.items[0].lower() == ".irpc" else map(_unquoted, _arguments(text))
+        is_by_character = tokens.items[0].lower() == ".irpc"
+        words = [*(_unquoted(text) if is_by_character else map(_unquoted, _arguments(text)))] or [""]
         copies = [self._substituted(tokens.statement, body, {name: word}) for word in words]
         self._push(tokens.statement, chain.from_iterable(copies))
 
@@ -253,6 +258,19 @@ def _holds(name: str, tokens: Tokens) -> bool:
         left, _, right = tokens.rest().partition(",")
         holds = _unquoted(left.strip()) == _unquoted(right.strip())
     return holds != name.startswith(".ifn")
+
+
+def _message(tokens: Tokens, default: str) -> str:
+    return tokens.string().decode(errors="replace") if tokens.next else default
+
+
+def _fail(tokens: Tokens) -> None:
+    raise tokens.error(_message(tokens, "this must not be assembled"), 0)
+
+
+def _warn(tokens: Tokens) -> None:
+    message, statement = _message(tokens, "this should not be assembled"), tokens.statement
+    warnings.warn_explicit(message, UserWarning, statement.file, statement.line)
 
 
 def included_path(tokens: Tokens) -> str:

@@ -12,11 +12,15 @@ import re
 from jitney.errors import Error, ParseError
 from jitney.files import normalize_text
 from jitney.mc.object_streamer import ObjectStreamer
-from jitney.mc.parsing.directives import Directives
+from jitney.mc.parsing.directives.data import DataDirectives
+from jitney.mc.parsing.directives.debugging import DebuggingDirectives
+from jitney.mc.parsing.directives.sections import SectionDirectives
+from jitney.mc.parsing.directives.symbols import SymbolDirectives
 from jitney.mc.parsing.macros import CONDITIONALS, Expander, LimitError, first_word
 from jitney.mc.parsing.source import NAME, STRING
 from jitney.mc.parsing.tokens import Scope, Tokens, unescape
 from jitney.mc.target import EncodingError
+from jitney.object.model import NOBITS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,23 +50,17 @@ class ParseErrors(ParseError):
 
 def assemble_file(isa: InstructionSet, text: str, name: str, variant: str = "") -> ObjectFile:
     streamer = ObjectStreamer(isa, name)
-    Parser(streamer, variant).feed(text, name)
+    parser = Parser(streamer, variant)
+    parser.feed(text, name)
+    if parser.debugging.open_frame:
+        raise parser.debugging.open_frame.error("this has no matching .cfi_endproc")
     try:
         return streamer.finish()
     except EncodingError as error:
-        place = error.file or name
+        file = error.file or name
         raise ParseError(
-            error.message, file=place, line=error.line, column=error.column, text=error.text
+            error.message, file=file, line=error.line, column=error.column, text=error.text, hint=error.hint
         ) from None
-
-
-def assemble_inline(streamer: Streamer, text: str, variant: str = "") -> None:
-    """Assemble a piece of inline assembly. Its macros and numbered labels last for the pieces that follow."""
-    if variant not in streamer.parsers:
-        streamer.parsers[variant] = Parser(streamer, variant)
-    parser, section = streamer.parsers[variant], streamer.current
-    parser.feed(text, "<inline assembly>")
-    streamer.switch(section)
 
 
 class Parser:
@@ -74,8 +72,11 @@ class Parser:
         self.reader = streamer.isa.reader(variant)
         self.scope = Scope(streamer, self.reader.modifiers())
         self.expander = Expander(self.reader.comment)
-        self.directives = Directives(streamer, self.reader)
-        self.table = self.directives.table | self.expander.directives
+        data = DataDirectives(streamer, self.reader)
+        self.symbols = SymbolDirectives(streamer, self.reader, data)
+        self.debugging = DebuggingDirectives(streamer, self.reader)
+        self.table = SectionDirectives(streamer).table | data.table | self.symbols.table
+        self.table |= self.debugging.table | self.expander.directives
         self.has_switched = False  # whether a directive of the target may have changed the syntax
         # Instructions that use no symbol mean the same each time, and compilers repeat themselves.
         self.seen: dict[str, list[tuple[str, Operands]]] = {}
@@ -89,6 +90,8 @@ class Parser:
         for statement in self.expander.read(normalize_text(text), name):
             try:
                 self._statement(statement)
+                if self.streamer.current.kind == NOBITS:
+                    self.streamer.check_zeros()
             except ParseError as error:
                 errors.append(error)
             except EncodingError as error:
@@ -121,7 +124,7 @@ class Parser:
         elif tokens.items[1] == "=":
             name = tokens.name()
             tokens.take()
-            self.directives.assign(name, tokens)
+            self.symbols.assign(name, tokens)
         elif word in self.expander.macros:
             self.expander.call(tokens)
         elif word[0] == ".":

@@ -28,6 +28,10 @@ class Reader:
         """Read a register, if one comes next."""
         raise NotImplementedError
 
+    def name_register(self, name: str, tokens: Tokens) -> bool:
+        """If the value of an assignment is a register, read it into the scope's names, and say so."""
+        return False
+
     def directive(self, name: str, tokens: Tokens, streamer: Streamer) -> bool:
         """Read the rest of a directive if the target has one of that name, and say whether it has."""
         return False

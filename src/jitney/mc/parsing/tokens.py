@@ -15,12 +15,15 @@ from jitney.mc.target import EncodingError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator, Mapping
+    from collections.abc import Callable, Iterator, Mapping
+    from typing import TypeAlias
 
     from jitney.errors import ParseError
-    from jitney.mc.operands import Label
+    from jitney.mc.operands import Label, Register
     from jitney.mc.parsing.source import Statement
     from jitney.mc.streamer import Streamer
+
+    Directive: TypeAlias = "Callable[[Tokens], None]"  # reads what follows its name, and acts on it
 
 _TOKEN = re.compile(
     rf"{NAME}|\d+\.\d*[eE][-+]\d+|\d[\w.]*|{STRING}|{CHARACTER}|<[<=>]|>[>=]|[=!]=|&&|\|\||\S"
@@ -41,6 +44,7 @@ class Scope:
     def __init__(self, streamer: Streamer, modifiers: Mapping[str, str]) -> None:
         self.streamer = streamer
         self.modifiers = modifiers  # what may follow an `@`, by its lower-case spelling
+        self.registers: dict[str, Register] = {}  # by the names that the text has given them
         self.behind: dict[str, Label] = {}
         self.ahead: dict[str, tuple[Label, ParseError]] = {}  # each with the error to give if it never comes
 
@@ -244,11 +248,6 @@ def unescape(text: str) -> bytes:
 
 def _escaped_byte(found: re.Match[bytes]) -> bytes:
     octal, hexadecimal, other = found.groups()
-    value = (
-        int(octal, 8)
-        if octal
-        else int(hexadecimal[-2:], 16)
-        if hexadecimal
-        else _ESCAPED.get(other[0], other[0])
-    )
-    return bytes((value & 0xFF,))
+    if other:
+        return bytes((_ESCAPED.get(other[0], other[0]),))
+    return bytes(((int(octal, 8) if octal else int(hexadecimal, 16)) & 0xFF,))

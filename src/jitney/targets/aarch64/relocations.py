@@ -50,14 +50,14 @@ def _distance(position: int, width: int) -> Patch:
     return patch
 
 
-def _split_distance(shift: int) -> Patch:
+def _split_distance(shift: int, is_checked: bool = True) -> Patch:
     """The 21 bits of `adr` and `adrp`, whose lowest two lie apart."""
 
     def patch(content: bytearray, offset: int, value: int, place: int) -> bool:
         distance = (value >> shift) - (place >> shift)
         _insert(content, offset, distance, 29, 2)
         _insert(content, offset, distance >> 2, 5, 19)
-        return _fits(distance, 21)
+        return _fits(distance, 21) or not is_checked
 
     return patch
 
@@ -82,6 +82,24 @@ def _piece(position: int, width: int, shift: int, is_last: bool) -> Patch:
     return patch
 
 
+def _small_offset(scale: int) -> Patch:
+    """As `low_bits`, for a number that must have no others."""
+    low = low_bits(scale)
+    return lambda content, offset, value, place: low(content, offset, value, place) and 0 <= value < 4096
+
+
+def _signed_piece(shift: int) -> Patch:
+    """The highest piece of a signed number. Its sign makes the instruction a `movn` or a `movz`."""
+
+    def patch(content: bytearray, offset: int, value: int, place: int) -> bool:
+        piece = value >> shift
+        _insert(content, offset, 0 if piece < 0 else 2, 29, 2)
+        _insert(content, offset, ~piece if piece < 0 else piece, 5, 16)
+        return _fits(piece, 17)
+
+    return patch
+
+
 page = _split_distance(12)
 _branch = _distance(0, 26)
 _relative32 = integer_field(4, relative=True)
@@ -94,9 +112,13 @@ _INSTRUCTIONS: dict[int, tuple[str, str, Patch]] = {
     267: ("MOVW_UABS_G2", ADDRESS, _piece(5, 16, 32, True)),
     268: ("MOVW_UABS_G2_NC", ADDRESS, _piece(5, 16, 32, False)),
     269: ("MOVW_UABS_G3", ADDRESS, _piece(5, 16, 48, False)),
+    270: ("MOVW_SABS_G0", ADDRESS, _signed_piece(0)),
+    271: ("MOVW_SABS_G1", ADDRESS, _signed_piece(16)),
+    272: ("MOVW_SABS_G2", ADDRESS, _signed_piece(32)),
     273: ("LD_PREL_LO19", ADDRESS, _distance(5, 19)),
     274: ("ADR_PREL_LO21", ADDRESS, _split_distance(0)),
     275: ("ADR_PREL_PG_HI21", ADDRESS, page),
+    276: ("ADR_PREL_PG_HI21_NC", ADDRESS, _split_distance(12, is_checked=False)),
     277: ("ADD_ABS_LO12_NC", ADDRESS, low_bits(1)),
     278: ("LDST8_ABS_LO12_NC", ADDRESS, low_bits(1)),
     279: ("TSTBR14", ADDRESS, _distance(5, 14)),
@@ -107,12 +129,19 @@ _INSTRUCTIONS: dict[int, tuple[str, str, Patch]] = {
     285: ("LDST32_ABS_LO12_NC", ADDRESS, low_bits(4)),
     286: ("LDST64_ABS_LO12_NC", ADDRESS, low_bits(8)),
     299: ("LDST128_ABS_LO12_NC", ADDRESS, low_bits(16)),
+    309: ("GOT_LD_PREL19", ADDRESS_SLOT, _distance(5, 19)),
     311: ("ADR_GOT_PAGE", ADDRESS_SLOT, page),
     312: ("LD64_GOT_LO12_NC", ADDRESS_SLOT, low_bits(8)),
     513: ("TLSGD_ADR_PAGE21", INDEX_SLOT, page),
     514: ("TLSGD_ADD_LO12_NC", INDEX_SLOT, low_bits(1)),
     541: ("TLSIE_ADR_GOTTPREL_PAGE21", THREAD_OFFSET_SLOT, page),
     542: ("TLSIE_LD64_GOTTPREL_LO12_NC", THREAD_OFFSET_SLOT, low_bits(8)),
+    543: ("TLSIE_LD_GOTTPREL_PREL19", THREAD_OFFSET_SLOT, _distance(5, 19)),
+    544: ("TLSLE_MOVW_TPREL_G2", THREAD_OFFSET, _signed_piece(32)),
+    545: ("TLSLE_MOVW_TPREL_G1", THREAD_OFFSET, _signed_piece(16)),
+    546: ("TLSLE_MOVW_TPREL_G1_NC", THREAD_OFFSET, _piece(5, 16, 16, False)),
+    547: ("TLSLE_MOVW_TPREL_G0", THREAD_OFFSET, _signed_piece(0)),
+    548: ("TLSLE_MOVW_TPREL_G0_NC", THREAD_OFFSET, _piece(5, 16, 0, False)),
     549: ("TLSLE_ADD_TPREL_HI12", THREAD_OFFSET, _piece(10, 12, 12, True)),
     550: ("TLSLE_ADD_TPREL_LO12", THREAD_OFFSET, _piece(10, 12, 0, True)),
     551: ("TLSLE_ADD_TPREL_LO12_NC", THREAD_OFFSET, low_bits(1)),
@@ -121,6 +150,9 @@ _INSTRUCTIONS: dict[int, tuple[str, str, Patch]] = {
     564: ("TLSDESC_ADD_LO12", DESCRIPTOR_SLOT, low_bits(1)),
     569: ("TLSDESC_CALL", NOTHING, no_field),
 }
+for _kind, _size in ((552, 1), (554, 2), (556, 4), (558, 8), (570, 16)):
+    _INSTRUCTIONS[_kind] = f"TLSLE_LDST{8 * _size}_TPREL_LO12", THREAD_OFFSET, _small_offset(_size)
+    _INSTRUCTIONS[_kind + 1] = f"TLSLE_LDST{8 * _size}_TPREL_LO12_NC", THREAD_OFFSET, low_bits(_size)
 
 RULES = {
     0: Rule("R_AARCH64_NONE", 0, NOTHING, no_field),

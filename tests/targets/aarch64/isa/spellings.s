@@ -32,3 +32,17 @@ f:	.cfi_startproc
 	.cfi_endproc
 	.data
 .Ldata:	.byte (2b - 1b) >> 2; .hword 1; .align 3; .word f - ., outside; .xword f
+// Numbers that are known only later, named registers, and literal pools
+mov x2, #length; mov w0, #(2f - 1f); 1: movz x0, #:abs_g2:0x123456789abc; 2: movk x0, #:abs_g0_nc:0x12345
+length = 0x30000
+count .req x3; sums .req v3
+add count, count, #1; ldr x0, [count, count]; add sums.4s, sums.4s, sums.4s; mov w0, sums.s[1]
+.unreq count
+count .req w1
+add count, count, #1
+ldr x0, =message; ldr w1, =0x12345678; ldr x2, =0x50000; ldr x3, =message
+.ltorg
+ldr x0, =0x123456789; .dword 5
+.arch armv8.4-a+fp16
+dmb #11; dsb #15; isb #15; clrex #3; rev64 x0, x1; mov v0.4s, v1.4s; fmov h0, #0.0
+caspal x0, x1, x2, x3, [sp]; sdot v0.4s, v1.16b, v2.4b[1]; adrp x0, :pg_hi21_nc:message

@@ -24,6 +24,12 @@
 	movq	t@gottpoff(%rip), %rax; movl %fs:t@tpoff, %eax; leaq t@dtpoff(%rax), %rax
 	leaq	t@tlsdesc(%rip), %rax; call *t@tlscall(%rax); leaq _GLOBAL_OFFSET_TABLE_(%rip), %rax
 
+andl $~0x80000000, %eax; andb $~0x80, (%rax); movzb (%rax), %eax; cvtsi2sd (%rax), %xmm0; xlat
+vcmplt_osps %xmm0, %xmm1, %xmm2; vmovd %rax, %xmm0; in (%dx), %al; xacquire lock addl %eax, (%rax)
+.set pointer, %rdi
+movq 8(pointer), %rax; movq (pointer,pointer,2), pointer
+.set pointer, %rsi
+movq 8(pointer), %rax
 	.intel_syntax noprefix
 	mov	eax, DWORD PTR 8[rsp]; mov eax, [rax*4 + rbx - 2*3]; mov eax, [rax + rsp]; mov rax, qword ptr fs:40
 	lea	rax, x[rip + 4]; mov eax, offset x; mov eax, x; call qword ptr [rax]; push qword ptr [rax]

@@ -7,11 +7,11 @@ decide: the first form whose slots can all hold them wins. So `ldr` falls back o
 
 from __future__ import annotations
 
-from jitney.mc.operands import Expression, Label, Memory
-from jitney.mc.target import EncodingError
+from jitney.mc.operands import Expression, Label, Memory, displaced
+from jitney.mc.target import EncodingError, Field
 from jitney.targets.aarch64.isa import fields
 from jitney.targets.aarch64.isa.forms import forms_of
-from jitney.targets.aarch64.isa.registers import SP, WSP, as_address
+from jitney.targets.aarch64.isa.registers import SP, WSP, Address, as_address
 from jitney.targets.aarch64.isa.slots import modifier_of
 
 TYPE_CHECKING = False
@@ -77,12 +77,56 @@ def _with_shapes(mnemonic: str, shapes: tuple[str, ...]) -> list[Form]:
     raise EncodingError(f"unknown instruction '{mnemonic}'")
 
 
+class LateNumber(Field):
+    """An operand whose value is not known yet. It may decide the form, so the whole word waits for it."""
+
+    __slots__ = ("mnemonic", "operands", "at")
+
+    def __init__(self, mnemonic: str, operands: Operands, at: int) -> None:
+        super().__init__("fixup_aarch64_number", 4, {})
+        self.mnemonic, self.operands, self.at = mnemonic, operands, at
+        shapes = ["number" if isinstance(operand, int) else operand.shape for operand in self._given(0)]
+        _with_shapes(mnemonic, tuple(shapes))  # which refuses what no number could mend
+
+    def _given(self, value: int) -> Operands:
+        operands = list(self.operands)
+        old = operands[self.at]
+        operands[self.at] = (
+            Address(old.base, value, as_address(old).mode) if isinstance(old, Memory) else value
+        )
+        return operands
+
+    def insert(self, word: int, value: int) -> int:
+        return select(self.mnemonic, self._given(value))[1]
+
+
+def _late_number(mnemonic: str, operands: Operands) -> tuple[LateNumber, Label | Expression] | None:
+    """The fixup for an instruction that has a plain symbol where only a number can go."""
+    for at, operand in enumerate(operands):
+        symbol: object = operand.symbol if isinstance(operand, Memory) else operand
+        if isinstance(symbol, (Label, Expression)) and not modifier_of(symbol):
+            return LateNumber(mnemonic, operands, at), symbol
+    return None
+
+
 def encode(buffer: SectionBuffer, mnemonic: str, operands: Operands) -> None:
     if mnemonic == ".tlsdesccall":  # marks the `blr` that follows, for the linker
         (variable,) = operands
         assert isinstance(variable, (Label, Expression))
-        label = variable if isinstance(variable, Label) else variable.label
-        return buffer.fixup(fields.TLS_CALL, Expression(label, modifier="tlsdesc"))
+        marked = displaced(variable, 0)
+        marked.modifier = "tlsdesc"
+        return buffer.fixup(fields.TLS_CALL, marked)
+    try:
+        _encode(buffer, mnemonic, operands)
+    except EncodingError:
+        late = _late_number(mnemonic, operands)
+        if late is None:
+            raise
+        buffer.fixup(*late)
+        buffer.data += bytes(4)
+
+
+def _encode(buffer: SectionBuffer, mnemonic: str, operands: Operands) -> None:
     form, word = select(mnemonic, operands)
     for at, operand in enumerate(operands):
         symbol: object = operand.symbol if isinstance(operand, Memory) else operand
@@ -90,9 +134,7 @@ def encode(buffer: SectionBuffer, mnemonic: str, operands: Operands) -> None:
             modifier = modifier_of(symbol)
             field = form.slots[at].field(modifier)
             if field is None or (modifier not in field.relocations and (modifier or field.relocations)):
-                wanted = (
-                    f"the modifier :{modifier}:" if modifier else "a symbol with no modifier, such as :lo12:"
-                )
+                wanted = f"the modifier :{modifier}:" if modifier else "a symbol with no modifier"
                 raise EncodingError(f"'{mnemonic}' cannot take {wanted}", at)
             if field in _RELAXED and mnemonic not in ("b.al", "b.nv"):
                 return buffer.add_gap(fields.ConditionalBranch(word, field, symbol))

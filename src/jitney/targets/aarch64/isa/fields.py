@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jitney.mc.buffer import Gap
 from jitney.mc.operands import Label, displaced
-from jitney.mc.target import Field
+from jitney.mc.target import EncodingError, Field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,6 +32,8 @@ class Part(Field):
         self.lowest = lowest
 
     def insert(self, word: int, value: int) -> int:
+        if 0 < self.lowest < 12 and value % (1 << self.lowest):  # an offset, in units of the access
+            raise EncodingError(f"{value} is not a multiple of {1 << self.lowest}")
         return word | (value >> self.lowest & ((1 << self.bits) - 1)) << self.shift
 
 
@@ -49,7 +51,7 @@ TARGETS = {
     "adrp": SplitField(
         "fixup_aarch64_pcrel_adrp_imm21",
         4,
-        {"": 275, "got": 311, "gottprel": 541, "tlsdesc": 562},
+        {"": 275, "pg_hi21_nc": 276, "got": 311, "tlsgd": 513, "gottprel": 541, "tlsdesc": 562},
         pc_relative=True,
         bits=21,
         scale=4096,
@@ -58,18 +60,19 @@ TARGETS = {
 }
 _ADD_LOW = {
     "lo12": 277, "dtprel_lo12": 529, "dtprel_lo12_nc": 530, "tprel_lo12": 550, "tprel_lo12_nc": 551,
-    "tlsdesc_lo12": 564,
+    "tlsdesc_lo12": 564, "tlsgd_lo12": 514,
 }  # fmt: skip
 ADD_LOW = Part("add_imm12", _ADD_LOW, 0, 12, 10)
 ADD_HIGH = Part("add_imm12", {"dtprel_hi12": 528, "tprel_hi12": 549}, 12, 12, 10)
 ADD_DISTANCE = Field("fixup_aarch64_add_imm12", 4, {}, bits=12, shift=10, signed=False)
 _OFFSETS = {
-    1: {"lo12": 278, "tprel_lo12_nc": 553},
-    2: {"lo12": 284, "tprel_lo12_nc": 555},
-    4: {"lo12": 285, "tprel_lo12_nc": 557},
-    8: {"lo12": 286, "tprel_lo12_nc": 559, "got_lo12": 312, "gotpage_lo15": 313, "gottprel_lo12": 542,
-    "tlsdesc_lo12": 563}, 16: {"lo12": 299, "tprel_lo12_nc": 571},
-}  # fmt: skip
+    1: {"lo12": 278, "tprel_lo12": 552, "tprel_lo12_nc": 553},
+    2: {"lo12": 284, "tprel_lo12": 554, "tprel_lo12_nc": 555},
+    4: {"lo12": 285, "tprel_lo12": 556, "tprel_lo12_nc": 557},
+    8: {"lo12": 286, "tprel_lo12": 558, "tprel_lo12_nc": 559},
+    16: {"lo12": 299, "tprel_lo12": 570, "tprel_lo12_nc": 571},
+}
+_OFFSETS[8] |= {"got_lo12": 312, "gotpage_lo15": 313, "gottprel_lo12": 542, "tlsdesc_lo12": 563}
 OFFSETS = {
     size: Part(f"ldst_imm12_scale{size}", relocations, size.bit_length() - 1, 13 - size.bit_length(), 10)
     for size, relocations in _OFFSETS.items()

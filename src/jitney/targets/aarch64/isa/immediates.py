@@ -126,8 +126,11 @@ class SplitByte(Slot):
 
     mask = 7 << 16 | 31 << 5
 
+    def __init__(self, lowest: int = 0) -> None:
+        self.lowest = lowest  # a byte that fills its lane may be written as negative
+
     def encode(self, operand: int, word: int) -> int | None:
-        return operand >> 5 << 16 | (operand & 31) << 5 if 0 <= operand < 256 else None
+        return (operand >> 5 & 7) << 16 | (operand & 31) << 5 if self.lowest <= operand < 256 else None
 
     def decode(self, word: int) -> int:
         return word >> 11 & 0xE0 | word >> 5 & 31

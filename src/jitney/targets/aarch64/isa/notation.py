@@ -3,7 +3,7 @@
 A register is `class.field`. The fields d, n, a and m start at bits 0, 5, 10 and 16; `nm` fills two.
 
     w x b h s d q 4s 16b    that class;  a final `+` makes number 31 the stack pointer
-    R                       w or x, as the variant says
+    R                       w or x, as the variant says;  x>d is the register after the even one in d
     V  L  P                 the variant's vector; one of twice its elements in 16 bytes, or in as many bytes
     E  G                    a scalar of the variant's element, or of twice that
     E[where]  d[1]          a lane, whose index is in imm5, imm4, hlm or qs;  {2}V is a list of two
@@ -102,7 +102,7 @@ _NAMED: dict[str, Callable[[int, int], Slot]] = {
     "floats": lambda bits, element: immediates.FloatSlot(immediates.SplitByte()),
     "0.0": lambda bits, element: immediates.FloatSlot(None),
     "fraction": lambda bits, element: Number(_log(bits), 10, origin=bits, step=-1),
-    "byte": lambda bits, element: immediates.SplitByte(),
+    "byte": lambda bits, element: immediates.SplitByte(-128 if element == 8 else 0),
     "bytes": lambda bits, element: immediates.ByteMask(),
     "left": lambda bits, element: Number(_log(element), 16),
     "right": lambda bits, element: Number(_log(element), 16, origin=element, step=-1),
@@ -128,6 +128,8 @@ def _read(word: str, general: int, element: int, size: int) -> Slot:
         return _memory(word, element, size)
     if word[0] == "{":
         return slots.ListSlot(_register(word[3:], general, element, size), int(word[1]))
+    if ">" in word:
+        return slots.PartnerSlot(GENERAL[4 if word[0] == "w" else 8], _FIELDS[word[2]])
     if "." in word:
         return _register(word, general, element, size)
     if word[0] == "#":
@@ -143,6 +145,8 @@ def _read(word: str, general: int, element: int, size: int) -> Slot:
 def _register(word: str, general: int, element: int, size: int) -> slots.RegisterSlot | slots.LaneSlot:
     kind, names = word.rstrip("+").split(".")
     shifts = [_FIELDS[name] for name in names]
+    if kind == "4b[hlm]":
+        return slots.LaneSlot(4, shifts[0], _INDEX_BITS["hlm"][2:], view="4b")
     if "[" in kind:
         element, where = _SIZES.get(kind[0], element), kind[2:-1]
         if where.isdigit():

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitney.mc.operands import Expression, Label, Memory, displaced
 from jitney.mc.printer import Printer
 from jitney.targets.aarch64.isa import immediates, slots
-from jitney.targets.aarch64.isa.encoder import select
+from jitney.targets.aarch64.isa.encoder import fits, select
 from jitney.targets.aarch64.isa.registers import POST, PRE, Shift, as_address
 
 TYPE_CHECKING = False
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 _DATA_DIRECTIVES = {1: ".byte", 2: ".hword", 4: ".word", 8: ".xword"}
 
 
+def _is_symbolic(operand: Operand | int) -> bool:
+    return isinstance(operand.symbol if isinstance(operand, Memory) else operand, (Label, Expression))
+
+
 class AArch64Printer(Printer):
     comment = "//"
     data_directives = _DATA_DIRECTIVES
@@ -27,6 +31,8 @@ class AArch64Printer(Printer):
     def instruction(self, mnemonic: str, operands: Operands) -> str:
         if mnemonic == ".tlsdesccall":
             return f"{mnemonic} {self._operand(slots.Slot(), operands[0], str).removeprefix(':tlsdesc:')}"
+        if any(map(_is_symbolic, operands)) and not fits(mnemonic, operands):  # see `LateNumber`
+            return f"{mnemonic}\t{', '.join(self._operand(slots.Slot(), each, str) for each in operands)}"
         return self._text(select(mnemonic, operands)[0], operands, str, None)
 
     def decoded(self, instruction: Instruction, in_listing: bool = True) -> str:

@@ -9,16 +9,17 @@ from __future__ import annotations
 from functools import cache
 
 from jitney.mc.expressions import signed
-from jitney.mc.operands import Expression
+from jitney.mc.operands import Expression, Register
 from jitney.mc.parsing.reader import Reader
 from jitney.targets.aarch64.isa import fields, registers
+from jitney.targets.aarch64.isa.encoder import fits
 from jitney.targets.aarch64.isa.forms import forms_of
 from jitney.targets.aarch64.isa.registers import POST, PRE, Address, Float, Lane, Name, RegisterList, Shift
 from jitney.targets.aarch64.isa.slots import EXTENDS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jitney.mc.operands import Operand, Operands, Register
+    from jitney.mc.operands import Operand, Operands
     from jitney.mc.parsing.tokens import Tokens
     from jitney.mc.streamer import Streamer
 
@@ -28,6 +29,8 @@ _REGISTERS = {
 }
 _REGISTERS |= {"fp": registers.FP, "lr": registers.LR, "ip0": registers.X[16], "ip1": registers.X[17]}
 _ELEMENTS = {f"v{n}.{letter}": (n, size) for n in range(32) for size, letter in registers.LETTERS.items()}
+_ELEMENTS |= {f"v{n}.4b": (n, 4) for n in range(32)}
+_WHOLE_VECTORS = {f"v{n}": Register(f"v{n}", n, 16, "vector") for n in range(32)}  # only to be given a name
 _SHIFTS = ("lsl", "lsr", "asr", "ror", "msl", *EXTENDS)
 _BRANCHES = {f"b{name}": f"b.{name}" for name in (*registers.CONDITIONS, "cs", "cc")}  # as gcc writes them
 _NOTES = (".arch", ".arch_extension", ".cpu", ".variant_pcs")  # every instruction is always accepted
@@ -52,10 +55,14 @@ class AArch64Reader(Reader):
 
     def directive(self, name: str, tokens: Tokens, streamer: Streamer) -> bool:
         if name == ".tlsdesccall":
-            streamer.emit(name, (tokens.label(),))
+            streamer.emit(name, (Expression(tokens.label(), place=tokens.statement.place()),))
         elif name == ".inst":
             for _ in tokens.each():
                 streamer.emit_value(tokens.number(0, 2**32 - 1), 4)
+        elif name in (".ltorg", ".pool"):
+            streamer.emit_literals()
+        elif name == ".unreq":
+            tokens.scope.registers.pop(tokens.name().lower(), None)
         elif name in _NOTES:
             streamer.verbatim(f"{name} {tokens.rest()}")
         else:
@@ -63,13 +70,38 @@ class AArch64Reader(Reader):
         return True
 
     def instruction(self, tokens: Tokens) -> list[tuple[str, Operands]]:
+        if tokens.scope.registers:
+            _replace_aliases(tokens)
         mnemonic = tokens.take().lower()
+        if tokens.next.lower() == ".req":
+            self._name_register(mnemonic, tokens)
+            return []
         mnemonic = _BRANCHES.get(mnemonic, mnemonic)
         operands: list[Operand | int] = []
         for at in tokens.each():
             tokens.operand_starts.append(at)
-            operands.append(self._operand(tokens, _shapes(mnemonic, len(operands))))
+            if tokens.next == "=" and mnemonic in ("ldr", "ldrsw") and len(operands) == 1:
+                return [_load_literal(mnemonic, operands[0], tokens)]
+            operands += self._operands(tokens, _shapes(mnemonic, len(operands)))
         return [(mnemonic, operands)]
+
+    def _name_register(self, name: str, tokens: Tokens) -> None:
+        tokens.take()
+        tokens.uses_symbols = True
+        register = _WHOLE_VECTORS.get(tokens.next.lower()) or _REGISTERS.get(tokens.next.lower())
+        if register is None:
+            raise tokens.wanted("a register")
+        tokens.take()
+        tokens.scope.registers[name] = register
+
+    def _operands(self, tokens: Tokens, shapes: frozenset[str]) -> list[Operand | int]:
+        """One; or two for a quarter of a number, as in `:abs_g1:0x12345678`, which implies a shift."""
+        ahead = tokens.next == "#"
+        modifier = tokens.peek(ahead + 1).lower() if tokens.peek(ahead) == ":" else ""
+        operand = self._operand(tokens, shapes)
+        if isinstance(operand, int) and modifier.startswith("abs_g"):
+            return [operand, Shift("lsl", 16 * int(modifier[5]))]
+        return [operand]
 
     def _operand(self, tokens: Tokens, shapes: frozenset[str]) -> Operand | int:
         word = tokens.next.lower()
@@ -77,17 +109,15 @@ class AArch64Reader(Reader):
             return self._address(tokens)
         if word == "{":
             return self._list(tokens)
-        if word == "=":
-            raise tokens.error("literal pools are not supported", hint="use adrp and add, or mov and movk")
         if "shift" in shapes and word in _SHIFTS:
             return Shift(tokens.take().lower(), _amount(tokens) or 0)
         if "name" in shapes and tokens.is_name():
             return Name(tokens.take().lower())
         if shapes != {"number", "symbol"}:
+            if tokens.peek(1) == "[" and _element(word):
+                return Lane(*self._element(tokens), _index(tokens), "4b" if word.endswith(".4b") else "")
             if word in _REGISTERS:
                 return _REGISTERS[tokens.take().lower()]
-            if tokens.peek(1) == "[" and _element(word):
-                return Lane(*self._element(tokens), _index(tokens))
         return _float(tokens) if "float" in shapes else _value(tokens)
 
     def _element(self, tokens: Tokens) -> tuple[int, int]:
@@ -111,9 +141,8 @@ class AArch64Reader(Reader):
                 raise tokens.error("the registers of a list must be alike, and follow each other", at)
             count = distance + 1
         tokens.expect("}")
-        return RegisterList(
-            Lane(number, size, _index(tokens)) if first in _ELEMENTS else _REGISTERS[first], count
-        )
+        is_lane = first in _ELEMENTS or tokens.next == "["
+        return RegisterList(Lane(number, size, _index(tokens)) if is_lane else _REGISTERS[first], count)
 
     def _address(self, tokens: Tokens) -> Address:
         tokens.expect("[")
@@ -142,10 +171,38 @@ class AArch64Reader(Reader):
             address.symbol = value
 
 
+def _replace_aliases(tokens: Tokens) -> None:
+    for at, word in enumerate(tokens.items):
+        name, dot, lanes = word.lower().partition(".")
+        if at and name in tokens.scope.registers:
+            tokens.items[at] = tokens.scope.registers[name].name + dot + lanes
+            tokens.uses_symbols = True  # the name may be given to another
+
+
+def _load_literal(mnemonic: str, result: Operand | int, tokens: Tokens) -> tuple[str, Operands]:
+    """`ldr x0, =value`: a move if one `movz` will do, and otherwise a load from the next pool."""
+    if not isinstance(result, Register) or result.size < 4:
+        raise tokens.error("a literal is loaded into a register of 32 bits or more", 1)
+    tokens.expect("=")
+    at, value, size = tokens.at, tokens.expression(), 4 if mnemonic == "ldrsw" else result.size
+    if isinstance(value, int):
+        if not -(1 << 8 * size - 1) <= value < 1 << 8 * size:
+            raise tokens.error(f"{value} does not fit in {8 * size} bits", at)
+        shift = max(value.bit_length() - 1, 0) // 16 * 16
+        moved = result, value >> shift, Shift("lsl", shift)
+        if mnemonic == "ldr" and not value % (1 << shift) and fits("movz", moved):
+            return "movz", moved
+    tokens.uses_symbols = True
+    return mnemonic, (
+        result,
+        Expression(tokens.scope.streamer.literal(value, size), place=tokens.statement.place()),
+    )
+
+
 def _element(word: str) -> tuple[int, int] | None:
     """The number and the size of element of `v1.s` or `v1.4s`."""
     is_vector = word in _ELEMENTS or (word in _REGISTERS and "." in word)
-    return _ELEMENTS[f"{word.partition('.')[0]}.{word[-1]}"] if is_vector else None
+    return (_ELEMENTS.get(word) or _ELEMENTS[f"{word.partition('.')[0]}.{word[-1]}"]) if is_vector else None
 
 
 def _index(tokens: Tokens) -> int:
@@ -173,6 +230,9 @@ def _value(tokens: Tokens) -> int | Expression:
     at, value = tokens.at, tokens.expression()
     if not isinstance(value, int):
         return Expression(value.label, value.addend, modifier, value.minus, value.place)
+    if modifier.startswith("abs_g"):
+        quarter = value >> 16 * int(modifier[5])
+        return quarter & 0xFFFF if modifier.endswith(("_nc", "3")) else quarter
     if modifier:
         raise tokens.error(f":{modifier}: needs a symbol", at)
     return signed(value)

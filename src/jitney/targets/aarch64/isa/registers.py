@@ -42,18 +42,18 @@ WSP, SP = Register("wsp", 31, 4, "stack", 31, "w"), Register("sp", 31, 8, "stack
 
 
 class Lane(Operand):
-    """`v3.s[1]` is `Lane(3, 4, 1)`."""
+    """`v3.s[1]` is `Lane(3, 4, 1)`. A dot product's `v3.4b[1]` is the same with a `view` of "4b"."""
 
     __slots__ = ("number", "size", "index", "shape")
 
-    def __init__(self, number: int, size: int, index: int) -> None:
+    def __init__(self, number: int, size: int, index: int, view: str = "") -> None:
         self.number = number
         self.size = size
         self.index = index
-        self.shape = LETTERS[size] + "[]"
+        self.shape = (view or LETTERS[size]) + "[]"
 
     def __repr__(self) -> str:
-        return f"v{self.number}.{LETTERS[self.size]}[{self.index}]"
+        return f"v{self.number}.{self.shape[:-2]}[{self.index}]"
 
 
 class RegisterList(Operand):

@@ -72,12 +72,28 @@ class RegisterSlot(Slot):
         return self.bank[number] if word & self.mask == number * self.spread else None
 
 
+class PartnerSlot(Slot):
+    """The second register of a pair, which has no bits: it follows the even one in the field at `shift`."""
+
+    def __init__(self, bank: Sequence[Register], shift: int) -> None:
+        self.bank, self.shift = bank, shift
+        self.shapes = (bank[0].shape,)
+
+    def encode(self, operand: Register, word: int) -> int | None:
+        return 0 if self.decode(word) is operand else None
+
+    def decode(self, word: int) -> Register | None:
+        number = word >> self.shift & 31
+        return None if number % 2 else self.bank[number + 1]
+
+
 class LaneSlot(Slot):
     """A lane. `bits` are the positions of its index's bits, the lowest first; with none, it is `only`."""
 
-    def __init__(self, size: int, shift: int, bits: Sequence[int], only: int = 0) -> None:
+    def __init__(self, size: int, shift: int, bits: Sequence[int], only: int = 0, view: str = "") -> None:
         self.size, self.shift, self.bits, self.only = size, shift, bits, only
-        self.shapes = (Lane(0, size, 0).shape,)
+        self.view = view
+        self.shapes = (Lane(0, size, 0, view).shape,)
         self.count = 16 if shift + 4 in bits else 32  # of registers: an index may borrow the top bit
         self.mask = 31 << shift | sum(1 << bit for bit in bits)
 
@@ -89,7 +105,7 @@ class LaneSlot(Slot):
 
     def decode(self, word: int) -> Lane:
         index = sum((word >> bit & 1) << n for n, bit in enumerate(self.bits))
-        return Lane((word >> self.shift) % self.count, self.size, self.only + index)
+        return Lane((word >> self.shift) % self.count, self.size, self.only + index, self.view)
 
 
 class ListSlot(Slot):
@@ -135,13 +151,9 @@ class Addend(Number):
         return (modifier_of(operand) in fields.ADD_HIGH.relocations) << 22
 
     def field(self, modifier: str) -> Field:
-        return (
-            fields.ADD_HIGH
-            if modifier.endswith("hi12")
-            else fields.ADD_LOW
-            if modifier
-            else fields.ADD_DISTANCE
-        )
+        if modifier.endswith("hi12"):
+            return fields.ADD_HIGH
+        return fields.ADD_LOW if modifier else fields.ADD_DISTANCE
 
 
 class Quarter(Number):
@@ -182,10 +194,8 @@ class Target(Slot):
     def decode(self, word: int) -> int:
         fixup = self.fixup
         is_split = isinstance(fixup, fields.SplitField)
-        return (
-            signed(word >> 5 << 2 | word >> 29 & 3 if is_split else word >> fixup.shift, fixup.bits)
-            * fixup.scale
-        )
+        steps = word >> 5 << 2 | word >> 29 & 3 if is_split else word >> fixup.shift
+        return signed(steps, fixup.bits) * fixup.scale
 
     def field(self, modifier: str) -> Field:
         return self.fixup

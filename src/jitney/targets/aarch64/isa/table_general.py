@@ -151,8 +151,8 @@ GENERAL = f"""
 : rbit=0 rev16=1 clz=4 cls=5 rev=2,x:400
   *  R.d R.n                    | 5AC $1@10 /wx $2
 
-: rev32=
-  *  x.d x.n                    | DAC008
+: rev32=DAC008 rev64=DAC00C,alias
+  *  x.d x.n                    | $1 $2
 
 : crc32b=w,1AC040 crc32h=w,1AC044 crc32w=w,1AC048 crc32x=x,9AC04C
 : crc32cb=w,1AC050 crc32ch=w,1AC054 crc32cw=w,1AC058 crc32cx=x,9AC05C
@@ -188,7 +188,8 @@ GENERAL = f"""
 : ret=D65F03C retaa=D65F0BFF retab=D65F0FFF nop=D503201F yield=D503203F wfe=D503205F wfi=D503207F
 : sev=D503209F sevl=D50320BF xpaclri=D50320FF csdb=D503229F paciasp=D503233F pacibsp=D503237F
 : autiasp=D50323BF autibsp=D50323FF autia1716=D503219F autib1716=D50321DF bti=D503241F clrex=D5033F5F
-: isb=D5033FDF
+: isb=D5033FDF ssbb=D503309F pssbb=D503349F sb=D50330FF esb=D503221F dgh=D50320DF pacia1716=D503211F
+: pacib1716=D503215F paciaz=D503231F pacibz=D503235F autiaz=D503239F autibz=D50323DF
   *                             | $1
 
 : br=D61F blr=D63F ret=D65F
@@ -197,6 +198,15 @@ GENERAL = f"""
 : svc=code,D4000001 hvc=code,D4000002 smc=code,D4000003 brk=code,D42 hlt=code,D44 udf=u16@0,0
 : bti=landing,D503241F hint=u7@5,D503201F isb=sy,D5033FDF,alias dsb=barrier,D503309F dmb=barrier,D50330BF
   *  $1                         | $2 $3
+
+: dsb=D503309F dmb=D50330BF isb=D50330DF clrex=D503305F
+  *  u4@8                       | $1 alias
+
+: pacia=0 pacib=1 pacda=2 pacdb=3 autia=4 autib=5 autda=6 autdb=7
+  *  x.d x.n+                   | DAC1 $1@10
+
+: xpaci=DAC143E xpacd=DAC147E
+  *  x.d                        | $1
 
 : mrs=x.d,system,D52 msr=system,x.d,D50 dc=dcache,x.d,D50B7 ic=ivau,x.d,D50B752
   *  $1 $2                      | $3
@@ -210,6 +220,10 @@ GENERAL = f"""
 
 : {_transfers("ur")}
   *  $1.d [s9]                  | $3 $4
+
+: {_in_each_width("stlur=19 ldapur=194")} ldapursb=x,0,198 ldapursb=w,0,19C ldapursh=x,4,198
+: ldapursh=w,4,19C ldapursw=x,8,198
+  *  $1.d [s9]                  | $2 $3
 
 : ldr=w,18 ldr=x,58 ldr=s,1C ldr=d,5C ldr=q,9C ldrsw=x,98
   *  $1.d literal               | $2
@@ -248,6 +262,9 @@ GENERAL = f"""
 : {_in_each_order("cas=08A07C", "=0 a=004 l=00008 al=00408")}
   *  $1.m $1.d []               | $2 $3 $4
 
+: casp=w,0 casp=x,4 caspa=w,004 caspa=x,404 caspl=w,00008 caspl=x,40008 caspal=w,00408 caspal=x,40408
+  *  $1.m $1>m $1.d $1>d []     | 08207C $2
+
 : {_in_each_order(_ATOMICS.replace("ld", "st"), "=0 l=004")}
   *  $1.m []                    | 3820001F $2 $3@12 $4
 
@@ -259,13 +276,14 @@ GENERAL = f"""
 
 : fcvt=s,h,1EE24 fcvt=d,h,1EE2C fcvt=h,s,1E23C fcvt=d,s,1E22C fcvt=h,d,1E63C fcvt=s,d,1E624
 : fmov=w,s,1E26 fmov=s,w,1E27 fmov=x,d,9E66 fmov=d,x,9E67 fmov=w,h,1EE6 fmov=h,w,1EE7 fmov=x,h,9EE6
-: fmov=h,x,9EE7 fmov=x,d[1],9EAE fmov=d[1],x,9EAF
+: fmov=h,x,9EE7 fmov=x,d[1],9EAE fmov=d[1],x,9EAF fjcvtzs=w,d,1E7E
   *  $1.d $2.n                  | $3
 
 : fmov=
   *  E.d float                  | 1E201 /fp
   *  s.d 0.0                    | 1E2703E alias
   *  d.d 0.0                    | 9E6703E alias
+  *  h.d 0.0                    | 1EE703E alias
 
 : fmul=0 fdiv=1 fadd=2 fsub=3 fmax=4 fmin=5 fmaxnm=6 fminnm=7 fnmul=8
   *  E.d E.n E.m                | 1E2008 $1@12 /fp

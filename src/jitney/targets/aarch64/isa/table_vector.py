@@ -6,6 +6,7 @@ Where a member's first argument is 0 or 2, it is the U bit, which mostly tells s
 VECTOR = """
 : mov=
   *  V.d V.nm                   | 0EA01C /b
+  *  V.d V.nm                   | 0EA01C /hsd %none alias
 
 : and=0E2 bic=0E6 orr=0EA orn=0EE eor=2E2 bsl=2E6 bit=2EA bif=2EE
   *  V.d V.n V.m                | $1 1C@8 /b
@@ -77,13 +78,29 @@ VECTOR = """
   *  d.d 2d.n                   | $1 004
 
 : addp=d,2d,5EF1B8 aese=16b,16b,4E2848 aesd=16b,16b,4E2858 aesmc=16b,16b,4E2868 aesimc=16b,16b,4E2878
-: sha1h=s,s,5E2808 sha1su1=4s,4s,5E2818 sha256su0=4s,4s,5E2828
+: sha1h=s,s,5E2808 sha1su1=4s,4s,5E2818 sha256su0=4s,4s,5E2828 sha512su0=2d,2d,CEC08
   *  $1.d $2.n                  | $3
 
 : sha1c=q,s,4s,5E sha1p=q,s,4s,5E001 sha1m=q,s,4s,5E002 sha1su0=4s,4s,4s,5E003 sha256h=q,q,4s,5E004
 : sha256h2=q,q,4s,5E005 sha256su1=4s,4s,4s,5E006 pmull=1q,1d,1d,0EE0E pmull2=1q,2d,2d,4EE0E
 : sdot=2s,8b,8b,0E8094 sdot=4s,16b,16b,4E8094 udot=2s,8b,8b,2E8094 udot=4s,16b,16b,6E8094
+: usdot=2s,8b,8b,0E809C usdot=4s,16b,16b,4E809C smmla=4s,16b,16b,4E80A4 ummla=4s,16b,16b,6E80A4
+: usmmla=4s,16b,16b,4E80AC sha512h=q,q,2d,CE608 sha512h2=q,q,2d,CE6084 sha512su1=2d,2d,2d,CE6088
+: rax1=2d,2d,2d,CE608C
   *  $1.d $2.n $3.m             | $4
+
+: sdot=0F80E udot=2F80E usdot=0F80F sudot=0F00F
+  *  2s.d 8b.n 4b[hlm].m        | $1
+  *  4s.d 16b.n 4b[hlm].m       | $1 4
+
+: eor3=CE bcax=CE2
+  *  16b.d 16b.n 16b.m 16b.a    | $1
+
+: xar=
+  *  2d.d 2d.n 2d.m u6@10       | CE8
+
+: sqrdmlah=10 sqrdmlsh=11
+  *  V.d V.n V.m                | 2E0004 $1@11 /hsHS
 
 : saddl=0,0,bhs uaddl=2,0,bhs ssubl=0,2,bhs usubl=2,2,bhs sabal=0,5,bhs uabal=2,5,bhs sabdl=0,7,bhs
 : uabdl=2,7,bhs smlal=0,8,bhs umlal=2,8,bhs sqdmlal=0,9,hs,HS smlsl=0,A,bhs umlsl=2,A,bhs sqdmlsl=0,B,hs,HS
@@ -97,7 +114,7 @@ VECTOR = """
   *2 $3.d L.n $4.m              | 0E2 $1 $2@12 /bhs high
 
 : mla=2,0,hs mls=2,4,hs mul=0,8,hs sqdmulh=0,C,hsHS sqrdmulh=0,D,hsHS fmla=0,1,sdSD fmls=0,5,sdSD
-: fmul=0,9,sdSD fmulx=2,9,sdSD
+: fmul=0,9,sdSD fmulx=2,9,sdSD sqrdmlah=2,D,hsHS sqrdmlsh=2,F,hsHS
   *  V.d V.n E[hlm].m           | 0F $1 $2@12 /$3
 
 : smlal=0,2 umlal=2,2 sqdmlal=0,3,HS smlsl=0,6 umlsl=2,6 sqdmlsl=0,7,HS smull=0,A umull=2,A sqdmull=0,B,HS

@@ -21,12 +21,19 @@ class AArch64(InstructionSet):
     arch = "aarch64"
     data_fields = fields.DATA
     table_modifiers = frozenset(("got", "got_lo12", "gotpage_lo15"))
-    thread_modifiers = frozenset(name for name in fields.MODIFIERS if "tprel" in name or "tlsdesc" in name)
+    thread_modifiers = frozenset(name for name in fields.MODIFIERS if "tprel" in name or "tls" in name)
+    mapping_symbols = ("$x", "$d")
+    format_names = {"elf": "elf64-littleaarch64"}  # noqa: RUF012
     frame = FrameModel(stack_pointer=31, return_address=30, pushed=0, data_factor=-4)
     encode = staticmethod(encoder.encode)
 
     def padding(self, count: int) -> bytes:
         return bytes(count % 4) + _NOP * (count // 4)
+
+    def relocation_types(self) -> dict[str, int]:
+        from jitney.targets.aarch64.relocations import RULES
+
+        return {rule.name: kind for kind, rule in RULES.items()}
 
     def decoder(self) -> Decoder:
         from jitney.targets.aarch64.isa.decoder import decode

@@ -32,6 +32,7 @@ class Cpu0(InstructionSet):
     # Half an addend is all that a field holds, so these never trade their symbol for a section and an offset.
     table_modifiers = frozenset(fields.OPERATORS)
     thread_modifiers = frozenset(name for name, relocation in fields.OPERATORS.items() if relocation >= 42)
+    format_names = {"elf": "elf32-cpu0"}  # noqa: RUF012
     frame = FrameModel(stack_pointer=SP.number, return_address=LR.number, pushed=0, data_factor=-4)
 
     def __init__(self, arch: str, byte_order: Literal["little", "big"], cpu: str = "cpu032II") -> None:
@@ -100,6 +101,11 @@ class Cpu0(InstructionSet):
 
     def padding(self, count: int) -> bytes:
         return bytes(count)  # a word of zeros is a nop
+
+    def relocation_types(self) -> dict[str, int]:
+        from jitney.targets.cpu0.relocations import RULES
+
+        return {rule.name: kind for kind, rule in RULES.items()}
 
     def decoder(self) -> Decoder:
         return self.decode

@@ -9,7 +9,6 @@ See Intel's Software Developer's Manual, volume 2, chapter 2.
 
 from __future__ import annotations
 
-from jitney.mc.buffer import Branch
 from jitney.mc.operands import Expression, Label, Memory, Register
 from jitney.mc.target import EncodingError
 from jitney.targets.x86_64.isa import fields, slots
@@ -73,7 +72,7 @@ def _encode_without_modrm(buffer: SectionBuffer, choice: Choice, operands: Any) 
     if choice.is_relaxed:
         assert choice.twin
         short, long = choice.legacy + choice.opcode, choice.legacy + choice.twin.opcode
-        return buffer.add_gap(Branch(short, long, _branch_field(operands[0]), operands[0]))
+        return buffer.add_gap(fields.Branch(short, long, _branch_field(operands[0]), operands[0]))
     number = operands[form.opcode_at].number if form.opcode_at >= 0 else 0
     if form.scheme:
         data += _vex(choice, operands, 0, 0)
@@ -231,7 +230,9 @@ def _rip_field(form: Form, symbol: Label | Expression, displacement: int, rex: i
 
 
 def _branch_field(target: Label | Expression) -> Field:
-    is_bare = isinstance(target, Label) or not (target.addend or target.minus or target.modifier)
+    if isinstance(target, Label):
+        return fields.CALL
+    is_bare = target.label.name and not (target.addend or target.minus or target.modifier)
     return fields.CALL if is_bare else fields.RELATIVE[4]
 
 

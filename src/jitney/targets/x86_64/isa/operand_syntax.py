@@ -32,6 +32,9 @@ class BareAddress(Memory):
 
 
 def read_register(tokens: Tokens, needs_sigil: bool) -> Register | None:
+    if tokens.next in tokens.scope.registers:
+        tokens.uses_symbols = True  # the name may be given to another
+        return tokens.scope.registers[tokens.take()]
     has_sigil = tokens.accept("%")
     register = REGISTERS.get(tokens.next.lower()) if has_sigil or not needs_sigil else None
     if register is None:
@@ -59,7 +62,8 @@ def read_att(tokens: Tokens) -> Operand | int:
     segment = read_register(tokens, needs_sigil=True)
     if segment and not (segment.bank == "segment" and tokens.accept(":")):
         return segment
-    has_displacement = not (tokens.next == "(" and tokens.peek(1) in ("%", ","))
+    inner = tokens.peek(1) if tokens.next == "(" else ""
+    has_displacement = inner not in ("%", ",") and inner not in tokens.scope.registers
     displacement = tokens.expression() if has_displacement else 0
     if not tokens.accept("("):
         return _set_displacement(Memory(0, segment=segment) if segment else BareAddress(0), displacement)
@@ -111,7 +115,7 @@ def _read_intel_place(tokens: Tokens) -> Operand | int:
         if memory.size:
             raise tokens.error("a size belongs before memory, not before a register", tokens.at - 1)
         return memory.segment
-    displacement = 0 if tokens.next == "[" else tokens.expression()
+    displacement = 0 if tokens.next == "[" else _read_number(tokens, 1)
     if tokens.next != "[" and not (memory.size or memory.segment):
         if isinstance(displacement, int) or displacement.minus or not displacement.label.name:
             return displacement
@@ -120,10 +124,24 @@ def _read_intel_place(tokens: Tokens) -> Operand | int:
         displacement = _read_terms(tokens, memory, displacement)
         tokens.expect("]")
         if tokens.next in ("+", "-"):
-            displacement = combine("+", displacement, tokens.expression())
+            displacement = combine("+", displacement, _read_number(tokens, 1))
     if memory.base and memory.index and memory.scale == 1 and _must_be_base(memory.index, memory.base):
         memory.base, memory.index = memory.index, memory.base
     return _set_displacement(memory, displacement)
+
+
+def _read_number(tokens: Tokens, weakest: int) -> int | Expression:
+    """An expression, in which a register or a size would otherwise pass for a symbol."""
+    start, value = tokens.at, tokens.expression(weakest)
+    for at in range(start, tokens.at) if isinstance(value, Expression) else ():
+        word = tokens.items[at].lower()
+        if word in REGISTERS:
+            raise tokens.error(
+                "a register cannot be part of this expression", at, "write [base + 4*index + 8]"
+            )
+        if word in _SIZES and tokens.next == "[":
+            raise tokens.error(f"expected 'ptr' after '{word}'", at)
+    return value
 
 
 def _must_be_base(index: Register, base: Register) -> bool:
@@ -140,7 +158,7 @@ def _read_terms(tokens: Tokens, memory: Memory, displacement: int | Expression) 
             tokens.expect("*")
         register = read_register(tokens, needs_sigil=False)
         if register is None:
-            displacement = combine(sign, displacement, tokens.expression(SUM + 1))
+            displacement = combine(sign, displacement, _read_number(tokens, SUM + 1))
         else:
             scale = _read_scale(tokens) if not scale and tokens.accept("*") else scale
             is_base = not (scale or memory.base or register.bank in ("vector", "zero"))

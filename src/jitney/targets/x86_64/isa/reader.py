@@ -6,10 +6,13 @@ that the table gives to forms, and the form that fits then supplies the size of 
 
 from __future__ import annotations
 
+from contextlib import suppress
+
+from jitney.mc.expressions import fixed_address
 from jitney.mc.operands import Memory, Register
 from jitney.mc.parsing.reader import Reader
 from jitney.mc.target import EncodingError
-from jitney.targets.x86_64.isa import fields, registers
+from jitney.targets.x86_64.isa import fields, registers, slots
 from jitney.targets.x86_64.isa.forms import att_renamings, forms_of
 from jitney.targets.x86_64.isa.operand_syntax import BareAddress, read_att, read_intel, read_register
 from jitney.targets.x86_64.isa.registers import ST, Mask
@@ -35,6 +38,14 @@ _PREDICATES |= {
     for first in "lh"
     for second in "lh"
 }
+# AVX's first sixteen predicates also have names that say whether they are ordered, and quiet or signalling.
+_LONG_PREDICATES = """eq_oq lt_os le_os unord_q neq_uq nlt_us nle_us ord_q
+    eq_uq nge_us ngt_us false_oq neq_oq ge_os gt_os true_uq"""
+_PREDICATES |= {
+    f"vcmp{name}{lanes}": (f"vcmp{lanes}", number)
+    for number, name in enumerate(_LONG_PREDICATES.split())
+    for lanes in ("ps", "pd", "ss", "sd")
+}
 _SIZE_SUFFIXES = {0: "", 2: "w", 4: "l", 8: "q"}
 _OLD_SPELLINGS = {
     "fildq": "fildll",
@@ -42,7 +53,13 @@ _OLD_SPELLINGS = {
     "fisttpq": "fisttpll",
     "leaveq": "leave",
     "jmpq": "jmp",
+    "movzxb": "movzb",
+    "movzxw": "movzw",
+    "movsxb": "movsb",
+    "movsxw": "movsw",
 }
+# Without a size, the memory operand of these has that of their first form.
+_USUAL_SIZE = ("push", "pop", "nop", "cvtsi2ss", "cvtsi2sd", "vcvtsi2ss", "vcvtsi2sd")
 
 _RENAMINGS = att_renamings()
 _matches: tuple[dict[tuple[object, ...], Form], ...] = ({}, {})  # by shapes, for AT&T and for Intel
@@ -62,6 +79,13 @@ class X86Reader(Reader):
     def register(self, tokens: Tokens) -> Register | None:
         return read_register(tokens, needs_sigil=False)
 
+    def name_register(self, name: str, tokens: Tokens) -> bool:
+        is_register = tokens.next == "%" or tokens.next in tokens.scope.registers
+        register = read_register(tokens, needs_sigil=True) if is_register else None
+        if register:
+            tokens.scope.registers[name] = register
+        return is_register
+
     def directive(self, name: str, tokens: Tokens, streamer: Streamer) -> bool:
         if name in (".intel_syntax", ".att_syntax"):
             self.is_intel = name == ".intel_syntax"
@@ -69,7 +93,9 @@ class X86Reader(Reader):
                 tokens.accept("noprefix")
         elif name in (".code16", ".code32"):
             raise tokens.error("only 64-bit code is supported", 0)
-        return name in (".intel_syntax", ".att_syntax", ".code64")
+        elif name == ".arch":  # every instruction is always accepted
+            tokens.rest()
+        return name in (".intel_syntax", ".att_syntax", ".code64", ".arch")
 
     def instruction(self, tokens: Tokens) -> list[tuple[str, Operands]]:
         before: list[tuple[str, Operands]] = []
@@ -87,7 +113,25 @@ class X86Reader(Reader):
         operands, decorations = self._read_operands(name, tokens)
         name = _fill_in(name, operands, self.is_intel)
         operands += decorations
-        return [*before, (prefixes + self._match(prefixes, name, operands).mnemonic, operands)]
+        try:
+            form = self._match(prefixes, name, operands)
+        except EncodingError as error:
+            form = self._match_complement(prefixes, name, operands, error)
+        return [*before, (prefixes + form.mnemonic, operands)]
+
+    def _match_complement(
+        self, prefixes: str, name: str, operands: list[Operand | int], error: EncodingError
+    ) -> Form:
+        """`~0x80` is below the signed range of a byte, but is a byte all the same. Otherwise raise `error`."""
+        value = operands[-1] if operands else None
+        for size in (1, 2, 4):
+            if isinstance(value, int) and value >> 8 * size == -1:
+                with suppress(EncodingError):
+                    form = self._match(prefixes, name, [*operands[:-1], value + (1 << 8 * size)])
+                    if form.slots[-1].role == slots.IMMEDIATE and form.slots[-1].extended == size:
+                        operands[-1] = value + (1 << 8 * size)
+                        return form
+        raise error
 
     def _read_operands(self, name: str, tokens: Tokens) -> tuple[list[Operand | int], list[Operand]]:
         operands: list[Operand | int] = []
@@ -95,15 +139,7 @@ class X86Reader(Reader):
         is_branch = name.startswith(("j", "call", "loop", "xbegin"))
         for at in tokens.each():
             if tokens.next != "{":
-                is_indirect = not self.is_intel and is_branch and tokens.accept("*")
-                operand = read_intel(tokens) if self.is_intel else read_att(tokens)
-                if isinstance(operand, BareAddress):
-                    is_target = is_branch and not is_indirect
-                    operand = (
-                        operand.value()
-                        if is_target
-                        else Memory(0, None, None, 1, operand.displacement, operand.symbol)
-                    )
+                operand = self._read_operand(tokens, is_branch)
                 operands.append(operand)
                 tokens.operand_starts.append(at)
             while tokens.next == "{":
@@ -113,6 +149,18 @@ class X86Reader(Reader):
             tokens.operand_starts.reverse()
         decorations.sort(key=lambda decoration: isinstance(decoration, Mask))
         return operands, decorations
+
+    def _read_operand(self, tokens: Tokens, is_branch: bool) -> Operand | int:
+        is_target = is_branch and (self.is_intel or not tokens.accept("*"))
+        operand = read_intel(tokens) if self.is_intel else read_att(tokens)
+        if isinstance(operand, BareAddress):
+            if not is_target:
+                return Memory(0, displacement=operand.displacement, symbol=operand.symbol)
+            operand = operand.value()
+        if is_target and isinstance(operand, int):
+            tokens.uses_symbols = True  # each has its own place, for errors
+            return fixed_address(operand, tokens.statement.place())
+        return operand
 
     def _match(self, prefixes: str, name: str, operands: list[Operand | int]) -> Form:
         """Find the form, and give its size to a memory operand that has none."""
@@ -140,7 +188,7 @@ class X86Reader(Reader):
         if not fitting:
             raise mismatch(name, forms, operands)
         sizes = {slot.memory for form in fitting for slot in form.slots if slot.memory is not None}
-        if memory and len(sizes) > 1 and name not in ("push", "pop", "nop"):
+        if memory and len(sizes) > 1 and name not in _USUAL_SIZE:
             hint = "write a size, as in 'dword ptr'" if self.is_intel else "add a suffix, such as 'l' or 'q'"
             raise EncodingError(f"the size of the memory operand of '{name}' is ambiguous", hint=hint)
         return fitting[0]
@@ -192,6 +240,9 @@ def _fill_in(name: str, operands: list[Operand | int], is_intel: bool) -> str:
     elif name == "int" and operands == [3]:
         operands.clear()
         return "int3"
+    elif name.rstrip("bwl") in ("in", "out"):  # GNU tools write the port as if it were an address
+        port = registers.GENERAL[2][2]
+        operands[:] = [port if isinstance(each, Memory) and each.base is port else each for each in operands]
     elif (name in STRING_OPERANDS or name[:-1] in STRING_OPERANDS) and _are_implied(name, operands):
         size = max(
             operand.size
@@ -251,6 +302,8 @@ def _att_forms(name: str, operands: Operands) -> list[Form]:
             for form in forms_of(mnemonic):
                 if stem + suffix in (form.att_name(True), form.att_name(False)):
                     exact.append(form)
+                elif mnemonic != stem and form.row.att_name != stem:
+                    continue
                 elif suffix in ("", _SIZE_SUFFIXES[form.size], form.row.suffix) or (
                     suffix == "b" and stem.startswith("set")
                 ):

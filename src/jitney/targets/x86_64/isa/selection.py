@@ -30,7 +30,7 @@ _CONDITION_ALIASES = {
 _ALIASES = {
     "sal": "shl", "fucomip": "fucompi", "fcomip": "fcompi", "fwait": "wait", "loopz": "loope",
     "loopnz": "loopne", "repe": "rep", "repz": "rep", "repnz": "repne", "pushf": "pushfq",
-    "popf": "popfq", "ud2a": "ud2",
+    "popf": "popfq", "ud2a": "ud2", "xlat": "xlatb", "bnd": "repne", "xacquire": "repne", "xrelease": "rep",
 }  # fmt: skip
 PREFIXES = {"rep": b"\xf3", "repne": b"\xf2", "lock": b"\xf0", "notrack": b"\x3e"}
 DEMANDS = {"{vex}": VEX, "{vex2}": VEX, "{vex3}": VEX, "{evex}": EVEX}

@@ -158,6 +158,9 @@ GENERAL = f"""
 : movnti=0FC3
   *:v  my ry        | $1
 
+: movdiri=
+  *    my ry        | 0F38F9
+
 : crc32=
   *:b  ry r8/m      | F20F38F0
   *:w  r32 r16/m    | F20F38F1 o16
@@ -231,6 +234,7 @@ GENERAL = f"""
 
 : prefetchnta=8,0F18,0 prefetcht0=8,0F18,1 prefetcht1=8,0F18,2 prefetcht2=8,0F18,3 prefetch=8,0F0D,0
 : prefetchw=8,0F0D,1 clflush=8,0FAE,7 clflushopt=8,660FAE,7 clwb=8,660FAE,6 rstorssp=32,F30F01,5
+: cldemote=8,0F1C,0
 : cmpxchg8b=64,0FC7,1,W0 cmpxchg16b=128,0FC7,1,W1 ldmxcsr=32,0FAE,2 stmxcsr=32,0FAE,3
 : fxsave=,0FAE,0,W0 fxrstor=,0FAE,1,W0 xsave=,0FAE,4,W0 xrstor=,0FAE,5,W0 xsaveopt=,0FAE,6,W0
 : fxsave64=,0FAE,0,W1 fxrstor64=,0FAE,1,W1 xsave64=,0FAE,4,W1 xrstor64=,0FAE,5,W1 xsaveopt64=,0FAE,6,W1

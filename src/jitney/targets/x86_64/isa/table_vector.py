@@ -87,6 +87,10 @@ FLOATING = f"""
   *    ry xmm/m$2              | $1
   v*   ry xmm/m$2              | AVX $1 $3 nomask
 
+: cvtpi2ps=0F2A,xmm,mm/m cvtpi2pd=660F2A,xmm,mm/m cvtps2pi=0F2D,mm,xmm/m64 cvttps2pi=0F2C,mm,xmm/m64
+: cvtpd2pi=660F2D,mm,xmm/m cvttpd2pi=660F2C,mm,xmm/m
+  *    $2 $3                   | $1
+
 : cvtps2pd=0F5A,sae cvtdq2pd=F30FE6
   *    xmm xmm/m64             | $1
   v*   V H/b                   | AVX $1 w0 $2
@@ -245,8 +249,12 @@ INTEGER = """
   *    r64/ xmm                | 660F7E W1
   *    mm r32/m                | 0F6E W0
   *    r32/m mm                | 0F7E W0
+  *    mm r64/                 | 0F6E W1
+  *    r64/ mm                 | 0F7E W1
   v*   xmm r32/m               | AVX 660F6E W0 x nomask
   v*   r32/m xmm               | AVX 660F7E W0 x nomask
+  v*   xmm r64/                | VEX 660F6E W1 x
+  v*   r64/ xmm                | VEX 660F7E W1 x
 
 : movq2dq=
   *    xmm mm/                 | F30FD6
@@ -326,8 +334,9 @@ INTEGER = """
   *    xmm xmm/m ub            | $10F70
   v*   V V/$2 ub               | AVX $10F70 $3
 
-: pshufw=
-  *    mm mm/m ub              | 0F70
+: pshufw=0F70,mm,mm/m,ub palignr=0F3A0F,mm,mm/m,ub pextrw=0FC5,r32,mm/,ub pinsrw=0FC4,mm,r32/m16,ub
+: pmovmskb=0FD7,r32,mm/ movntq=0FE7,m64,mm maskmovq=0FF7,mm,mm/
+  *    $2 $3 $4                | $1
 
 : palignr=0F,m pclmulqdq=44,m,nomask gf2p8affineqb=CE,b,,W1 gf2p8affineinvqb=CF,b,,W1
   *    xmm xmm/m ub            | 660F3A$1

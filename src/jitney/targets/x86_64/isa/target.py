@@ -29,6 +29,7 @@ class X86(InstructionSet):
     data_fields = fields.ABSOLUTE
     table_modifiers = frozenset(("GOT", "GOTPCREL", "GOTPCREL_NORELAX", "PLT", "SIZE"))
     thread_modifiers = frozenset(("TLSGD", "TLSLD", "DTPOFF", "GOTTPOFF", "TPOFF", "TLSDESC", "TLSCALL"))
+    format_names = {"elf": "elf64-x86-64", "macho": "mach-o 64-bit x86-64", "coff": "coff-x86-64"}  # noqa: RUF012
     frame = FrameModel(
         stack_pointer=7, return_address=16, pushed=8, data_factor=-8, section_kind=_UNWIND_SECTION
     )
@@ -37,6 +38,11 @@ class X86(InstructionSet):
     def padding(self, count: int) -> bytes:
         whole, rest = divmod(count, _LONGEST_NOP)
         return _nop(_LONGEST_NOP) * whole + _nop(rest)
+
+    def relocation_types(self) -> dict[str, int]:
+        from jitney.targets.x86_64.relocations import RULES
+
+        return {rule.name: kind for kind, rule in RULES.items()}
 
     def decoder(self) -> Decoder:
         from jitney.targets.x86_64.isa.decoder import decode

@@ -1,0 +1,1 @@
+"""The directives that every ELF target shares. Each reads its arguments and calls the streamer."""
