@@ -21,8 +21,8 @@ def test_an_unknown_function(x):
 
 
 @refused("default_rng")
-def test_the_global_random_state():
-    return random.random()  # here
+def test_a_random_generator_of_the_standard_library():
+    return random.Random(1)  # here
 
 
 @refused("an integer is needed", 2.5)

@@ -52,6 +52,14 @@ def test_distribution(name, tmp_path):
         lambda rng, a, b: (np.random.gumbel(a, b), np.random.laplace(a, b), np.random.logistic(a, b)),
         lambda rng, a, b: (np.random.poisson(a), np.random.uniform(a, b), rng.uniform(a, b, 2)),
         lambda rng, a, b: (rng.binomial(500, a), rng.binomial(5, b, 2), np.random.binomial(9, a)),
+        lambda rng, a, b: (np.random.f(a, b), np.random.standard_t(a), np.random.standard_cauchy()),
+        lambda rng, a, b: (
+            np.random.pareto(a),
+            np.random.power(a),
+            np.random.weibull(b),
+            np.random.rayleigh(b),
+        ),
+        lambda rng, a, b: np.random.lognormal(a * 100, b),
         lambda rng, a, b: (rng.triangular(0, a, 3), np.random.triangular(0, b, 3)),
     ],
 )
@@ -114,6 +122,20 @@ def test_large_and_weighted_choices():
     weighted = jitney.jit(lambda rng, p: (rng.choice(3, p=p), np.random.choice(3, 4, p=p)))
     for p in ([0.1, 0.2, 0.7], [0.0, 1.0, 0.0], [0.5, 0.5], [0.5, 0.6, -0.1], [0.2, 0.2, 0.2], [np.nan] * 3):
         check(weighted, np.array(p))
+
+
+def test_choosing_from_a_list():
+    check(
+        jitney.jit(
+            lambda rng, x: (
+                rng.choice([x, 2.0], p=[0.3, 0.7]),
+                np.random.choice([x, 2.0], 3),
+                np.random.permutation([x, 2, 3]),
+            )
+        ),
+        0.5,
+    )
+    check(jitney.jit(lambda rng, a: np.random.choice(a)), np.ones((2, 2)))
 
 
 def test_shuffling_a_list():

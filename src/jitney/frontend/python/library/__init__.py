@@ -7,6 +7,7 @@ def _modules(**packages: str) -> str:
     )
 
 
+_SEQUENCES = " library.arrays.sequences"
 _OWN_FUNCTIONS = "library.containers.pointers library.threads"
 
 # For each module of Python and each family of types, the modules that have its keys, the most used first
@@ -23,8 +24,9 @@ FAMILIES = {
     "numpy": _modules(
         arrays="elementwise reductions constructors shapes selection sorting statistics joining scans",
         linalg="products",
-        analysis="samples curves arranging",
-    ),
+        analysis="missing quantiles arranging editing curves bins membership delegated",
+    )
+    + _SEQUENCES,
     "Array": _modules(
         arrays="elementwise stores reductions shapes selection sorting statistics flat scans joining",
         linalg="products",
@@ -32,9 +34,10 @@ FAMILIES = {
     ),
     "Expression": _modules(arrays="elementwise reductions statistics"),
     "Flat": _modules(arrays="flat"),
-    "numpy.linalg": _modules(linalg="norms factors"),
-    "numpy.random": _modules(random="legacy"),
-    "Generator": _modules(random="generators"),
+    "numpy.linalg": _modules(linalg="norms factors") + _SEQUENCES,
+    "numpy.random": _modules(random="legacy") + _SEQUENCES,
+    "random": _modules(random="standard"),
+    "Generator": _modules(random="generators") + _SEQUENCES,
     "Ufunc": "library.own_ufuncs",
     "jitney": _OWN_FUNCTIONS,
     "numba": _OWN_FUNCTIONS,

@@ -1,16 +1,14 @@
-"""Three ways to have NumPy do a piece of work, where its very bits are wanted.
+"""Two ways to have NumPy do a piece of work, where its very bits are wanted.
 
-`located` gives an address inside NumPy, such as that of a C function. `run_loop` calls the inner loop of a
-generalized ufunc, which needs no interpreter. `delegate` goes through the interpreter, which costs some
-microseconds for each call, so it is for work that is rare or large.
+`run_loop` calls the inner loop of a generalized ufunc, which needs no interpreter. `delegate` goes through the
+interpreter, which costs some microseconds for each call, so it is for work that is rare or large.
 """
 
 from __future__ import annotations
 
-import ctypes
-
 import numpy as np
 
+from jitney.frontend.python.library.addresses import WORD, located, word_at
 from jitney.frontend.python.registry import intrinsic
 from jitney.frontend.python.rules import elements
 from jitney.frontend.python.rules.creation import as_dtype
@@ -19,7 +17,7 @@ from jitney.frontend.python.runtime.typeof import numpy_dtype
 from jitney.frontend.python.types import INT, Array, Number
 from jitney.frontend.python.values import Typed, integer, known, make_tuple, members, shape_of, strides_of
 from jitney.ir.attributes import Signature
-from jitney.ir.flags import INVARIANT, NO_UNWIND
+from jitney.ir.flags import NO_UNWIND
 from jitney.ir.types import I64, PTR, VOID, array
 from jitney.ir.values import constant, zero
 
@@ -31,40 +29,7 @@ if TYPE_CHECKING:
     from jitney.frontend.python.context import Context
     from jitney.ir.values import Value
 
-WORD = 8
 _UFUNC_LOOPS = object.__basicsize__ + 16  # in a PyUFuncObject, `functions` follows four ints
-
-
-class Address(ctypes.c_void_p):
-    """What `find(*details)` gives. A process that loads the code from the cache looks for it again."""
-
-    def __init__(self, find: Callable[..., int], *details: object) -> None:
-        super().__init__(find(*details))
-        self.recipe = (find, *details)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Address, self.recipe
-
-
-_addresses: dict[object, Address] = {}
-
-
-def located(cx: Context, find: Callable[..., int], *details: object) -> Value:
-    key = (find, details)
-    if key not in _addresses:
-        try:
-            _addresses[key] = Address(find, *details)
-        except (LookupError, AttributeError, OSError) as error:
-            message = f"this build of NumPy does not let compiled code reach what it needs ({error})"
-            raise cx.refuse(message, "make this call outside compiled code") from None
-    holder = cx.runtime.object(_addresses[key])
-    # A ctypes object starts with a pointer to its C value.
-    place = cx.b.load(PTR, cx.b.ptr_add(holder, object.__basicsize__), flags=INVARIANT)
-    return cx.b.load(PTR, place, flags=INVARIANT)
-
-
-def word_at(address: int) -> int:
-    return ctypes.c_size_t.from_address(address).value
 
 
 def _find_loop(name: str, dtypes: tuple[str, ...]) -> int:

@@ -5,30 +5,30 @@ from __future__ import annotations
 
 import numpy as np
 
-from jitney.frontend.python.library.analysis.kinds import first_is_matrix, first_is_vector, is_real
+from jitney.frontend.python.library.arguments import NUMBERS, first_holds, has_axes
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.types import INT, INT64, Number, Tuple
 from jitney.frontend.python.values import Typed, make_tuple, members
 
 
-@routine("numpy.trace", "Array.trace", when=first_is_matrix)
+@routine("numpy.trace", "Array.trace", when=first_holds(NUMBERS, 2))
 def trace(a, offset=0):
     return np.diag(a, offset).sum()
 
 
-@routine("numpy.tril", when=first_is_matrix)
+@routine("numpy.tril", when=first_holds(NUMBERS, 2))
 def lower_triangle(m, k=0):
     out = m.copy()
     for i in range(len(m)):
-        out[i, max(i + k + 1, 0) :] = 0
+        out[i, max(i + int(k) + 1, 0) :] = 0
     return out
 
 
-@routine("numpy.triu", when=first_is_matrix)
+@routine("numpy.triu", when=first_holds(NUMBERS, 2))
 def upper_triangle(m, k=0):
     out = m.copy()
     for i in range(len(m)):
-        out[i, : max(i + k, 0)] = 0
+        out[i, : max(i + int(k), 0)] = 0
     return out
 
 
@@ -44,23 +44,33 @@ def lower_positions(n, k=0, m=None):
 
 @routine("numpy.triu_indices")
 def upper_positions(n, k=0, m=None):
-    return np.nonzero(~triangle_of_ones(n, m, k - 1, np.bool_))
+    return np.nonzero(~triangle_of_ones(n, m, int(k) - 1, np.bool_))
 
 
-@routine("numpy.fill_diagonal", when=lambda a, val: first_is_matrix(a) and isinstance(val, Number))
+@routine("numpy.fill_diagonal", when=lambda a, val: has_axes(a, 2) and isinstance(val, Number))
 def fill_diagonal(a, val):
     for i in range(min(a.shape)):
         a[i, i] = val
 
 
-@routine("numpy.delete", when=lambda arr, obj: first_is_vector(arr) and (obj is INT or is_real(obj, 1, "i")))
-def without(arr, obj):
-    is_kept = np.ones(len(arr), np.bool_)
-    is_kept[obj] = False
-    return arr[is_kept]
+@routine("numpy.diag_indices")
+def diagonal_positions(n):
+    positions = np.arange(n)
+    return positions, positions
 
 
-@routine("numpy.meshgrid", when=lambda x, y, indexing: first_is_vector(x) and first_is_vector(y))
+@routine("numpy.diagflat", when=first_holds(NUMBERS))
+def on_the_diagonal(v, k=0):
+    return np.diag(v.ravel(), k)
+
+
+@routine("numpy.rot90", when=first_holds(NUMBERS, 2))
+def turned(m, k=1):
+    turns = k % 4
+    return m[:] if turns == 0 else m[:, ::-1].T if turns == 1 else m[::-1, ::-1] if turns == 2 else m[::-1].T
+
+
+@routine("numpy.meshgrid", when=lambda x, y, indexing: has_axes(x, 1) and has_axes(y, 1))
 def grid(x, y, *, indexing="xy"):
     if indexing == "ij":
         shape = (len(x), len(y))

@@ -1,15 +1,14 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
-"""Sampled functions: interpolating, integrating and filtering."""
+"""Sampled functions: interpolating and integrating them, and polynomials."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from jitney.frontend.python.library.analysis.kinds import is_real
-from jitney.frontend.python.library.borrowing import delegate
+from jitney.frontend.python.library.arguments import REALS, give_up, is_array_of
 from jitney.frontend.python.library.linalg.operands import common_dtype
 from jitney.frontend.python.registry import routine
-from jitney.frontend.python.types import NONE
+from jitney.frontend.python.types import FLOAT, FLOAT64, INT, NONE, Number
 
 
 def _interpolated(x, xp, fp, left, right):
@@ -33,58 +32,43 @@ def _interpolated(x, xp, fp, left, right):
     return y0 if np.isnan(y) and y0 == y1 else y
 
 
-@routine("numpy.interp", when=lambda x, xp, fp, left, right: is_real(xp, 1) and is_real(fp, 1))
+def _can_interpolate(x, xp, fp, left, right):
+    is_real = is_array_of(x, REALS) or (isinstance(x, Number) and x.kind != "c")
+    return is_real and is_array_of(xp, REALS, 1) and is_array_of(fp, REALS, 1)
+
+
+@routine("numpy.interp", when=_can_interpolate)
 def interpolate(x, xp, fp, left=None, right=None):
     if len(xp) != len(fp):
         raise ValueError("fp and xp are not of the same length.")
     if len(xp) == 0 and np.size(x) > 0:
         raise ValueError("array of sample points is empty")
-    if not isinstance(x, np.ndarray):
-        return _interpolated(np.float64(x), xp, fp, left, right)
+    if np.ndim(x) == 0:
+        return _interpolated(np.float64(x[()] if isinstance(x, np.ndarray) else x), xp, fp, left, right)
     out = np.empty(x.size)
     for i, value in enumerate(x.flat):
         out[i] = _interpolated(np.float64(value), xp, fp, left, right)
     return out.reshape(x.shape)
 
 
-@routine("numpy.trapezoid", when=lambda y, x, dx: is_real(y, 1) and (x is NONE or is_real(x, 1)))
+@routine(
+    "numpy.trapezoid",
+    when=lambda y, x, dx: is_array_of(y, REALS, 1) and (x is NONE or is_array_of(x, REALS, 1)),
+)
 def trapezoid(y, x=None, dx=1.0):
     widths = dx if x is None else np.diff(x)
     return (widths * (y[1:] + y[:-1]) / 2.0).sum()
 
 
-@routine("numpy.polyval", when=lambda p, x: is_real(p, 1) and is_real(x))
+@routine(
+    "numpy.polyval",
+    when=lambda p, x: is_array_of(p, REALS, 1) and (is_array_of(x, REALS) or x in (INT, FLOAT, FLOAT64)),
+)
 def polynomial(p, x):
-    y = np.zeros(x.shape, common_dtype(p, x))
     if len(p) == 0:
-        raise ValueError("np.polyval needs a coefficient in compiled code")
+        give_up("np.polyval needs a coefficient in compiled code")
+    points = np.asarray(x)
+    y = np.zeros(points.shape, common_dtype(p, points))
     for coefficient in p:
-        y[...] = y * x + p.dtype.type(coefficient)
-    return y
-
-
-def _interpret_filter(name, a, v, mode, out):
-    out[:] = getattr(np, name)(a, v, mode)
-
-
-def _filtered(name, a, v, mode):
-    """Delegated, as NumPy adds in an order that depends on the lengths and on its BLAS."""
-    longer, shorter = max(len(a), len(v)), min(len(a), len(v))
-    length = longer if mode == "same" else longer - shorter + 1 if mode == "valid" else longer + shorter - 1
-    out = np.empty(max(length, 0), common_dtype(a, v))
-    delegate(_interpret_filter, name, a, v, mode, out)
-    return out
-
-
-def _are_signals(a, v, mode):
-    return is_real(a, 1, "iufc") and is_real(v, 1, "iufc")
-
-
-@routine("numpy.convolve", when=_are_signals)
-def convolve(a, v, mode="full"):
-    return _filtered("convolve", a, v, mode)
-
-
-@routine("numpy.correlate", when=_are_signals)
-def correlate(a, v, mode="valid"):
-    return _filtered("correlate", a, v, mode)
+        y[...] = y * points + p.dtype.type(coefficient)
+    return y.dtype.type(y[()]) if y.ndim == 0 else y

@@ -1,13 +1,16 @@
+# mypy: allow-untyped-defs, allow-untyped-calls
 """Arrays made from sequences and from ranges of numbers."""
 
 from __future__ import annotations
+
+import math
 
 import numpy as np
 
 from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.library.arrays import broadcasting, fusion
 from jitney.frontend.python.library.arrays.elementwise import order_of
-from jitney.frontend.python.registry import emitter, routine
+from jitney.frontend.python.registry import compiled, emitter, routine
 from jitney.frontend.python.rules import elements
 from jitney.frontend.python.rules.creation import as_dtype, new_array
 from jitney.frontend.python.rules.numbers import arithmetic
@@ -19,7 +22,6 @@ from jitney.frontend.python.rules.numbers.conversions import (
     promote,
 )
 from jitney.frontend.python.types import (
-    FLOAT,
     INT,
     INT64,
     NONE,
@@ -46,7 +48,6 @@ from jitney.frontend.python.values import (
     number,
     shape_of,
 )
-from jitney.ir import ops
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
     from jitney.frontend.python.types import PyType
     from jitney.ir.values import Value
 
+_YES = literal(True)
 _RAGGED = "setting an array element with a sequence: the requested array has an inhomogeneous shape"
 
 
@@ -68,15 +70,11 @@ def _depth(cx: Context, type: PyType) -> int:
         return type.ndim
     if type is RANGE or is_numeric(type):
         return int(type is RANGE)
-    inner = (
-        type.members
-        if isinstance(type, (Tuple, Union))
-        else alternatives(type.item)
-        if isinstance(type, List)
-        else None
-    )
-    depths = {_depth(cx, member) for member in inner or ()}
-    if inner is None or len(depths) > 1:
+    if not isinstance(type, (Tuple, Union, List)):
+        raise cx.refuse(f"{type} cannot be made an array", "it must hold numbers")
+    inner = alternatives(type.item) if isinstance(type, List) else type.members
+    depths = {_depth(cx, member) for member in inner}
+    if len(depths) > 1:
         raise cx.refuse(f"{type} cannot be made an array", "it must hold numbers, or sequences of one depth")
     return (depths.pop() if depths else 0) + (not isinstance(type, Union))
 
@@ -96,12 +94,12 @@ def _shape(cx: Context, value: Typed) -> list[Value]:
     return [length, *_shape(cx, operators.get_item(cx, value, integer(0)))]
 
 
-def _dtypes_in(type: PyType) -> set[Any]:
+def dtypes_in(type: PyType) -> set[Any]:
     if isinstance(type, Array):
         return {type.dtype}
     if isinstance(type, (Tuple, Union, List)):
         inner = alternatives(type.item) if isinstance(type, List) else type.members
-        return {dtype for member in inner for dtype in _dtypes_in(member)}
+        return {dtype for member in inner for dtype in dtypes_in(member)}
     if isinstance(type, Number):
         return {AS_NUMPY.get(type, type)}
     return {INT64 if type is RANGE else UINT64}
@@ -110,7 +108,7 @@ def _dtypes_in(type: PyType) -> set[Any]:
 def _discover(cx: Context, value: Typed, so_far: Typed) -> Typed:
     """The dtype that holds the items as well as `so_far`, a dtype or None. It may depend on what they are."""
     type = value.type
-    dtypes = _dtypes_in(type)
+    dtypes = dtypes_in(type)
     if not dtypes or (isinstance(so_far.type, DType) and dtypes == {so_far.type.dtype}):
         return so_far
     if isinstance(type, Tuple):
@@ -184,8 +182,10 @@ def _is_usable(value: Typed) -> bool:
 
 
 @emitter("numpy.array", lazy=True)
-def array(cx: Context, object: Typed, dtype: Typed = NO_VALUE, *, order: Typed = NO_VALUE) -> Any:
-    if not _is_usable(object):
+def array(
+    cx: Context, object: Typed, dtype: Typed = NO_VALUE, *, copy: Typed = _YES, order: Typed = NO_VALUE
+) -> Any:
+    if not _is_usable(object) or known(copy) is not True:
         return NotImplemented
     value = _from_buffer(object) if isinstance(object.type, Buffer) else object
     if not fusion.is_array(value.type):
@@ -218,6 +218,17 @@ def from_buffer(cx: Context, buffer: Typed, dtype: Typed = NO_VALUE) -> Any:
 # From ranges
 
 
+@compiled(error_model="numpy")
+def _count_steps(start: Any, stop: Any, step: Any) -> int:
+    distance = stop - start
+    ratio = float(distance / step)
+    if not abs(ratio) < 2.0**63:
+        raise ValueError("arange: cannot compute length")
+    if ratio == 0 and distance != 0:  # the step is so long that the ratio is too small for a float
+        return int(math.copysign(1.0, ratio) > 0)
+    return max(math.ceil(ratio), 0)
+
+
 @emitter("numpy.arange")
 def arange(
     cx: Context, start: Typed, stop: Typed = NO_VALUE, step: Typed = NO_VALUE, dtype: Typed = NO_VALUE
@@ -233,18 +244,12 @@ def arange(
     if not isinstance(wanted, Number) or wanted.kind in "bc":
         return NotImplemented
     b = cx.b
-    first, last, stride = given
+    first, _, stride = given
     cx.require(operators.truth(cx, stride), ZeroDivisionError, "division by zero")
     if common is INT64:
         count = iteration.range_length(cx, Typed(RANGE, [cast(cx, value, INT).parts[0] for value in given]))
     else:
-        ratio = cast(
-            cx, arithmetic.binary(cx, "/", arithmetic.binary(cx, "-", last, first), stride), FLOAT
-        ).parts[0]
-        cx.require(
-            b.fcmp("olt", b.unary(ops.FABS, ratio), 2.0**63), ValueError, "arange: cannot compute length"
-        )
-        count = b.binary(ops.SMAX, b.fptosi(b.unary(ops.CEIL, ratio), INT.parts[0]), 0)
+        count = cx.call(_count_steps, *given).parts[0]
     result = new_array(cx, wanted, [count])
     # NumPy converts the first two values, and steps by their difference.
     origin = cx.choose(
@@ -261,13 +266,19 @@ def arange(
         else arithmetic.binary(cx, "-", second, origin)
     )
 
-    def put(index: Value) -> None:
-        offset = arithmetic.binary(cx, "*", cast(cx, integer(index), wanted), gap)
-        elements.store_raw(
-            cx, result, elements.address_of(cx, result, [index]), arithmetic.binary(cx, "+", origin, offset)
-        )
+    def put(index: Value, value: Typed) -> None:
+        elements.store_raw(cx, result, elements.address_of(cx, result, [index]), value)
 
-    cx.count(count, put)
+    def compute(index: Value) -> None:
+        offset = arithmetic.binary(cx, "*", cast(cx, integer(index), wanted), gap)
+        put(index, arithmetic.binary(cx, "+", origin, offset))
+
+    cx.count(count, compute)
+    if (
+        wanted.kind == "f"
+    ):  # the first two are not computed, which could round them or lose the sign of a zero
+        cx.choose(b.icmp("sgt", count, 0), lambda: put(broadcasting.ZERO, origin))
+        cx.choose(b.icmp("sgt", count, 1), lambda: put(broadcasting.ONE, second))
     return result
 
 
@@ -278,7 +289,7 @@ def _are_numbers(*types: PyType) -> bool:
 @routine(
     "numpy.linspace", when=lambda start, stop, num, endpoint, dtype: _are_numbers(start, stop, num, endpoint)
 )
-def linspace(start, stop, num=50, endpoint=True, *, dtype=None):  # type: ignore[no-untyped-def]
+def linspace(start, stop, num=50, endpoint=True, *, dtype=None):
     if num < 0:
         raise ValueError(f"Number of samples, {num}, must be non-negative.")
     kind = np.result_type(start, stop, 1.0).type
@@ -295,7 +306,7 @@ def linspace(start, stop, num=50, endpoint=True, *, dtype=None):  # type: ignore
 
 
 @routine("numpy.eye")
-def eye(N, M=None, k=0, dtype=float):  # type: ignore[no-untyped-def]
+def eye(N, M=None, k=0, dtype=float):
     result = np.zeros((N, N if M is None else M), dtype)
     for row in range(max(-int(k), 0), min(result.shape[0], result.shape[1] - int(k))):
         result[row, row + int(k)] = 1
@@ -303,12 +314,12 @@ def eye(N, M=None, k=0, dtype=float):  # type: ignore[no-untyped-def]
 
 
 @routine("numpy.identity")
-def identity(n, dtype=None):  # type: ignore[no-untyped-def]
+def identity(n, dtype=None):
     return np.eye(n, dtype=dtype)
 
 
 @routine("numpy.diag", when=lambda v, k: isinstance(v, Array) and v.ndim in (1, 2))
-def diag(v, k=0):  # type: ignore[no-untyped-def]
+def diag(v, k=0):
     if v.ndim == 2:
         return v.diagonal(k)
     shift = int(k)

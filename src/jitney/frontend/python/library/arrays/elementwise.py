@@ -5,9 +5,12 @@ from __future__ import annotations
 import builtins
 from functools import partial
 
+import numpy as np
+
+from jitney.frontend.python.library.arguments import ORDERED, is_array_of
 from jitney.frontend.python.library.arrays import fusion
 from jitney.frontend.python.library.arrays.fusion import computed, elementwise, is_array, is_array_like
-from jitney.frontend.python.registry import emitter
+from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules import ufuncs
 from jitney.frontend.python.rules.creation import as_dtype
 from jitney.frontend.python.rules.numbers.conversions import cast, convert, is_numeric, truth_of_number
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.frontend.python.context import Context
+    from jitney.frontend.python.types import PyType
 
 _UNARY = {"-": "negative", "+": "positive", "~": "invert"}
 
@@ -149,6 +153,25 @@ def angle(cx: Context, z: Typed) -> Any:
 @emitter("Array.conj", "Array.conjugate", "Expression.conj", "Expression.conjugate", lazy=True)
 def conjugate(cx: Context, a: Typed) -> Typed:
     return apply(cx, "conjugate", a) if fusion.dtype_of(a).kind == "c" else a
+
+
+def _is_real(type: PyType) -> bool:
+    return is_array_of(type, ORDERED) or (isinstance(type, Number) and type.kind != "c")
+
+
+@routine("numpy.isposinf", when=_is_real)
+def is_plus_infinity(x: Any) -> Any:
+    return np.equal(x, np.inf)
+
+
+@routine("numpy.isneginf", when=_is_real)
+def is_minus_infinity(x: Any) -> Any:
+    return np.equal(x, -np.inf)
+
+
+@routine("numpy.divmod", when=lambda x1, x2: _is_real(x1) and _is_real(x2))
+def quotient_and_remainder(x1: Any, x2: Any, /) -> Any:
+    return np.floor_divide(x1, x2), np.remainder(x1, x2)
 
 
 # Copies

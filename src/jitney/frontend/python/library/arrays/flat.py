@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, allow-untyped-calls
 """An array's elements by their position in C order: `flat`, `item` and `tolist`."""
 
 from __future__ import annotations
@@ -84,7 +85,7 @@ def item(cx: Context, array: Typed, index: Typed | None = None, /) -> Any:
 
 
 @routine("Array.tolist", when=lambda a: isinstance(a.dtype, Number))
-def to_list(a):  # type: ignore[no-untyped-def]
+def to_list(a):
     if a.ndim == 0:
         return a.item()
     return [a[i, ...].tolist() for i in range(len(a))]

@@ -1,15 +1,19 @@
+# mypy: allow-untyped-defs, allow-untyped-calls
 """Arrays put together from others."""
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 
 from jitney.frontend.python import iteration, operators
+from jitney.frontend.python.library.arguments import has_axes
 from jitney.frontend.python.library.arrays import broadcasting, fusion
-from jitney.frontend.python.library.arrays.broadcasting import array_of, for_axis
+from jitney.frontend.python.library.arrays.broadcasting import ONE, ZERO, array_of, for_axis
 from jitney.frontend.python.library.arrays.shapes import with_new_axis
 from jitney.frontend.python.registry import emitter, routine
-from jitney.frontend.python.rules.creation import new_array
+from jitney.frontend.python.rules.creation import as_shape, new_array
 from jitney.frontend.python.rules.numbers.conversions import promote
 from jitney.frontend.python.types import NONE, Array, List, Number, Tuple, alternatives
 from jitney.frontend.python.values import Typed, integer, literal, make_tuple, members, shape_of, strides_of
@@ -46,24 +50,25 @@ def _join(cx: Context, pieces: Typed, axis: int, adjust: Adjust) -> Typed:
         others = [length if k != axis else shape[k] for k, length in enumerate(shape_of(piece))]
         message = "all the input array dimensions except for the concatenation axis must match exactly"
         cx.require(broadcasting.are_equal(cx, others, shape), ValueError, message)
-        dtypes.append(array_of(piece).dtype)
+        seen.append(piece)
         return integer(cx.checked(ops.ADD, total.parts[0], shape_of(piece)[axis]))
 
     def place(offset: Typed, piece: Typed) -> Typed:
         lengths = [*shape[:axis], shape_of(piece)[axis], *shape[axis + 1 :]]
         strides = strides_of(b, result)
         start = b.ptr_add(result.parts[1], b.mul(offset.parts[0], strides[axis]))
-        target = broadcasting.view_of(result, lengths, strides, "A" if axis else "C", start)
+        target = broadcasting.view_of(result, lengths, strides, layout if axis == slowest else "A", start)
         fusion.write(cx, target, broadcasting.with_shape(piece, lengths))
         return integer(b.add(offset.parts[0], lengths[axis]))
 
     shape = list(shape_of(adjust(operators.get_item(cx, pieces, _FIRST))))
-    dtypes: list[Any] = []
+    seen: list[Typed] = []
     shape[axis] = fold(integer(0), measure).parts[0]
-    dtype = dtypes[0]
-    for other in dtypes:
-        dtype = promote(dtype, other)
-    result = new_array(cx, dtype, shape)
+    # With the floats first, int16 and uint16 each fit a float32, and do not meet in an int32 that does not.
+    dtypes = sorted([fusion.dtype_of(piece) for piece in seen], key=lambda dtype: -dtype.rank)
+    is_fortran = all(array_of(piece).layout == "F" and ONE not in shape_of(piece) for piece in seen)
+    layout, slowest = ("F", len(shape) - 1) if is_fortran else ("C", 0)
+    result = new_array(cx, functools.reduce(promote, dtypes), shape, layout)
     fold(integer(0), place)
     return result
 
@@ -128,6 +133,13 @@ def one_above_another(cx: Context, tup: Typed) -> Any:
     )
 
 
+@emitter("numpy.dstack")
+def one_behind_another(cx: Context, tup: Typed) -> Any:
+    return _with_pieces(
+        cx, tup, lambda pieces, ndim: _join(cx, pieces, 2, lambda a: cx.call("numpy.atleast_3d", a))
+    )
+
+
 @emitter("numpy.column_stack")
 def as_columns(cx: Context, tup: Typed) -> Any:
     def as_column(piece: Typed) -> Typed:
@@ -137,12 +149,12 @@ def as_columns(cx: Context, tup: Typed) -> Any:
 
 
 @routine("numpy.append", static=("axis",))
-def append(arr, values, axis=None):  # type: ignore[no-untyped-def]
+def append(arr, values, axis=None):
     return np.concatenate((arr, values), axis)
 
 
 @routine("numpy.repeat", "Array.repeat", when=lambda a, repeats, axis: axis is NONE)
-def repeat(a, repeats, axis=None):  # type: ignore[no-untyped-def]
+def repeat(a, repeats, axis=None):
     items = np.ravel(a)
     counts = np.broadcast_to(repeats, items.shape)
     if np.any(counts < 0):
@@ -155,11 +167,24 @@ def repeat(a, repeats, axis=None):  # type: ignore[no-untyped-def]
     return result
 
 
-@routine("numpy.tile", when=lambda A, reps: getattr(A, "ndim", 0) == 1 and isinstance(reps, Number))
-def tile(A, reps):  # type: ignore[no-untyped-def]
-    result = np.empty((reps, len(A)), A.dtype)
-    result[:] = A
-    return result.ravel()
+@routine("numpy.repeat", "Array.repeat", when=lambda a, repeats, axis: has_axes(a), static=("axis",))
+def repeat_along(a, repeats, axis=None):
+    return np.take(a, np.repeat(np.arange(len(a.swapaxes(0, axis))), repeats), axis)
+
+
+@emitter("numpy.tile")
+def tile(cx: Context, A: Typed, reps: Typed) -> Any:
+    """Each axis gets a new one before it, along which the array is stretched. Then the pairs are merged."""
+    if not isinstance(A.type, Array) or A.type.swapped:
+        return NotImplemented
+    counts = as_shape(cx, reps)
+    missing = len(counts) - A.type.ndim
+    counts = [*[ONE] * -missing, *counts]
+    lengths, strides = [*[ONE] * missing, *shape_of(A)], [*[ZERO] * missing, *strides_of(cx.b, A)]
+    paired = [each for pair in zip(counts, lengths) for each in pair]
+    steps = [each for stride in strides for each in (ZERO, stride)]
+    tiles = fusion.computed(cx, broadcasting.view_of(A, paired, steps), "C")
+    return broadcasting.view_of(tiles, [cx.b.mul(*pair) for pair in zip(counts, lengths)], layout="C")
 
 
 @routine(
@@ -167,7 +192,7 @@ def tile(A, reps):  # type: ignore[no-untyped-def]
     when=lambda a, shift, axis: isinstance(a, Array) and isinstance(shift, Number),
     static=("axis",),
 )
-def roll(a, shift, axis=None):  # type: ignore[no-untyped-def]
+def roll(a, shift, axis=None):
     if axis is None:
         return np.roll(a.ravel(), shift, 0).reshape(a.shape)
     result = np.empty_like(a)

@@ -223,6 +223,16 @@ def _along(cx: Context, reduction: Reduction, array: Typed, axis: int) -> Typed:
     return result
 
 
+def _merged(cx: Context, array: Typed, axes: list[int]) -> tuple[Typed, list[int]]:
+    """NumPy takes axes that run on into each other in memory as one, which changes how a sum is rounded."""
+    first, last, layout = axes[0], axes[-1], array_of(array).layout
+    if layout == "A" or first == last or last - first >= len(axes):
+        return array, axes
+    shape = list(shape_of(array))
+    shape[first : last + 1] = [broadcasting.product(cx, shape[first : last + 1])]
+    return view_of(array, shape, layout=layout), [first]
+
+
 def _with_axes(cx: Context, result: Typed, axes: list[int]) -> Typed:
     """Put back the axes that were reduced, with length 1."""
     array = fusion.array_like(cx, result)
@@ -248,8 +258,8 @@ def reduce(cx: Context, make: Callable[[Number], Reduction], a: Typed, axis: Typ
             reduction.check(broadcasting.product(cx, fusion.shape(values)))
             result = reduction.whole(values)
         else:
-            result = cx.force(values)
-            for each in sorted(axes, reverse=True):
+            result, rest = _merged(cx, cx.force(values), sorted(axes))
+            for each in reversed(rest):
                 result = _along(cx, reduction, result, each)
         return _with_axes(cx, result, list(axes)) if known(keepdims) and axes else result
 

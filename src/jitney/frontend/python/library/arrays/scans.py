@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from jitney.frontend.python.library.arguments import first_holds
 from jitney.frontend.python.library.arrays import broadcasting, fusion
 from jitney.frontend.python.library.arrays.broadcasting import array_of, for_axis
 from jitney.frontend.python.library.arrays.reductions import accumulator_type
@@ -78,3 +79,8 @@ def differences(a, n=1, axis=-1):
     later, earlier = rows[..., 1:], rows[..., :-1]
     result = (later != earlier if a.dtype.kind == "b" else later - earlier).swapaxes(axis, -1)
     return result if n == 1 else np.diff(result, n - 1, axis)
+
+
+@routine("numpy.ediff1d", when=first_holds("iufc"))
+def flat_differences(ary):
+    return np.diff(ary.ravel())

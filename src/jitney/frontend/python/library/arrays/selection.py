@@ -10,7 +10,7 @@ from __future__ import annotations
 from functools import partial
 
 from jitney.frontend.python import iteration
-from jitney.frontend.python.library.arrays import broadcasting, fusion, stores
+from jitney.frontend.python.library.arrays import broadcasting, constructors, fusion, stores
 from jitney.frontend.python.library.arrays.broadcasting import ONE, ZERO, array_of, view_of
 from jitney.frontend.python.lowering.expressions import make_slice
 from jitney.frontend.python.registry import emitter
@@ -134,9 +134,11 @@ def _listed(cx: Context, index: Typed) -> list[Typed] | None:
     indices = members(index) if isinstance(index.type, Tuple) else [index]
     for position, each in enumerate(indices):
         if fusion.is_sequence(each.type):
-            holds_booleans = getattr(getattr(each.type, "item", None), "kind", "") == "b"
+            kinds = {getattr(dtype, "kind", "") for dtype in constructors.dtypes_in(each.type)}
+            if kinds != {"b"} and not kinds <= {"i", "u"}:
+                return None
             indices[position] = cx.call(
-                "numpy.array", each, Typed(dtype_type(BOOL_ if holds_booleans else INT64))
+                "numpy.array", each, Typed(dtype_type(BOOL_ if "b" in kinds else INT64))
             )
     for each in indices:
         is_array = isinstance(each.type, Array) and (
@@ -271,6 +273,8 @@ def scatter(cx: Context, array: Typed, index: Typed, item: Typed) -> Any:
             cx, array, address, cast(cx, element, dtype) if isinstance(dtype, Number) else element
         )
 
+    if _is_whole_mask(array, indices) and len(fusion.shape(source)) > 1:
+        cx.throw(TypeError, "NumPy boolean array indexing assignment requires a 0 or 1-dimensional input")
     if _is_whole_mask(array, indices) and not fusion.is_array(source.type):
         _require_mask_fits(cx, indices[0], shape_of(array))
         mask = broadcasting.with_shape(indices[0], shape_of(array))
@@ -294,7 +298,9 @@ def take(cx: Context, a: Typed, indices: Typed, axis: Typed = NO_VALUE) -> Any:
         return NotImplemented
     if axis.type is NONE:
         return take(cx, cx.call("Array.ravel", a), indices, literal(0))
-    picker = indices if fusion.is_sequence(indices.type) else cx.call("numpy.asarray", indices)
+    picker = cx.call(
+        "numpy.asarray", indices, NO_VALUE if isinstance(indices.type, Array) else Typed(dtype_type(INT64))
+    )
 
     def along(axis: int) -> Any:
         result = cx.call("Array.__getitem__", a, make_tuple([*[_WHOLE] * axis, picker]))

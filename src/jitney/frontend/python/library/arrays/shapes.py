@@ -126,13 +126,16 @@ def _copy_in_c_order(cx: Context, array: Typed, shape: Sequence[Value]) -> Typed
 
 def _in_order(cx: Context, array: Typed, order: Typed) -> bool:
     """Whether Fortran order is asked for."""
-    if known(order) == "K" and array_of(array).layout == "A" and array_of(array).ndim > 1:
-        raise cx.refuse('order "K" is compiled only for contiguous arrays')
+    type = array_of(array)
+    if known(order) in ("K", "A") and type.layout == "A" and type.ndim > 1:
+        raise cx.refuse(f'order "{known(order)}" is compiled only for contiguous arrays', 'use "C" or "F"')
     return order_of(cx, order, array, "C") == "F"
 
 
 @on_arrays("numpy.reshape")
 def reshape(cx: Context, a: Typed, shape: Typed, order: Typed = NO_VALUE) -> Typed:
+    if known(order) in ("K", "A"):
+        raise cx.refuse('the order of a new shape must be "C" or "F"')
     if _in_order(cx, a, order):
         backwards = broadcasting.as_tuple(as_shape(cx, shape)[::-1])
         return arrays.transposed(cx, reshape(cx, arrays.transposed(cx, a), backwards))
@@ -286,6 +289,11 @@ def at_least_1d(cx: Context, a: Typed) -> Typed:
 @on_arrays("numpy.atleast_2d")
 def at_least_2d(cx: Context, a: Typed) -> Typed:
     return _at_least(cx, a, 2)
+
+
+@on_arrays("numpy.atleast_3d")
+def at_least_3d(cx: Context, a: Typed) -> Typed:
+    return a if array_of(a).ndim > 2 else with_new_axis(cx, _at_least(cx, a, 2), 2)
 
 
 @on_arrays("numpy.flip")

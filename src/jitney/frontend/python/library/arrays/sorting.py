@@ -6,6 +6,7 @@ from __future__ import annotations
 import numpy as np
 
 from jitney.frontend.python import operators
+from jitney.frontend.python.library.arguments import ORDERED, is_array_of
 from jitney.frontend.python.library.arrays import broadcasting, fusion, orderings
 from jitney.frontend.python.library.arrays.broadcasting import array_of, for_axis
 from jitney.frontend.python.library.arrays.shapes import on_arrays
@@ -13,7 +14,7 @@ from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules import elements, ufuncs
 from jitney.frontend.python.rules.creation import new_array
 from jitney.frontend.python.rules.numbers.conversions import convert, promote
-from jitney.frontend.python.types import BOOL, INT64, NONE, Array, Number
+from jitney.frontend.python.types import BOOL, INT64, NONE
 from jitney.frontend.python.values import NO_VALUE, Typed, known, literal, shape_of, static
 
 TYPE_CHECKING = False
@@ -27,12 +28,7 @@ _KINDS = (None, "quicksort", "mergesort", "stable", "heapsort")
 
 
 def _is_ordered(type):
-    return (
-        isinstance(type, Array)
-        and isinstance(type.dtype, Number)
-        and type.dtype.kind != "c"
-        and not type.swapped
-    )
+    return is_array_of(type, ORDERED) and not type.swapped
 
 
 @emitter("Array.sort")
@@ -40,10 +36,11 @@ def sort_in_place(cx: Context, a: Typed, axis: Typed = _LAST, kind: Typed = NO_V
     if not _is_ordered(a.type) or known(kind) not in _KINDS:
         return NotImplemented
     elements.require_writable(cx, a)
-    sort_lane = lambda lane: cx.call(orderings.sort_values, lane)  # noqa: E731
-    for_axis(
-        cx, axis, array_of(a).ndim, lambda position: broadcasting.each_lane(cx, [a], position, sort_lane)
-    )
+
+    def along(position: int) -> None:
+        broadcasting.each_lane(cx, [a], position, lambda lane: cx.call(orderings.sort_values, lane))
+
+    for_axis(cx, axis, array_of(a).ndim, along)
     return None
 
 
@@ -115,7 +112,11 @@ def unique(ar, return_index=False, return_inverse=False, return_counts=False):
     return results if len(results) > 1 else results[0]
 
 
-@routine("numpy.bincount", when=lambda x, *others: _is_ordered(x) and x.ndim == 1 and x.dtype.rank < 2)
+def _can_count(x, weights, minlength):
+    return is_array_of(x, "biu", 1) and (weights is NONE or is_array_of(weights, ORDERED, 1))
+
+
+@routine("numpy.bincount", when=_can_count)
 def count_values(x, /, weights=None, minlength=0):
     if minlength < 0 or (len(x) and x.min() < 0):
         raise ValueError("neither the values nor minlength may be negative")

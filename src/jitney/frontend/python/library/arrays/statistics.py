@@ -5,12 +5,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from jitney.frontend.python.library.arguments import NUMBERS, ORDERED, first_holds, has_axes
 from jitney.frontend.python.library.arrays import broadcasting, fusion
 from jitney.frontend.python.library.arrays.reductions import NO, keys, total
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules.numbers import arithmetic
 from jitney.frontend.python.rules.numbers.conversions import cast
-from jitney.frontend.python.types import FLOAT64, INT64, NONE, Array, Number, dtype_type
+from jitney.frontend.python.types import FLOAT64, INT64, NONE, dtype_type
 from jitney.frontend.python.values import NO_VALUE, Typed
 from jitney.ir import ops
 
@@ -21,14 +22,6 @@ if TYPE_CHECKING:
     from jitney.frontend.python.context import Context
 
 _AXES = ("axis", "keepdims")
-
-
-def _is_array(a, *others):
-    return isinstance(a, Array) and isinstance(a.dtype, Number)
-
-
-def _is_real(a, *others):
-    return _is_array(a) and a.dtype.kind != "c"
 
 
 @emitter(*keys("mean"), lazy=True)
@@ -60,7 +53,7 @@ def mean(
     return cx.split(sums, lambda result: cx.force(divide(result)))
 
 
-@routine("numpy.var", "Array.var", when=_is_array, static=_AXES)
+@routine("numpy.var", "Array.var", when=first_holds(NUMBERS), static=_AXES)
 def variance(a, axis=None, *, ddof=0, keepdims=False):
     centre = a.mean() if axis is None else a.mean(axis, keepdims=True)
     if a.dtype.kind == "c":
@@ -72,21 +65,21 @@ def variance(a, axis=None, *, ddof=0, keepdims=False):
     return (squares / np.maximum(count - ddof, 0)).astype(squares.dtype)
 
 
-@routine("numpy.std", "Array.std", when=_is_array, static=_AXES)
+@routine("numpy.std", "Array.std", when=first_holds(NUMBERS), static=_AXES)
 def deviation(a, axis=None, *, ddof=0, keepdims=False):
     return np.sqrt(np.var(a, axis, ddof=ddof, keepdims=keepdims))
 
 
-@routine("numpy.ptp", when=_is_real, static=_AXES)
+@routine("numpy.ptp", when=first_holds(ORDERED), static=_AXES)
 def spread(a, axis=None):
     return a.max(axis) - a.min(axis)
 
 
-@routine(
-    "numpy.average",
-    when=lambda a, axis, weights: _is_array(a) and (weights is NONE or axis is NONE),
-    static=_AXES,
-)
+def _can_average(a, axis, weights):
+    return has_axes(a) and (weights is NONE or (has_axes(weights) and axis is NONE))
+
+
+@routine("numpy.average", when=_can_average, static=_AXES)
 def average(a, axis=None, weights=None):
     if weights is None:
         return a.mean(axis)
@@ -97,43 +90,6 @@ def average(a, axis=None, weights=None):
     if scale == 0:
         raise ZeroDivisionError("Weights sum to zero, can't be normalized")
     return np.sum(a.astype(dtype) * weights.astype(dtype)) / scale
-
-
-@routine("numpy.median", when=_is_real)
-def median(a):
-    ordered = np.sort(a, None)
-    if len(ordered) and np.isnan(ordered[-1]):
-        return ordered[-1:].mean()
-    return ordered[(len(ordered) - 1) // 2 : len(ordered) // 2 + 1].mean()
-
-
-# Leaving out NaN
-
-
-@routine("numpy.nansum", when=_is_array, static=_AXES)
-def sum_of_numbers(a, axis=None, *, keepdims=False):
-    return np.where(np.isnan(a), a.dtype.type(0), a).sum(axis, keepdims=keepdims)
-
-
-@routine("numpy.nanmean", when=_is_array, static=_AXES)
-def mean_of_numbers(a, axis=None):
-    if a.dtype.kind in "biu":
-        return a.mean(axis)
-    return (np.nansum(a, axis) / np.sum(~np.isnan(a), axis)).astype(a.dtype)
-
-
-@routine("numpy.nanmin", when=_is_real)
-def least_number(a):
-    if a.dtype.kind != "f" or np.all(np.isnan(a)):
-        return a.min()
-    return np.where(np.isnan(a), np.inf, a).min()
-
-
-@routine("numpy.nanmax", when=_is_real)
-def greatest_number(a):
-    if a.dtype.kind != "f" or np.all(np.isnan(a)):
-        return a.max()
-    return np.where(np.isnan(a), -np.inf, a).max()
 
 
 # Comparisons

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-defs, allow-untyped-calls
 """Storing arrays in arrays: slice assignment, in-place operators and `out=`.
 
 NumPy acts as if the right side were read in full before anything is written. An operand whose bytes may
@@ -69,7 +70,7 @@ _copy_of = intrinsic(lambda cx, a, layout: fusion.computed(cx, a, layout.type.va
 
 @shared
 @compiled(inline="never")
-def _copied(a, layout):  # type: ignore[no-untyped-def]
+def _copied(a, layout):
     return _copy_of(a, layout)
 
 

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.linalg._linalg import EighResult, EigResult, QRResult, SlogdetResult, SVDResult
 
+from jitney.frontend.python.library.arguments import give_up, has_axes
 from jitney.frontend.python.library.borrowing import delegate, run_loop, run_to_scalar
 from jitney.frontend.python.library.linalg.operands import (
     complex_dtype,
     converted,
     double_dtype,
-    has_axes,
     inexact_dtype,
     real_dtype,
 )
@@ -225,7 +225,7 @@ def matrix_power(a, n):
     if n == 1:
         return a
     if n < 0 and a.dtype.kind != "f" and a.dtype.kind != "c":
-        raise TypeError("a negative power of a matrix needs floats in compiled code")
+        give_up("a negative power of a matrix needs floats in compiled code")
     out = np.empty(a.shape, a.dtype)
     delegate(_interpret, "matrix_power", 1, a, n, out)
     return out

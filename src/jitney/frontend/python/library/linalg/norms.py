@@ -5,10 +5,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from jitney.frontend.python.library.arguments import has_axes
 from jitney.frontend.python.library.borrowing import delegate
 from jitney.frontend.python.library.linalg.operands import (
     converted,
-    has_axes,
     inexact_dtype,
     real_dtype,
     runs_down_columns,
@@ -45,8 +45,17 @@ def norm(x, ord=None, axis=None):
     return out[0]
 
 
-@routine("numpy.linalg.norm", when=lambda x, ord, axis: has_axes(x, 2) and axis is INT)
-def norms_along(x, ord=None, axis=None):
+def _takes_axis(x, ord, axis, keepdims):
+    return has_axes(x, 2) and axis is INT
+
+
+@routine("numpy.linalg.norm", when=_takes_axis, static=("keepdims",))
+def norms_along(x, ord=None, axis=None, keepdims=False):
+    norms = _norms_along(x, ord, axis)
+    return np.expand_dims(norms, axis) if keepdims else norms
+
+
+def _norms_along(x, ord, axis):
     values = converted(x, inexact_dtype(x))
     if values.dtype.kind == "f" and (ord is None or ord == 2) and -2 <= axis < 2:
         if runs_down_columns(values):

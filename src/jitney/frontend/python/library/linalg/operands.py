@@ -12,13 +12,8 @@ import numpy as np
 from jitney.frontend.python.registry import intrinsic
 from jitney.frontend.python.rules.creation import as_dtype
 from jitney.frontend.python.rules.numbers.conversions import promote
-from jitney.frontend.python.types import DTYPES, FLOAT64, Array, Number, dtype_type
+from jitney.frontend.python.types import DTYPES, FLOAT64, dtype_type
 from jitney.frontend.python.values import Typed, boolean
-
-
-def has_axes(type, *counts):
-    """Whether a type is that of an array of numbers, with one of these numbers of axes."""
-    return isinstance(type, Array) and isinstance(type.dtype, Number) and type.ndim in counts
 
 
 @intrinsic

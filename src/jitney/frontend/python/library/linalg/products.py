@@ -9,12 +9,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from jitney.frontend.python.library.arguments import give_up, has_axes
 from jitney.frontend.python.library.borrowing import delegate, run_loop, run_to_scalar
 from jitney.frontend.python.library.linalg.operands import (
     common_dtype,
     converted,
     copy_as,
-    has_axes,
     is_packed,
     is_ready,
 )
@@ -170,7 +170,7 @@ def kronecker(a, b):
 @routine("numpy.cross", when=_are_vectors)
 def cross(a, b):
     if len(a) != 3 or len(b) != 3:
-        raise ValueError("np.cross needs vectors of three elements in compiled code")
+        give_up("np.cross needs vectors of three elements in compiled code")
     dtype = common_dtype(a, b)
     out = np.empty(3, dtype)
     for i in range(3):

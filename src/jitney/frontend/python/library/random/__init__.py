@@ -1,1 +1,1 @@
-"""Random numbers, drawn from the same streams as NumPy draws them."""
+"""Random numbers, drawn from the same streams as Python and NumPy draw them."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from jitney.frontend.python.library.borrowing import located
-from jitney.frontend.python.library.random import distributions, streams
+from jitney.frontend.python.library.addresses import located
+from jitney.frontend.python.library.random import distributions, sharing, streams
 from jitney.frontend.python.library.random.streams import call_routine, flat, next_double, one_bounded, repeat
 from jitney.frontend.python.registry import emitter, intrinsic, routine
 from jitney.frontend.python.rules.creation import as_dtype
@@ -21,7 +21,7 @@ def _find_offset():
 
 @intrinsic
 def _stream(cx, generator):
-    streams.require_order(cx)
+    sharing.require_order(cx)
     return Typed(streams.OWN, [cx.b.ptr_add(generator.parts[0], cx.b.ptrtoint(located(cx, _find_offset)))])
 
 

@@ -4,9 +4,6 @@
 NumPy documents a C interface for this: a `bitgen_t` holds a state and the functions that advance it, and
 `random_normal(bitgen, loc, scale)` and its kin are exported by the extension module of `Generator`. A
 *stream* here is the address of a `bitgen_t`. Both `Generator` and `RandomState` embed one.
-
-Every thread sees the global stream, and its Mersenne Twister would run off its table if two advanced it at
-once. So a spin lock is held over each use of that one. Its holder neither polls nor raises.
 """
 
 from __future__ import annotations
@@ -14,11 +11,12 @@ from __future__ import annotations
 import ctypes
 import math
 import operator
-import os
 
 import numpy as np
 
-from jitney.frontend.python.library.borrowing import WORD, located
+from jitney.frontend.python.library.addresses import WORD, located
+from jitney.frontend.python.library.arguments import has_axes
+from jitney.frontend.python.library.random import sharing
 from jitney.frontend.python.registry import intrinsic
 from jitney.frontend.python.rules.creation import as_dtype
 from jitney.frontend.python.rules.elements import load_number, size_of
@@ -35,10 +33,9 @@ from jitney.frontend.python.types import (
     PyType,
     array_type,
 )
-from jitney.frontend.python.values import Typed, boolean, integer, known, make_array, make_tuple, number
-from jitney.ir import ops
-from jitney.ir.attributes import PLAIN, ZERO_EXTENDED, Access, Signature
-from jitney.ir.flags import NO_UNWIND, VOLATILE
+from jitney.frontend.python.values import Typed, integer, known, make_array, make_tuple, number
+from jitney.ir.attributes import PLAIN, ZERO_EXTENDED, Signature
+from jitney.ir.flags import NO_UNWIND
 from jitney.ir.types import DOUBLE, I1, I64, PTR, VOID, array
 from jitney.ir.values import constant, zero
 
@@ -46,9 +43,6 @@ BITGEN_SIZE = 5 * WORD  # state, next_uint64, next_uint32, next_double, next_raw
 _NEXT_DOUBLE = 3 * WORD
 
 OWN, GLOBAL = PyType("a generator's stream", (PTR,)), PyType("the global stream", (PTR,))
-
-_lock = ctypes.c_int64()
-os.register_at_fork(after_in_child=lambda: setattr(_lock, "value", 0))
 
 
 def offset_of_stream(holder, bit_generator):
@@ -65,34 +59,9 @@ def _find_routine(name):
     return ctypes.cast(library[f"random_{name}"], ctypes.c_void_p).value
 
 
-def require_order(cx):
-    if cx.shared:
-        cx.program.keep_in_order("draws random numbers; draw an array of them before it")
-
-
-def _find_lock():
-    return ctypes.addressof(_lock)
-
-
-@intrinsic
-def _was_locked(cx):
-    old = cx.b.emit(ops.ATOMIC_UPDATE, I64, [located(cx, _find_lock), constant(I64, 1)], ("xchg", "acq_rel"))
-    return boolean(cx.b.icmp("ne", old, 0))
-
-
-def _take_lock():
-    while _was_locked():
-        pass
-
-
 def exclusively(cx, stream, action):
     """Emit an action that changes the stream."""
-    if stream.type is GLOBAL:
-        cx.call(_take_lock)
-    result = action()
-    if stream.type is GLOBAL:
-        cx.b.store(located(cx, _find_lock), zero(I64), Access(WORD, ordering="release"), VOLATILE)
-    return result
+    return sharing.exclusively(cx, action) if stream.type is GLOBAL else action()
 
 
 def _advance(cx, stream, function, signature, *arguments):
@@ -228,7 +197,7 @@ def shuffle(stream, x):
 
 
 def permutation(stream, x):
-    out = x.copy() if isinstance(x, np.ndarray) else np.arange(operator.index(x))
+    out = np.arange(x) if isinstance(x, (int, np.integer)) else np.array(x)
     shuffle(stream, out)
     return out
 
@@ -275,8 +244,8 @@ def weighted_positions(stream, count, size, p):
 
 
 def is_plain_choice(*types):
-    weights = types[-1]
-    return weights is NONE or (isinstance(weights, Array) and weights.ndim == 1)
+    population, _, _, weights = types[-4:]
+    return isinstance(population, (Array, Number)) and (weights is NONE or has_axes(weights, 1))
 
 
 def chosen(a, positions):

@@ -1,0 +1,55 @@
+"""Corners of the array routines that random arguments seldom reach."""
+
+import math
+
+import numpy as np
+
+from tests.frontend.python.compare import agrees, refused
+
+CUBE = np.random.default_rng(0).normal(size=(5, 9, 11))
+
+
+@agrees((CUBE,), (CUBE.T,))
+def test_a_sum_along_neighbouring_axes(a):
+    return a.sum((0, 1)), a.sum((1, 2), keepdims=True)
+
+
+@agrees((-0.0, 3.0, 1.0), (0.0, 1.0, math.inf), (0.0, -1.0, math.inf), (0.0, math.inf, 1.0), (0.1, 9.0, 0.7))
+def test_arange_of_floats(start, stop, step):
+    return np.arange(start, stop, step)
+
+
+@agrees((np.arange(4.0).reshape(2, 2), [[True, False], [False, True]]))
+def test_nested_booleans_are_a_mask(a, mask):
+    return a[mask], a[0][(False, True),], np.take(a, [True, False])
+
+
+@refused("list", np.arange(3.0), [0.5])
+def test_floats_are_no_indexes(a, positions):
+    return a[positions]  # here
+
+
+@agrees((np.arange(4.0).reshape(2, 2),))
+def test_a_mask_takes_no_matrix(a):
+    a[a > 0] = a[:1, :1]
+
+
+@refused("contiguous", CUBE.T[::2])
+def test_the_order_of_a_view_is_not_guessed(a):
+    return a.ravel("A")  # here
+
+
+@agrees((np.ones(2, np.int16), np.ones(2, np.uint16), np.ones(2, np.float32)))
+def test_the_dtype_of_joined_arrays(a, b, c):
+    return np.concatenate((a, b, c))
+
+
+@agrees((CUBE[0].T, 0), (CUBE[0].T, 1))
+def test_joined_arrays_keep_fortran_order(a, axis):
+    joined = np.concatenate((a, a), axis)
+    return joined, joined.strides, joined.sum()
+
+
+@agrees((np.array(2.5), np.arange(4.0)))
+def test_no_axes_give_a_scalar(x, v):
+    return np.interp(x, v, v), np.nan_to_num(x), np.polyval(v, x)
