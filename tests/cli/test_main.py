@@ -1,4 +1,5 @@
 import os
+import pty
 import subprocess
 import sys
 
@@ -85,6 +86,25 @@ def test_awkward_outputs(line, status, message, tmp_path):
     command = ["sh", "-c", f'"$0" -m jitney {line}', sys.executable]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (status, message)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compile", "no input file"),
+        ("compile -filetype=obj a.ll", "not for a terminal"),
+        ("explain a.ll", "with -o"),
+    ],
+)
+def test_a_terminal_is_not_taken_for_a_file(line, message, tmp_path, monkeypatch, capsys):
+    (tmp_path / "a.ll").write_text("define void @f() { ret void }\n")
+    controller, terminal = pty.openpty()
+    with open(controller), open(terminal, "w") as stream, monkeypatch.context() as patch:
+        patch.chdir(tmp_path)
+        patch.setattr(sys, "stdin", stream)
+        patch.setattr(sys, "stdout", stream)
+        assert main(line.split()) == 1
+    assert message in capsys.readouterr().err
 
 
 def test_a_misspelled_flag_gets_a_suggestion(capsys):

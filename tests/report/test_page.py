@@ -25,6 +25,19 @@ def idle(x):
 if __name__ == "__main__":
     print(gather(array("d", [1.0, 2.0]), array("q", [1, 0])))
 """
+ADDERS = """
+import sys
+import jitney
+
+def adder(amount):
+    @jitney.jit
+    def add(x):
+        return x + amount
+    return add
+
+adders = [adder(1), adder(float(sys.argv[1]))]
+print([add(1) for add in adders])
+"""
 MODULE = "define i32 @twice(i32 %x) {\n  %y = add i32 %x, %x\n  ret i32 %y\n}\n"
 
 
@@ -70,6 +83,7 @@ def test_a_python_function(visit, script):
     page.keyboard.press("j")
     assert page.inner_text("#source .chosen") != first
 
+    page.focus("#function")  # as it is after a function is chosen
     page.keyboard.press("2")
     page.locator("#pass-list .pass:not(.idle)").nth(1).click()
     assert page.inner_text("#pass-list .chosen").endswith(" ms")
@@ -114,6 +128,12 @@ def test_an_unknown_function_is_answered_with_the_closest(tmp_path, capsys):
     assert main(["explain", f"{tmp_path}/m.ll:twise", "-o", str(tmp_path / "out.html")]) == 1
     assert "the closest are twice" in capsys.readouterr().err
     assert not (tmp_path / "out.html").exists()
+
+
+def test_closures_of_one_name_and_a_script_with_flags(tmp_path):
+    (tmp_path / "adders.py").write_text(ADDERS)
+    page = run_jitney("explain", tmp_path / "adders.py", "-o", "-", "--", "-2.5").stdout
+    assert b"add(int) -> int" in page and b"add(int) -> float" in page
 
 
 def test_a_function_that_the_script_never_calls(script):

@@ -7,7 +7,7 @@ example:
 from __future__ import annotations
 
 from jitney import targets
-from jitney.cli.flags import input_path
+from jitney.cli.flags import input_path, refuse_terminal
 from jitney.cli.machine import chosen_machine
 from jitney.errors import CompileError
 from jitney.files import write_output
@@ -67,6 +67,7 @@ def run(options: Namespace) -> int:
     machine = chosen_machine(triple, options)
     definitions = optimized_definitions(module, machine, options.level)
     if (options.filetype or ("obj" if options.output.endswith(".o") else "asm")) == "obj":
+        refuse_terminal(options, "an object file")
         obj = compile_object(module, definitions, machine, options.level, whole=True)
         write_output(options.output, write_elf(obj))
     else:

@@ -19,6 +19,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, TextIO
 
 from jitney import targets
+from jitney.cli.flags import refuse_terminal
 from jitney.cli.machine import chosen_machine
 from jitney.errors import Error
 from jitney.files import display_name, read_bytes, write_output
@@ -39,13 +40,16 @@ _HOW_TO_CALL = "decorate it with @jitney.jit and call it from Python, so that it
 
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("file", metavar="FILE[:FUNCTION]", help="default: every function in the file")
-    parser.add_argument("arguments", nargs="*", metavar="ARG", help="for a Python script")
+    parser.add_argument(
+        "arguments", nargs="*", metavar="ARG", help="for a Python script; put -- before its flags"
+    )
     parser.add_output()
     parser.add_level()
     parser.add_cpu()
 
 
 def run(options: Namespace) -> int:
+    refuse_terminal(options, "the page")
     path, name = options.file, ""
     if ":" in path and not os.path.exists(path):
         path, _, name = path.rpartition(":")
@@ -92,20 +96,13 @@ def _explain_script(path: str, name: str, options: Namespace) -> list[Record]:
     namespace = _run_script(path, options.arguments, sys.stderr if options.output == "-" else sys.stdout)
     jitted = [each for each in gc.get_objects() if type(each) is Dispatcher]
     ours = [each for each in jitted if each.py_func.__code__.co_filename == path or each.__name__ == name]
-    called = {
-        each.__name__: each
-        for each in sorted(ours, key=lambda each: each.py_func.__code__.co_firstlineno)
-        if each.signatures
-    }
-    if name in namespace and name not in called:
+    called = [each for each in ours if each.signatures]
+    called.sort(key=lambda each: each.py_func.__code__.co_firstlineno)
+    names = dict.fromkeys(each.__name__ for each in called)
+    if name in namespace and name not in names:
         raise Error(f"the script never calls {name} as a jitted function", file=path, hint=_HOW_TO_CALL)
-    _check_name(path, name, called, "jitted function", _HOW_TO_CALL)
-    return [
-        found
-        for each in called.values()
-        if each.__name__ == name or not name
-        for found in each.explain()._record()
-    ]
+    _check_name(path, name, names, "jitted function", _HOW_TO_CALL)
+    return [found for each in called if name in ("", each.__name__) for found in each.explain().records()]
 
 
 def _run_script(path: str, arguments: list[str], output: TextIO) -> dict[str, object]:

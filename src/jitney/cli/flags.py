@@ -10,6 +10,7 @@ from jitney.errors import Error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any, NoReturn
 
 USAGE_STATUS = 2
@@ -22,6 +23,12 @@ def input_path(options: argparse.Namespace) -> str:
     if not options.file and sys.stdin and sys.stdin.isatty():
         raise Error("no input file was given", hint="name one, or use - to type it here")
     return options.file or "-"
+
+
+def refuse_terminal(options: argparse.Namespace, what: str) -> None:
+    """For output that is not for reading."""
+    if options.output == "-" and sys.stdout.isatty():
+        raise Error(f"{what} is not for a terminal", hint="name a file to write it to, with -o")
 
 
 def _make_formatter(prog: str) -> argparse.HelpFormatter:
@@ -111,26 +118,29 @@ class Parser(argparse.ArgumentParser):
         return f" (did you mean {close[0]}?)" if close and word.startswith("-") else ""
 
     def _respell(self, words: list[str]) -> tuple[list[str], list[str]]:
-        """The words with flags spelled as declared, and the words that belong to the user's program."""
-        ours: list[str] = []
+        """The flags as they were declared, then the operands; and the words that belong to the user's program."""
+        flags: list[str] = []
+        operands: list[str] = []
         rest = iter(words)
         flags_ended = False
         for word in rest:
             if flags_ended or word == "-" or not word.startswith("-"):
-                ours.append(word)
+                operands.append(word)
                 if self._passes_on_arguments:
                     break
-                continue
-            flags_ended = word == "--"
-            word = self._declared_spelling(word)
-            flag, _, setting = word.partition("=")
-            if flag in self._flags and self._flags[flag].nargs == 0 and setting.lower() in _SWITCH_VALUES:
-                ours += [flag] if _SWITCH_VALUES[setting.lower()] else []  # as in -force-interpreter=false
-                continue
-            takes_value = word in self._flags and self._flags[word].nargs is None
-            value = next(rest, None) if takes_value else None
-            ours.append(word if value is None else f"{word}={value}")  # the value may begin with a dash
-        return ours, list(rest)
+            elif word == "--":
+                flags_ended = True
+            else:
+                flags += self._flag_words(self._declared_spelling(word), rest)
+        return [*flags, "--", *operands] if operands else flags, list(rest)
+
+    def _flag_words(self, word: str, rest: Iterator[str]) -> list[str]:
+        flag, equals, setting = word.partition("=")
+        action = self._flags.get(flag)
+        if action and action.nargs == 0 and setting.lower() in _SWITCH_VALUES:
+            return [flag] if _SWITCH_VALUES[setting.lower()] else []  # as in -force-interpreter=false
+        value = next(rest, None) if action and action.nargs is None and not equals else None
+        return [word if value is None else f"{word}={value}"]  # joined, as the value may begin with a dash
 
     def _declared_spelling(self, word: str) -> str:
         name, equals, value = word.lstrip("-").partition("=")

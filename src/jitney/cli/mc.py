@@ -12,6 +12,7 @@ import re
 import sys
 
 from jitney import files
+from jitney.cli.flags import refuse_terminal
 from jitney.cli.main import FAILURE, report
 from jitney.errors import Error, ParseError
 from jitney.mc.instruction import decode_all
@@ -62,6 +63,7 @@ def run(options: Namespace) -> int:
         raise Error("--disassemble writes text, so it cannot be used with --filetype=obj")
     try:
         if options.filetype == "obj":
+            refuse_terminal(options, "an object file")
             files.write_output(options.output, write_elf(assemble_file(isa, text, name, reads)))
             return 0
         listing = ListingStreamer(isa, writes, options.show_encoding, options.show_inst)

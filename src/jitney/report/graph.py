@@ -54,25 +54,31 @@ def draw_graph(function: Function, lines: list[tuple[str, Value | None]]) -> dic
             for index, block in enumerate(blocks)
         ],
         "loops": [
-            _frame(x, _INSET * (deepest + 1 - loop.depth), [index for _, index in run])
+            _frame(x, _INSET * (deepest + 1 - loop.depth), run)
             for loop in reversed(nest.all)
-            for _, run in groupby(
-                enumerate(sorted(map(number.__getitem__, loop.blocks))), lambda pair: pair[1] - pair[0]
-            )
+            for run in _runs(sorted([number[block] for block in loop.blocks]))
         ],
         "edges": [
             {
                 "path": _path(x, clearance, jump, left.get(jump), right.get(jump)),
                 "ends": jump,
-                "kind": "cold"
-                if blocks[jump[0]].cold or blocks[jump[1]].cold
-                else "back"
-                if jump in left
-                else "",
+                "kind": _edge_kind(blocks, *jump),
             }
             for jump in jumps
         ],
     }
+
+
+def _runs(indexes: list[int]) -> list[list[int]]:
+    """Rising numbers, cut wherever one is missing."""
+    groups = groupby(enumerate(indexes), lambda pair: pair[1] - pair[0])
+    return [[index for _, index in run] for _, run in groups]
+
+
+def _edge_kind(blocks: list[Block], source: int, target: int) -> str:
+    if blocks[source].cold or blocks[target].cold:
+        return "cold"
+    return "back" if target <= source else ""
 
 
 def _top(index: int) -> int:

@@ -225,7 +225,8 @@ function switchTheme() {
 }
 
 document.onkeydown = (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target === byId("function")) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.target === byId("function") && event.key.startsWith("Arrow")) return;
   const step = { ArrowDown: 1, j: 1, ArrowUp: -1, k: -1 }[event.key];
   const named = Object.keys(builders)[event.key - 1];
   if (step) views[view].choose(views[view].index + step);

@@ -42,9 +42,12 @@ class Explanation(str):
     def __reduce__(self) -> tuple[type[str], tuple[str]]:
         return str, (str(self),)
 
+    def records(self) -> list[Record]:
+        return self._record()
+
     def html(self) -> str:
         """The page that `jitney explain` would write."""
-        return render(self._title, self._record())
+        return render(self._title, self.records())
 
     def _repr_html_(self) -> str:
         frame = 'sandbox="allow-scripts" style="width:100%;height:640px;border:0"'

@@ -79,7 +79,10 @@ def _difference(before: list[str], after: list[str]) -> list[tuple[str, str]]:
 def record(
     module: Module, roots: Sequence[Function], machine: Machine, level: int, title: str = ""
 ) -> list[Record]:
-    """One record for each root. With a `title` for the first, also one for each function that they still call."""
+    """One record for each root.
+
+    A Python function comes with a `title`, and then each function that it still calls gets a record too.
+    """
     histories = {
         function.name: _History(function.load())
         for function in (module.functions() if title else roots)
@@ -100,11 +103,15 @@ def record(
     records = []
     for function in functions:
         name = title if title and function is functions[0] else function.name
-        records.append(_describe(function, name, optimizer, histories[function.name]))
+        records.append(
+            _describe(function, name, optimizer, histories[function.name], "python" if title else "llvm")
+        )
     return records
 
 
-def _describe(function: Function, title: str, optimizer: Optimizer, history: _History) -> Record:
+def _describe(
+    function: Function, title: str, optimizer: Optimizer, history: _History, language: str
+) -> Record:
     module, machine = function.module, optimizer.machine
     history.snapshot(function)
     lines = function_lines(function)
@@ -113,21 +120,13 @@ def _describe(function: Function, title: str, optimizer: Optimizer, history: _Hi
     notes = dict.fromkeys((str(remark.where), remark.kind, remark.text) for remark in remarks)
     graph = draw_graph(function, lines)
     size = function.instruction_count()
-    assembly = _assembly(
-        module,
-        compile_text(
-            module,
-            [function],
-            machine,
-            optimizer.level,
-            annotate=True,
-            variant="intel" if machine.arch == "x86_64" else "",
-        ),
-    )
+    variant = "intel" if machine.arch == "x86_64" else ""
+    listing = compile_text(module, [function], machine, optimizer.level, annotate=True, variant=variant)
+    assembly = _assembly(module, listing)
     return {
         "title": title,
         "summary": f"{machine.arch} ({machine.cpu}), -O{optimizer.level}: {size:,} IR instructions",
-        "source": _source(module, [function.where, *places, *(remark.where for remark in remarks)]),
+        "source": _source(module, [function.where, *places, *(remark.where for remark in remarks)], language),
         "ir": _rows(places, [_ATTRIBUTES.sub("", text) for text, _ in lines], "llvm"),
         "asm": _rows([where for where, _ in assembly], [text for _, text in assembly], "assembly"),
         "passes": history.passes,
@@ -155,11 +154,12 @@ def _assembly(module: Module, text: str) -> list[tuple[int, str]]:
             where = files.get(comment[1], 0) + int(comment[2])
         elif not line.startswith(".Ltmp") or line[:-1] in mentioned:
             is_instruction = line[:1] == "\t" and line[1:2] != "."
-            rows.append((where if is_instruction else 0, line.replace("\t", "  ", 1).expandtabs(14)))
+            shown = line.replace("\t\t", " ").replace("\t", "  ", 1).expandtabs(14)  # two follow a prefix
+            rows.append((where if is_instruction else 0, shown))
     return rows
 
 
-def _source(module: Module, places: Iterable[int]) -> list[Any]:
+def _source(module: Module, places: Iterable[int], language: str) -> list[Any]:
     """The lines that the code came from, file by file. A row with no place is a heading or a gap."""
     by_file: dict[int, set[int]] = {}
     for where in places:
@@ -177,7 +177,6 @@ def _source(module: Module, places: Iterable[int]) -> list[Any]:
             else:
                 runs.append([number, number])
         for first, last in runs:
-            language = "llvm" if source.name.endswith((".ll", ".bc")) else "python"
             rows += _rows(range(base + first, base + last + 1), text[first - 1 : last], language)
             rows.append(("", []))
     return rows

@@ -78,6 +78,20 @@ PROGRAMS = {
           %x = call cc 14 i32 @half()
           %r = call preserve_nonecc i32 @twice(i32 %x)
           ret i32 %r }""",
+    "a library call under another rounding mode": """
+        declare double @sqrt(double)
+        declare i32 @fesetround(i32)
+        define double @root(double %x) strictfp {
+          %r = call double @sqrt(double %x) strictfp
+          ret double %r }
+        define i32 @main() {
+          call i32 @fesetround(i32 3072)      ; toward zero, on x86-64
+          call i32 @fesetround(i32 12582912)  ; and on AArch64
+          %low = call double @root(double 2.0)
+          call i32 @fesetround(i32 0)
+          %is_low = fcmp oeq double %low, 0x3FF6A09E667F3BCC
+          %r = select i1 %is_low, i32 42, i32 0
+          ret i32 %r }""",
     "tests that are left for later": """
         define i32 @main() {
           %a = call i1 @llvm.public.type.test(ptr null, metadata !"_ZTS1B")

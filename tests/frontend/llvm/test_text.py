@@ -131,10 +131,11 @@ def test_what_is_unsupported_is_no_obstacle_until_it_is_needed():
         CORNERS.encode("utf-8-sig"),
         ('; caf\xe9 "\n' + CORNERS).encode("latin-1"),
         CORNERS.rstrip(),
+        '/* define "one; {\n two */' + CORNERS.replace("  ret ", "  ret/* } */"),
         CORNERS.replace("  ", "\t").replace("\n", " \n\n"),
         bytearray(CORNERS.encode()),
     ],
-    ids=["crlf", "cr", "utf-16", "bom", "latin-1", "no final newline", "spacing", "bytearray"],
+    ids=["crlf", "cr", "utf-16", "bom", "latin-1", "no final newline", "/* */", "spacing", "bytearray"],
 )
 def test_ordinary_variations_give_the_same_module(variant):
     assert str(jitney.parse(variant)) == str(jitney.parse(CORNERS))
@@ -156,6 +157,11 @@ def test_the_quick_way_to_cut_a_body_gives_the_same_tokens(text):
     assert quick.tokens == careful.tokens
     quick.at = careful.at = len(quick.tokens) // 2
     assert quick.line() == careful.line()
+
+
+def test_a_string_or_a_line_comment_opens_no_block_comment():
+    module = jitney.parse('; /*\n@a = global [7 x i8] c"a\n/*b*/" ; */\n@b = /**/ global i8 1')
+    assert [symbol.data for symbol in module.globals.values()] == [b"a\n/*b*/", b"\1"]
 
 
 def test_data():

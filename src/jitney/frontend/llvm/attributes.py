@@ -49,7 +49,7 @@ def convention_name(number: int) -> str:
 class Attributes:
     """Those of one function, call, parameter or result."""
 
-    __slots__ = ("flags", "passing", "pointee", "align", "strings", "unoptimized", "refused")
+    __slots__ = ("flags", "passing", "pointee", "align", "strings", "unoptimized", "strict_floats", "refused")
 
     def __init__(self) -> None:
         self.flags = 0
@@ -58,6 +58,7 @@ class Attributes:
         self.align = 0
         self.strings: dict[str, str] = {}
         self.unoptimized = False
+        self.strict_floats = False
         self.refused = ""  # what makes the function or call one that jitney cannot compile
 
     def add_word(self, word: str) -> None:
@@ -69,6 +70,8 @@ class Attributes:
             self.refused = f"the attribute '{word}'"
         elif word == "optnone":
             self.unoptimized = True
+        elif word == "strictfp":
+            self.strict_floats = True
 
     def add_type(self, word: str, type: Type) -> None:
         self.pointee = type
@@ -97,6 +100,7 @@ class Attributes:
         self.flags |= other.flags
         self.strings.update(other.strings)
         self.unoptimized |= other.unoptimized
+        self.strict_floats |= other.strict_floats
         self.refused = self.refused or other.refused
 
 

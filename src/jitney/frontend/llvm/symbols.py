@@ -96,9 +96,12 @@ class Symbols:
         signature = Signature(type.result, type.params, fixed, passing, prototype.result.passing)
         function = Function(self.module, name, signature, linkage)
         function.flags = prototype.flags()
-        if prototype.function.unoptimized:
-            self._unoptimized.append(function)
         function.attributes.update(prototype.function.strings)
+        if prototype.function.strict_floats:  # its calls to `sqrt` and the like depend on the rounding mode
+            function.attributes["no-builtins"] = ""
+            function.flags = function.flags & ~flags.ALWAYS_INLINE | flags.NO_INLINE
+        elif prototype.function.unoptimized:
+            self._unoptimized.append(function)
         if name.lstrip("_") in _RETURN_TWICE:
             function.flags |= flags.RETURNS_TWICE
         pointers = [param for param, type in zip(prototype.params, type.params) if type.is_ptr]

@@ -17,7 +17,7 @@ from jitney.frontend.llvm.text import words
 from jitney.frontend.llvm.text.body import BodyReader
 from jitney.frontend.llvm.text.grammar import Grammar, Scope
 from jitney.frontend.llvm.text.literals import literal_bits
-from jitney.frontend.llvm.text.outline import Outline
+from jitney.frontend.llvm.text.outline import Outline, without_block_comments
 from jitney.frontend.llvm.text.tokens import END, Cursor, bare, canonical, string_text
 from jitney.ir.module import Function, Global, Variable
 from jitney.ir.types import I32, I64, PTR, integer
@@ -33,13 +33,14 @@ if TYPE_CHECKING:
 _OPENING_WORDS = ("define", "declare", "attributes", "target", "source_filename", "module", "uselistorder")
 _TUPLE_DEFINITION = re.compile(r"^!(\d{1,19}) = (?:distinct )?!(?=\{)", re.MULTILINE | re.ASCII)
 _LOOKS_LIKE_C = r"(?m)^(# *(include|define|pragma)|(int|void|static|typedef|struct|using|fn) +\w)"
+_MARK_OF_THE_OPTIMIZER = "local_unnamed_addr"  # which no front end writes
 _INTEGERS = {type.name: type for type in (integer(8), integer(16), I32, I64)}
 
 
 def read_module(text: str, name: str) -> Module:
     if not text or text.isspace():
         raise ParseError("the file is empty", file=name, hint="check the command that was to write it")
-    return _ModuleReader(text, Scope(name, len(text))).read()
+    return _ModuleReader(without_block_comments(text), Scope(name, len(text))).read()
 
 
 class _Qualifiers:
@@ -79,9 +80,7 @@ class _ModuleReader(Grammar):
             self._check_language()
             marks = [at for at, token in enumerate(self.tokens) if token in ("=", "define", "declare")]
             self._read_target(marks)
-            self.scope.module.is_optimized = (
-                "local_unnamed_addr" in self.tokens
-            )  # only LLVM's optimizer adds it
+            self.scope.module.is_optimized = _MARK_OF_THE_OPTIMIZER in self.tokens
             self._read_types_and_groups(marks)
             self._read_heads(marks)
             self.at = 0

@@ -16,6 +16,22 @@ _LANDMARK = re.compile(
 )
 _IN_HEADER = re.compile(r'"[^"]*"|;.*|[@(){}]')
 _UP_TO_BRACE = re.compile(r'(?:[^{}";]+|"[^"]*"|;.*){0,1000}')
+_STRING_OR_COMMENT = r'"[^"]*"|;.*|/\*(?s:.*?)(?:\*/|\Z)'
+
+
+def without_block_comments(text: str) -> str:
+    """The text with spaces in place of each `/* ... */`. Only lines that have a `/*` cost anything."""
+    end = 0
+    while (found := text.find("/*", end)) >= 0:
+        start, end = text.rfind("\n", 0, found) + 1, text.find("\n", found) + 1 or len(text)
+        if any(piece.startswith("/*") for piece in re.findall(_STRING_OR_COMMENT, text[start:end])):
+            return re.sub(_STRING_OR_COMMENT, _blanked, text)
+    return text
+
+
+def _blanked(match: re.Match[str]) -> str:
+    is_block_comment = match[0].startswith("/*") and match[0].endswith("*/")
+    return re.sub(".", " ", match[0]) if is_block_comment else match[0]
 
 
 class Outline:
