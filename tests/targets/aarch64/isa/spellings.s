@@ -34,7 +34,7 @@ f:	.cfi_startproc
 .Ldata:	.byte (2b - 1b) >> 2; .hword 1; .align 3; .word f - ., outside; .xword f
 // Numbers that are known only later, named registers, and literal pools
 mov x2, #length; mov w0, #(2f - 1f); 1: movz x0, #:abs_g2:0x123456789abc; 2: movk x0, #:abs_g0_nc:0x12345
-length = 0x30000
+length = 0x3000
 count .req x3; sums .req v3
 add count, count, #1; ldr x0, [count, count]; add sums.4s, sums.4s, sums.4s; mov w0, sums.s[1]
 .unreq count
