@@ -434,3 +434,35 @@ def test_the_interpreter_refuses_a_module_that_it_has():
 def test_arguments_of_the_wrong_class(mistake, message):
     with Engine() as engine, pytest.raises(TypeError, match=message):
         mistake(engine)
+
+
+@pytest.mark.parametrize("options", KINDS.values(), ids=KINDS)
+def test_a_callback_cannot_take_away_the_code_that_waits_for_it(options):
+    text = "declare i32 @{1}()  define i32 @{0}() {{ %r = call i32 @{1}()  %s = add i32 %r, 1  ret i32 %s }}"
+    with Engine(**options) as engine:
+        texts = (text.format("outer", "inner"), text.format("inner", "act"), SUM)
+        outer, inner, idle = (engine.add_module(parse(text)) for text in texts)
+        assert engine.run_function("sum", [1, 2]) == 3
+        for action in (
+            engine.close,
+            lambda: engine.remove_module(outer),
+            lambda: engine.remove_module(inner),
+        ):
+            engine.define("act", action)
+            with pytest.raises(jitney.Error, match="while its code is running"):
+                engine.run_function("outer")
+        engine.define("act", lambda: engine.remove_module(idle) or 4)
+        assert (engine.run_function("outer"), idle.state) == (6, "removed")
+
+
+def test_a_module_is_finished_before_those_that_were_started_earlier():
+    template = """@llvm.global_dtors = appending global [1 x {i32, ptr, ptr}]
+      [{i32, ptr, ptr} {i32 1, ptr @end, ptr null}]
+    declare void @note(i32)  define internal void @end() { call void @note(i32 N)  ret void }"""
+    seen = []
+    with Engine() as engine:
+        engine.define("note", seen.append)
+        handles = [engine.add_module(parse(template.replace("N", number))) for number in "12"]
+        for handle in reversed(handles):
+            handle.finalize()
+    assert seen == [1, 2]

@@ -223,3 +223,23 @@ def test_forked_child_has_its_own_code(linker):
 def test_an_object_of_gcc_bytecode_is_refused(linker):
     with pytest.raises(LinkError, match="without -flto"):
         link(linker, "int f(void) { return 1; }", "-flto", compiler="gcc")
+
+
+@x86
+def test_an_executable_stack_is_refused(linker):
+    source = "int apply(int (*)(void)); int f(int x) { int nested(void) { return x; } return apply(nested); }"
+    with pytest.raises(LinkError, match="its stack to be both writable and executable"):
+        link(linker, source, compiler="gcc")
+
+
+@x86
+def test_a_symbol_with_a_version(linker):
+    source = """__asm__(".symver old_copy, memcpy@GLIBC_2.2.5"); void *old_copy(void *, const void *, long);
+    int f(void) { int from = 3, to; old_copy(&to, &from, sizeof to); return to; }"""
+    assert call(link(linker, source), "f") == 3
+
+
+@x86
+def test_a_large_common_symbol(linker):
+    source = "int cells[100000]; int f(void) { return ++cells[5]; }"
+    assert call(link(linker, source, "-fcommon", "-mcmodel=medium", compiler="gcc"), "f") == 1

@@ -83,6 +83,19 @@ def test_windows_thread_locals_are_refused():
         read_object(compile_c("_Thread_local int x; int f(void) { return x; }", COFF))
 
 
+@pytest.mark.parametrize(
+    ("flag", "message"),
+    [
+        ("-Wa,--crel,--allow-experimental-crel", "compact relocations"),
+        ("--target=aarch64-pc-windows-msvc", "arm64 COFF"),
+        ("--target=i386-apple-macos10.10", "32-bit Mach-O"),
+    ],
+)
+def test_variants_that_are_refused(flag, message):
+    with pytest.raises(LinkError, match=message):
+        read_object(compile_c("int x; int f(void) { return x; }", flag))
+
+
 def test_damaged_objects_raise_only_jitney_errors():
     for seed in range(1000):
         check(seed)

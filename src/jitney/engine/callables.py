@@ -12,6 +12,7 @@ from __future__ import annotations
 from jitney.engine.calls.signatures import BRIEF, CLOSED, LEAF, OPEN
 from jitney.engine.modules import has_loop
 from jitney.engine.symbols import Binding, same_type
+from jitney.engine.units import check_convention
 from jitney.errors import Error
 from jitney.ir import flags, ops
 from jitney.ir.module import Function
@@ -48,6 +49,7 @@ class Callables:
 
     def make(self, binding: Binding, definition: Definition, function: Function) -> Callable[..., Any]:
         session = self.session
+        check_convention(definition.unit, function, is_caller=False)
         session.finalize([definition.unit])
         address = session.locator.locate(binding)
         assert isinstance(address, int)

@@ -73,8 +73,10 @@ class Engine:
         session = self._session
         if session is None:
             return
+        with self._lock, LOCK:
+            session.check_idle(session.units, session.host.thunk_images(), "close an engine")
         try:
-            session.lifetimes.finish(reversed(list(session.units)))
+            session.lifetimes.finish_all()
         finally:
             with self._lock, LOCK:
                 if self._session:
@@ -208,6 +210,8 @@ class Engine:
         """Bytes from the process in which the code runs."""
         if size < 0:
             raise ValueError("the size is negative")
+        if size and not 0 < address < 1 << 64:
+            raise ValueError(f"there is no memory at the address {address:#x}")
         return self._open().memory.read(address, size)
 
     def _open(self) -> Session:

@@ -20,9 +20,11 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.engine.cache import Store
+    from jitney.engine.calls.callbacks import Callback
     from jitney.engine.calls.pointers import Pointers
     from jitney.engine.session import Session
     from jitney.ir.module import Function
+    from jitney.link.image import Image
     from jitney.link.memory import MemoryManager
 
 # Native code may hold a session's addresses unknown to Python, so only `close` lets go of one.
@@ -70,6 +72,10 @@ class Host:
             raise LinkError(f"this system's C library has no {name}")
         return address
 
+    def return_addresses(self) -> list[int]:
+        """Those of the native calls that are waiting for this thread."""
+        return process.return_addresses()
+
     def runner(self, address: int) -> Callable[[int], object]:
         """A callable for a function of one integer, which raises the errors of lazy code and callbacks."""
         return guarded_runner(address, self.session.cache)
@@ -97,7 +103,7 @@ class Host:
 
         return FrameCaller(self, function, address)
 
-    def make_callback(self, function: Function, action: Callable[..., Any]) -> tuple[int, object]:
+    def make_callback(self, function: Function, action: Callable[..., Any]) -> tuple[int, Callback | None]:
         """The address of a function that calls `action`, and an object that keeps the address good."""
         if self._has_fast_path(function):
             from jitney.engine.calls.callbacks import make_callback
@@ -111,6 +117,9 @@ class Host:
     def _has_fast_path(self, function: Function) -> bool:
         types = (function.signature.result, *function.signature.params)
         return not self.is_remote and not any(type.is_aggregate or type.is_vector for type in types)
+
+    def thunk_images(self) -> list[Image]:
+        return list(self._linker.images)
 
     def link_thunk(self, module: Module) -> int:
         from jitney.engine.compiler import compile_definitions
@@ -142,7 +151,7 @@ def _find_code(entry: int) -> int:
 def _finish_all() -> None:
     """Run destructors while Python can still compile them. The code stays, as threads may be running it."""
     for session in reversed(list(_sessions)):
-        session.lifetimes.finish(reversed(list(session.units)))
+        session.lifetimes.finish_all()
         if session.hazards.immortal and session.host.is_alive():
             with session.host.lock, LOCK:
                 session.hazards.complete_all()

@@ -11,6 +11,7 @@ from __future__ import annotations
 from jitney.ir.attributes import Signature
 from jitney.ir.types import I64, VOID
 from jitney.link.memory import LOCK
+from jitney.object.model import FINI_ARRAY, INIT_ARRAY, PREINIT_ARRAY
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class Lifetimes:
         self.host = session.host
         self.memory = session.memory
         self.waiting: list[Unit] = []  # finalized, but their constructors have not run
+        self._started: dict[Unit, None] = {}  # in the order of their constructors
         self._unfinished: list[tuple[Unit, int]] = []  # a constructor that raised, and those after it
 
     def initialize(self) -> None:
@@ -40,10 +42,12 @@ class Lifetimes:
             while self.waiting:
                 with LOCK:
                     units, self.waiting = self.waiting, []
-                    # Destructors are registered first, and so run after whatever the program registers.
-                    endings = [(d, unit.linker.tables.origin()) for unit in units for d in unit.destructors()]
-                    constructors = [(unit, address) for unit in units for address in unit.constructors()]
+                    listed = [(unit, *function) for unit in units for function in unit.listed_functions()]
+                    constructors = _in_order(listed, PREINIT_ARRAY) + _in_order(listed, INIT_ARRAY)
+                    endings = [(d, unit.linker.tables.origin()) for unit, d in _in_order(listed, FINI_ARRAY)]
+                    self._started.update(dict.fromkeys(units))
                     self.memory.finalize()
+                # Destructors are registered first, and so run after whatever the program registers.
                 for destructor, handle in endings:
                     self.memory.call(self.host.c_function("__cxa_atexit"), destructor, 0, handle)
                 self._construct(constructors)
@@ -57,6 +61,7 @@ class Lifetimes:
                 raise
 
     def forget(self, unit: Unit) -> None:
+        self._started.pop(unit, None)
         self.waiting = [other for other in self.waiting if other is not unit]
         self._unfinished = [constructor for constructor in self._unfinished if constructor[0] is not unit]
 
@@ -64,6 +69,11 @@ class Lifetimes:
         """For use from running code, which must not wait for a constructor that may be waiting for it."""
         if self.waiting:
             self.initialize()
+
+    def finish_all(self) -> None:
+        """Finish the units, last started first. A destructor may call one that is done, which then has more to do."""
+        self.finish(reversed(list(self._started)))
+        self.finish(reversed(list(self.session.units)))
 
     def finish(self, units: Iterable[Unit]) -> None:
         """Run these units' destructors and `atexit` handlers."""
@@ -76,3 +86,9 @@ class Lifetimes:
             self.session.interpreter.call(address, Signature(VOID, [I64]), [argument])
         else:
             self.host.runner(address)(argument)
+
+
+def _in_order(listed: list[tuple[Unit, int, int, int]], wanted: int) -> list[tuple[Unit, int]]:
+    """The functions of one kind of array. As in a static linker, priorities count across units."""
+    by_priority = sorted(listed, key=lambda function: function[2])
+    return [(unit, address) for unit, kind, _, address in by_priority if kind == wanted]

@@ -167,6 +167,9 @@ class ModuleUnit(Unit):
         function = definition.symbol
         return isinstance(function, Function) and not function.labels and not self.session.interpreter
 
+    def versions(self, definition: Definition) -> list[Image]:
+        return self._versions.get(definition, [])
+
     def free_code(self, definition: Definition) -> None:
         """Code that was compiled with the whole module goes only with the module."""
         definition.image = None
@@ -182,13 +185,14 @@ class ModuleUnit(Unit):
             definition.image = None
         return stale
 
-    def _listed(self, kind: int) -> Iterator[tuple[int, int]]:
-        yield from super()._listed(kind)
+    def listed_functions(self) -> Iterator[tuple[int, int, int]]:
+        yield from super().listed_functions()
         lists = {model.INIT_ARRAY: self.module.constructors, model.FINI_ARRAY: self.module.destructors}
-        for priority, function in lists.get(kind, ()):
-            address = self.address_of(function, "the list of constructors or destructors")
-            if isinstance(address, int):
-                yield priority, address
+        for kind, functions in lists.items():
+            for priority, function in functions:
+                address = self.address_of(function, "the list of constructors or destructors")
+                if address and isinstance(address, int):
+                    yield kind, priority, address
 
 
 def follow_aliases(symbol: Global) -> tuple[Global, int]:

@@ -6,7 +6,7 @@ import ctypes
 
 from jitney import libc
 from jitney.engine.symbols import Binding
-from jitney.engine.units import Unit
+from jitney.engine.units import Unit, check_convention
 from jitney.errors import LinkError
 from jitney.ir.module import Function
 from jitney.link.image import is_defined
@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from jitney.engine.calls.callbacks import Callback
     from jitney.engine.session import Session
+    from jitney.link.image import Image
     from jitney.object.model import ObjectFile
 
 
@@ -27,7 +29,8 @@ class Outside:
         self.defined: dict[str, int | Callable[..., Any]] = {}
         self.actions: dict[Binding, tuple[Function, Callable[..., Any]]] = {}  # behind each unit's callbacks
         self._users: dict[str, dict[Unit, None]] = {}
-        self._kept: dict[object, list[object]] = {}  # what must live as long as a name or a unit
+        self._kept: list[object] = []  # what the addresses of names point into
+        self._callbacks: dict[Unit, list[Callback]] = {}
         self._members: dict[str, ObjectFile] = {}  # of archives, by the names that they define
 
     def define(self, name: str, value: object) -> None:
@@ -39,7 +42,8 @@ class Outside:
                 hint="only a Python callable can take the place of another",
             )
         self.defined[name] = meaning
-        self._kept.setdefault(name, []).append(owner)
+        if owner is not None:
+            self._kept.append(owner)
         for unit in users if callable(meaning) else ():
             self._connect(unit, name)
         self.session.memory.finalize()
@@ -87,8 +91,10 @@ class Outside:
         function = self.defined[name]
         assert callable(function)
         declaration = self._declaration(unit, name)
-        address, owner = self.session.host.make_callback(declaration, function)
-        self._kept.setdefault(unit, []).append(owner)
+        check_convention(unit, declaration, is_caller=True)
+        address, callback = self.session.host.make_callback(declaration, function)
+        if callback:
+            self._callbacks.setdefault(unit, []).append(callback)
         binding = unit.callbacks.setdefault(name, Binding(name))
         self.actions[binding] = declaration, function
         binding.entry = binding.entry or self.session.entries.make(binding)
@@ -104,8 +110,11 @@ class Outside:
             hint="declare it in a module, so that its type is known",
         )
 
+    def callback_images(self, unit: Unit) -> list[Image]:
+        return [callback.image for callback in self._callbacks.get(unit, ())]
+
     def forget(self, unit: Unit) -> None:
-        self._kept.pop(unit, None)
+        self._callbacks.pop(unit, None)
         for binding in unit.callbacks.values():
             del self.actions[binding]
         for users in self._users.values():

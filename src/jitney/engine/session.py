@@ -18,7 +18,7 @@ from jitney.engine.modules import ModuleUnit
 from jitney.engine.outside import Outside
 from jitney.engine.symbols import PRIVATE, REPLACEMENT, STRONG, Binding
 from jitney.engine.units import ADDED, FINALIZED, LOADED, REMOVED
-from jitney.errors import LinkError
+from jitney.errors import Error, LinkError
 from jitney.ir.module import Function
 from jitney.link.linker import finalize_together
 from jitney.object.model import EXECUTE
@@ -121,7 +121,21 @@ class Session:
                     stale += old.unit.distrust(old.symbol)
         self.locator.unresolve(stale)
 
+    def check_idle(self, units: Iterable[Unit], images: Iterable[Image], action: str) -> None:
+        """Refuse to free code that this thread will return to, as when a callback closes its own engine."""
+        code, interpreted = list(images), self.interpreter.running_units() if self.interpreter else []
+        is_running = False
+        for unit in units:
+            code += (*unit.linker.images, *self.outside.callback_images(unit))
+            is_running |= unit in interpreted
+        returns = sorted(self.host.return_addresses()) if code else []
+        if is_running or any(image.has_call(returns) for image in code):
+            raise Error(
+                f"cannot {action} while its code is running", hint="do it after the call has returned"
+            )
+
     def check_removable(self, unit: Unit) -> None:
+        self.check_idle([unit], (), "remove a module")
         if unit in self.hazards.immortal:
             problem = "has thread-local objects with destructors, which the C library will call"
             raise LinkError(f"the module {problem}", file=unit.name, hint="keep it until the engine closes")

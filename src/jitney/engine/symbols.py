@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from jitney.errors import LinkError
 from jitney.ir.module import Function
+from jitney.object.model import INDIRECT_FUNCTION, Symbol
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from jitney.engine.units import Unit
     from jitney.ir.module import Global
     from jitney.link.image import Image
-    from jitney.object.model import Symbol
 
 PRIVATE, WEAK, COMMON, STRONG, REPLACEMENT = range(5)
 
@@ -36,6 +36,11 @@ class Definition:
         self.is_function = is_function
         self.image: Image | None = None  # where its data or its current code is
         self.is_provisional = False  # compiled in haste, to be compiled again if it proves hot
+
+    @property
+    def is_indirect(self) -> bool:
+        """Whether it is an object's `ifunc`, whose code is chosen at its first call."""
+        return isinstance(self.symbol, Symbol) and self.symbol.kind == INDIRECT_FUNCTION
 
     def beats(self, other: Definition) -> bool:
         if self.strength != other.strength:

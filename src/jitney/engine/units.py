@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from jitney.engine.symbols import COMMON, PRIVATE, STRONG, WEAK, Binding, Definition
 from jitney.errors import LinkError
+from jitney.ir.flags import WINDOWS
+from jitney.ir.module import Function
 from jitney.link.image import is_defined
 from jitney.link.linker import Linker
 from jitney.object import model
@@ -22,7 +24,8 @@ if TYPE_CHECKING:
     from jitney.object.model import ObjectFile, Symbol
 
 ADDED, LOADED, FINALIZED, REMOVED = "added", "loaded", "finalized", "removed"
-DEFAULT_PRIORITY = 65535
+_ARRAYS, _OLD_LISTS = (model.PREINIT_ARRAY, model.INIT_ARRAY, model.FINI_ARRAY), (".ctors", ".dtors")
+_HARDWARE_CAPABILITIES = 16  # AT_HWCAP
 
 
 class Unit:
@@ -37,7 +40,9 @@ class Unit:
         self.callbacks: dict[str, Binding] = {}  # names that are bound to Python callables
         self.images: list[Image] = []  # those made by `load`
         self._object = obj
-        self._aliases: dict[str, str] = {}  # a function's further names share the entry of its first
+        self._aliases: dict[
+            str, str
+        ] = {}  # a function's further names share the entry of its first strong one
         self._lacking: list[str] | None = None
         if obj:
             self.linker.check(obj)
@@ -46,13 +51,23 @@ class Unit:
     def _define_symbols(self, obj: ObjectFile, with_private: bool) -> None:
         first_names: dict[tuple[object, int], str] = {}
         for symbol in sorted(obj.symbols, key=lambda symbol: symbol.binding != model.GLOBAL):
-            is_wanted = with_private or symbol.binding != model.LOCAL
+            is_indirect = symbol.kind == model.INDIRECT_FUNCTION
+            is_wanted = with_private or is_indirect or symbol.binding != model.LOCAL
             if not is_wanted or not is_defined(symbol) or symbol.kind in (model.SECTION, model.FILE):
                 continue
-            name, is_function = symbol.name, symbol.kind == model.FUNCTION
-            if is_function and first_names.setdefault((symbol.section, symbol.value), name) != name:
-                self._aliases[name], is_function = first_names[symbol.section, symbol.value], False
-            self.definitions[name] = Definition(self, symbol, _strength(symbol), symbol.size, is_function)
+            name, strength, place = symbol.name, _strength(symbol), (symbol.section, symbol.value)
+            is_function = is_indirect or symbol.kind == model.FUNCTION
+            if symbol.kind == model.FUNCTION and place in first_names:
+                self._aliases[name], is_function = first_names[place], False
+            elif (
+                symbol.kind == model.FUNCTION and strength != WEAK
+            ):  # a weak name may come to mean other code
+                first_names[place] = name
+            self.definitions[name] = Definition(self, symbol, strength, symbol.size, is_function)
+
+    @property
+    def is_for_windows(self) -> bool:
+        return self._object is not None and self._object.format == "coff"
 
     def mentioned_names(self) -> Iterable[str]:
         """Every name that another unit might supply."""
@@ -103,6 +118,10 @@ class Unit:
             binding = self.binding(name)
         if binding is None:
             return self._section_bound(name) or self.session.outside.find(name, self)
+        if binding not in self.uses and binding.chosen and binding.chosen.is_function:
+            owner = binding.chosen.unit
+            check_convention(self, owner.declaration(name), is_caller=True)
+            check_convention(owner, self.declaration(name), is_caller=False)
         location = self.session.locator.locate(binding)
         binding.users[self] = self.uses[binding] = None
         return location
@@ -150,34 +169,55 @@ class Unit:
 
     def code_of(self, definition: Definition) -> int:
         """The address of a function's code, which is made if need be."""
+        if definition.is_indirect:
+            return self._choose_code(definition)
         location = self.locate(definition)
         assert isinstance(location, int)
         return location
 
-    def constructors(self) -> list[int]:
-        """The functions to call after finalizing, in order."""
-        return self._in_order(self._listed(model.PREINIT_ARRAY)) + self._in_order(
-            self._listed(model.INIT_ARRAY)
-        )
+    def _choose_code(self, definition: Definition) -> int:
+        """Run an indirect function's resolver, as the system's loader would."""
+        image, symbol, memory = definition.image, definition.symbol, self.session.memory
+        assert image is not None and isinstance(symbol, model.Symbol)
+        if symbol.section not in image.addresses:
+            raise image.error(f"the object file is damaged: {symbol.name!r} has no resolver")
+        capabilities = memory.call(self.session.host.c_function("getauxval"), _HARDWARE_CAPABILITIES)
+        return memory.call(image.addresses[symbol.section] + symbol.value, capabilities)
 
-    def destructors(self) -> list[int]:
-        """The functions to call at the end, the last one first."""
-        return self._in_order(self._listed(model.FINI_ARRAY))
-
-    @staticmethod
-    def _in_order(functions: Iterable[tuple[int, int]]) -> list[int]:
-        return [address for _, address in sorted(functions, key=lambda function: function[0]) if address]
-
-    def _listed(self, kind: int) -> Iterator[tuple[int, int]]:
-        """The priority and address of each function in the sections of this kind."""
+    def listed_functions(self) -> Iterator[tuple[int, int, int]]:
+        """Each constructor and destructor: the kind of ELF array that it belongs in, its priority and address."""
         for image in self.images:
             for section, address in image.addresses.items():
-                if section.kind == kind:
-                    suffix = section.name.rpartition(".")[2]
-                    priority = int(suffix) if suffix.isdecimal() and len(suffix) <= 5 else DEFAULT_PRIORITY
-                    table = self.session.memory.read(address, section.size)
-                    for offset in range(0, len(table), 8):
-                        yield priority, int.from_bytes(table[offset : offset + 8], "little")
+                is_list = section.kind in _ARRAYS or section.name.startswith(_OLD_LISTS)
+                if is_list and not self._has_lost(section.group):
+                    from jitney.object.startup import listed_functions
+
+                    content = self.session.memory.read(address, section.size)
+                    kind, priority, functions = listed_functions(section, content)
+                    yield from ((kind, priority, function) for function in functions)
+
+    def _has_lost(self, group: str) -> bool:
+        """Whether another unit's copy of a COMDAT group is the one in use."""
+        binding = self.binding(group) if group in self.definitions else None
+        return binding is not None and binding.chosen is not self.definitions[group]
+
+
+def check_convention(unit: Unit, function: Global | None, is_caller: bool) -> None:
+    """Warn if a COFF object shares a function that IR gives the C convention.
+
+    It is no error, because an object does not say which of its functions were compiled with `sysv_abi`.
+    """
+    if not unit.is_for_windows or not isinstance(function, Function) or function.flags & WINDOWS:
+        return
+    if is_caller or function.signature.params:
+        import warnings
+
+        warnings.warn(
+            f"{unit.name} is a COFF object, but {function.module.name} gives @{function.name} this system's "
+            "calling convention; mark it win64cc there, unless the object was compiled to use sysv_abi for it",
+            RuntimeWarning,
+            stacklevel=1,
+        )
 
 
 def _strength(symbol: Symbol) -> int:

@@ -6,6 +6,8 @@ never addresses, so up to then a section can still be mapped to another place.
 
 from __future__ import annotations
 
+from _bisect import bisect_right
+
 from jitney.errors import LinkError
 from jitney.object.model import (
     ALLOC,
@@ -22,7 +24,7 @@ from jitney.object.model import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from jitney.link.memory import MemoryManager
     from jitney.object.model import ObjectFile, Section, Symbol
@@ -98,9 +100,7 @@ class Image:
         """Where this object's own definition of a symbol is."""
         section = symbol.section
         if symbol.kind == INDIRECT_FUNCTION:
-            raise self.error(
-                f"{symbol.name!r} is an indirect function, which jitney cannot load from an object"
-            )
+            raise self.error(f"{symbol.name!r} is an indirect function, which only an engine can link")
         if section in self.addresses:
             return self.addresses[section] + symbol.value
         if section in self.thread_offsets:
@@ -110,6 +110,13 @@ class Image:
         if section is not None:
             raise self.error(f"{symbol.name!r} is in the section {section.name!r}, which is not loaded")
         return symbol.value
+
+    def has_call(self, returns: Sequence[int]) -> bool:
+        """Whether one of these return addresses, which are sorted, leads back into the image."""
+        return any(
+            bisect_right(returns, start) < bisect_right(returns, start + section.size)
+            for section, start in self.addresses.items()
+        )
 
     def map_section(self, section: Section, address: int) -> None:
         self.addresses[section] = address

@@ -16,14 +16,17 @@ from jitney.link import tools
 from jitney.link.image import FRAMES, FRAMES_TERMINATOR, CallSite, Image, ThreadLocal, is_defined
 from jitney.link.memory import LOCK, MemoryManager
 from jitney.link.tables import Tables
-from jitney.object.model import ALLOC, LOCAL, NOBITS, WEAK
+from jitney.object.model import ALLOC, EXECUTE, INDIRECT_FUNCTION, LOCAL, NOBITS, WEAK, WRITE
 from jitney.targets.linking import (
     ADDRESS,
     ADDRESS_SLOT,
+    BLOCK_OFFSET,
     CALL,
     DARWIN_SUFFIX,
+    MODULE_INDEX_SLOT,
     NOTHING,
     TABLE,
+    THREAD_OFFSET,
     WINDOWS_SUFFIX,
     Shortfall,
     word,
@@ -38,6 +41,7 @@ if TYPE_CHECKING:
     from jitney.targets.linking import Rule
 
 _OWN_THREAD_BLOCK = "_TLS_MODULE_BASE_"
+_STACK_NOTE = ".note.GNU-stack"
 _GCC_BYTECODE_MARK = "__gnu_lto_slim"
 
 
@@ -76,6 +80,14 @@ class Linker:
             raise LinkError("the object holds gcc's bytecode and no machine code", file=obj.name, hint=hint)
         if obj.arch != self.arch:
             raise LinkError(f"the object is for {obj.arch}, but this machine is {self.arch}", file=obj.name)
+        for section in obj.sections:
+            if section.flags & EXECUTE and (section.flags & WRITE or section.name == _STACK_NOTE):
+                what = "its stack" if section.name == _STACK_NOTE else f"the section {section.name!r}"
+                raise LinkError(
+                    f"the object needs {what} to be both writable and executable",
+                    file=obj.name,
+                    hint="keep code and data apart, and take the address of no nested function",
+                )
 
     def load(self, obj: ObjectFile) -> Image:
         self.check(obj)
@@ -172,6 +184,7 @@ class _Relocator:
         self.image = image
         self.target = targets.part(linker.arch, "relocations")
         self.locations: dict[Symbol, Location] = {}
+        self._local_block = ""
 
     def content(self, section: Section, address: int) -> bytes:
         """What the section holds if it runs at `address`."""
@@ -218,12 +231,39 @@ class _Relocator:
         inside, outside = (relocation.addend, 0) if rule.addend_inside else (0, relocation.addend)
         if not isinstance(location, int):
             variable = ThreadLocal(location.base, location.offset + inside)
-            return self.tables.thread_value(operand, variable) + outside
+            return self._thread_value(operand, variable) + outside
         value = self.tables.slot(word(location + inside)) if operand == ADDRESS_SLOT else location + inside
         return value + outside - (self.tables.origin() if rule.from_table else 0)
 
+    def _thread_value(self, operand: str, variable: ThreadLocal) -> int:
+        """Local-dynamic code finds one block, and takes all hidden variables to lie in it. Here each object has
+        a block of its own, so the others are reached by their distance, which needs them at fixed places.
+        """
+        tables = self.tables
+        if operand not in (MODULE_INDEX_SLOT, BLOCK_OFFSET) or variable.base == self._block_of_locals():
+            return tables.thread_value(operand, variable)
+        start = ThreadLocal(self._block_of_locals() or variable.base, 0)
+        if operand == MODULE_INDEX_SLOT:
+            return tables.thread_value(operand, start)
+        distance = tables.thread_value(THREAD_OFFSET, variable) - tables.thread_value(THREAD_OFFSET, start)
+        return tables.thread_value(BLOCK_OFFSET, start) + distance
+
+    def _block_of_locals(self) -> str:
+        """That of the first variable which the object reaches by its offset in a block."""
+        if not self._local_block:
+            kinds = [kind for kind, rule in self.target.RULES.items() if rule.operand == BLOCK_OFFSET]
+            fields = (field for section in self.image.addresses for field in section.relocations)
+            first = next((field.symbol for field in fields if field.kind in kinds), None)
+            if first and first.name == _OWN_THREAD_BLOCK:
+                first = None
+            location = first and self._resolve(first, True)
+            self._local_block = (
+                location.base if isinstance(location, ThreadLocal) else self.image.thread_block
+            )
+        return self._local_block
+
     def _resolve(self, symbol: Symbol, is_thread_local: bool) -> Location | None:
-        if symbol.binding == LOCAL and is_defined(symbol):
+        if symbol.binding == LOCAL and is_defined(symbol) and symbol.kind != INDIRECT_FUNCTION:
             return self.image.locate(symbol)
         location = self.linker.symbols(symbol.name)
         if location is not None:
@@ -231,7 +271,7 @@ class _Relocator:
         if is_defined(symbol):
             return self.image.locate(symbol)
         if symbol.name == _OWN_THREAD_BLOCK:
-            return ThreadLocal(self.image.thread_block, 0)
+            return ThreadLocal(self._block_of_locals(), 0)
         if is_thread_local:
             return self.linker.find_thread_local(symbol.name)
         return self._find_outside(symbol.name)

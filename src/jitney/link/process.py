@@ -19,7 +19,8 @@ _RUNTIME_LIBRARIES = (
     ("libstdc++.so.6", ("_Z", "__cxa_", "__gxx_", "__dynamic_cast", "__once_proxy")),
 )
 # Names that libgcc exports only under an old version.
-_HIDDEN_VERSIONS = {"__cpu_model": b"GCC_4.8.0", "__cpu_indicator_init": b"GCC_4.8.0"}
+_HIDDEN_VERSIONS = {"__cpu_model": "GCC_4.8.0", "__cpu_indicator_init": "GCC_4.8.0"}
+_FIRST_TRACE_LENGTH = 256
 
 # The loader has a lock of its own, whose holder may be waiting for the GIL.
 _dlopen = libc.function("dlopen", c_size_t, c_char_p, c_int, library=libc.blocking)
@@ -83,20 +84,25 @@ def find_symbol(name: str, library: int = _EVERYWHERE) -> int | None:
     """The address of a symbol in one library, or else anywhere in the process or in the C runtime."""
     if "\0" in name:
         return None
-    spelling = name.encode("utf-8", "surrogateescape")
-    address = int(_dlsym(library, spelling))
+    address = _look_up(library, name)
     if address or library != _EVERYWHERE:
         return address or None
     for path, prefixes in _RUNTIME_LIBRARIES:
         handle = name.startswith(prefixes) and _runtime_library(path)
-        if handle and name in _HIDDEN_VERSIONS:
-            dlvsym = libc.function("dlvsym", c_size_t, c_size_t, c_char_p, c_char_p, library=libc.blocking)
-            address = int(dlvsym(handle, spelling, _HIDDEN_VERSIONS[name]))
-        elif handle:
-            address = int(_dlsym(handle, spelling))
-        if address:
+        if handle and (address := _look_up(handle, name)):
             return address
     return None
+
+
+def _look_up(library: int, name: str) -> int:
+    """An assembler's `.symver` asks for a version after an at sign, as in `memcpy@GLIBC_2.2.5`."""
+    address = int(_dlsym(library, name.encode("utf-8", "surrogateescape")))
+    plain_name, _, version = name.partition("@")
+    version = _HIDDEN_VERSIONS.get(name, version)
+    if address or not version[:1].isupper():
+        return address
+    dlvsym = libc.function("dlvsym", c_size_t, c_size_t, c_char_p, c_char_p, library=libc.blocking)
+    return int(dlvsym(library, os.fsencode(plain_name), os.fsencode(version)))
 
 
 def _runtime_library(path: str) -> int:
@@ -109,6 +115,17 @@ def call(address: int, *arguments: int) -> int:
     """Call a function of integers and pointers, without the GIL."""
     result: int = libc.AnyFunction(address)(*map(c_size_t, arguments))
     return result
+
+
+def return_addresses() -> list[int]:
+    """Where each call that is under way on this thread will go on."""
+    room = _FIRST_TRACE_LENGTH
+    while True:
+        addresses = (c_size_t * room)()
+        count = libc.blocking.backtrace(addresses, room)
+        if count < room:
+            return addresses[:count]
+        room *= 4
 
 
 def register_frames(address: int) -> None:

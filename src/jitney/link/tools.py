@@ -50,11 +50,11 @@ def _has_tracer() -> bool:
 
 def _add_to_perf_map(image: Image) -> None:
     """One line for each function, as in Linux's tools/perf/Documentation/jit-interface.txt."""
-    lines = [
-        f"{image.address(name):x} {symbol.size:x} {name if name.isprintable() else ascii(name)}\n"
-        for name, symbol in image.symbols.items()
-        if symbol.size and symbol.section in image.addresses and symbol.section.flags & EXECUTE
-    ]
+    lines = []
+    for name, symbol in image.symbols.items():
+        if symbol.size and symbol.section in image.addresses and symbol.section.flags & EXECUTE:
+            address = image.addresses[symbol.section] + symbol.value
+            lines.append(f"{address:x} {symbol.size:x} {name if name.isprintable() else ascii(name)}\n")
     path = f"/tmp/perf-{image.memory.process_id}.map"  # perf looks nowhere else
     try:
         with open(path, "ab", opener=lambda path, flags: os.open(path, flags | os.O_NOFOLLOW, 0o600)) as file:

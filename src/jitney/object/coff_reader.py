@@ -19,6 +19,7 @@ from jitney.object.model import (
     INIT_ARRAY,
     LOCAL,
     NOBITS,
+    PREINIT_ARRAY,
     PROGBITS,
     WEAK,
     WRITE,
@@ -35,15 +36,18 @@ if TYPE_CHECKING:
 MAGIC = b"\x64\x86"
 
 _HEADER, _SECTION = Struct("<2H3I2H"), Struct("<8s6I2HI")
-_SYMBOL, _RELOCATION, _WORD = Struct("<8sIhHBB"), Struct("<2IH"), Struct("<I")
+_SYMBOL, _RELOCATION, _WORD = Struct("<8sIHHBB"), Struct("<2IH"), Struct("<I")
 
 _UNINITIALIZED, _COMDAT, _MANY_RELOCATIONS = 0x80, 0x1000, 0x0100_0000
 _NOT_LOADED = 0x200 | 0x800 | 0x0200_0000  # information, removed, discardable
 _EXECUTABLE, _WRITABLE = 0x2000_0000, 0x8000_0000
 _UNWIND_TABLES = (".pdata", ".xdata")
-_KINDS_BY_NAME = {".CRT$XC": INIT_ARRAY, ".ctors": INIT_ARRAY, ".CRT$XT": FINI_ARRAY, ".dtors": FINI_ARRAY}
+_KINDS_BY_NAME = {".CRT$XI": PREINIT_ARRAY, ".CRT$XC": INIT_ARRAY, ".CRT$XT": FINI_ARRAY}
 
-_EXTERNAL, _WEAK_EXTERNAL = 2, 105
+_EXTERNAL, _STATIC, _WEAK_EXTERNAL = 2, 3, 105
+_FIRST_RESERVED_SECTION = 0xFF00  # such as -1, for an absolute symbol
+_SECTION_DEFINITION = Struct("<12xHB3x")  # an auxiliary record: the associated section, and the selection
+_NO_DUPLICATES, _ASSOCIATIVE = 1, 5
 
 _NO_RELOCATION, _ADDR64, _ADDR32, _REL32, _REL32_5 = 0, 1, 2, 4, 9
 _BRANCH_OPCODES = {0xE8, 0xE9, *range(0x80, 0x90)}  # none of these is a rip-relative ModRM byte
@@ -107,24 +111,43 @@ class _Reader:
         source = self.source
         records = list(source.records(_SYMBOL, position, count, "the symbol table"))
         defaults = []
+        selections: dict[Section, tuple[int, int]] = {}
         while len(self.symbols) < count:
             name, value, number, _, storage, auxiliary_count = records[len(self.symbols)]
             symbol = self._make_symbol(self._name(name), value, number, storage)
+            auxiliary = position + (len(self.symbols) + 1) * _SYMBOL.size
             if storage == _WEAK_EXTERNAL:
-                auxiliary = source.pick(records, len(self.symbols) + 1, "symbol")[0]
-                defaults.append((symbol, _WORD.unpack(auxiliary[:4])[0]))
+                defaults.append((symbol, source.record(_WORD, auxiliary, "a symbol")[0]))
+            elif storage == _STATIC and auxiliary_count and symbol.section and symbol.section.group:
+                selections.setdefault(
+                    symbol.section, source.record(_SECTION_DEFINITION, auxiliary, "a symbol")
+                )
             self.obj.symbols.append(symbol)
             self.symbols += [symbol] + [Symbol("")] * auxiliary_count
+        self._name_groups(selections)
         for symbol, number in defaults:
             default = source.pick(self.symbols, number, "symbol")
             symbol.section, symbol.value, symbol.kind = default.section, default.value, default.kind
+            if default.section is None and not default.absolute:  # another name for what others define
+                symbol.name, symbol.binding = default.name, default.binding
+
+    def _name_groups(self, selections: dict[Section, tuple[int, int]]) -> None:
+        """A COMDAT section is known by its first public symbol, or by that of the section which it goes with."""
+        keys = {
+            symbol.section: symbol.name for symbol in reversed(self.obj.symbols) if symbol.binding == GLOBAL
+        }
+        for section, (number, selection) in selections.items():
+            leader = section
+            if selection == _ASSOCIATIVE:
+                leader = self.source.pick(self.obj.sections, number - 1, "section")
+            section.group = "" if selection == _NO_DUPLICATES else keys.get(leader, section.group)
 
     def _make_symbol(self, name: str, value: int, number: int, storage: int) -> Symbol:
         symbol = Symbol(name, None, value, {_EXTERNAL: GLOBAL, _WEAK_EXTERNAL: WEAK}.get(storage, LOCAL))
-        if number > 0:
+        if 0 < number < _FIRST_RESERVED_SECTION:
             section = symbol.section = self.source.pick(self.obj.sections, number - 1, "section")
             symbol.kind = FUNCTION if section.flags & EXECUTE else DATA
-        elif number < 0:
+        elif number:
             symbol.absolute = True
         elif value:
             symbol.common, symbol.size, symbol.value = True, value, 32

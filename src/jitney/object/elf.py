@@ -10,10 +10,12 @@ RELOCATABLE = 1
 
 # Kinds of section that hold the file's own structure, which the object model spells out instead.
 SYMTAB, STRTAB, RELA, REL, DYNSYM, GROUP, SYMTAB_SHNDX = 2, 3, 4, 9, 11, 17, 18
+CREL = 0x4000_0014  # LLVM's compact relocations
 INFO_LINK, LINK_ORDER, IN_GROUP = 0x40, 0x80, 0x200
 COMDAT = 1
 # Section indices with special meanings
 UNDEFINED, FIRST_RESERVED, ABSOLUTE, COMMON, EXTENDED_INDEX = 0, 0xFF00, 0xFFF1, 0xFFF2, 0xFFFF
+LARGE_COMMON = 0xFF02  # on x86-64, in the medium code model
 GNU_UNIQUE = 10
 
 # architecture: e_machine, address bits, byte order

@@ -60,6 +60,8 @@ class _Reader:
                 self._read_relocations(header)
             elif header.kind == elf.GROUP:
                 self._read_group(header)
+            elif header.kind == elf.CREL:
+                raise source.unsupported("compact relocations (--crel)")
         return obj
 
     def _read_headers(self, offset: int, count: int) -> list[SectionHeader]:
@@ -98,7 +100,7 @@ class _Reader:
             symbol.visibility = other & 3
             if index == elf.ABSOLUTE or not symbols:  # relocations use the null symbol to mean zero
                 symbol.absolute = True
-            elif index == elf.COMMON:
+            elif index == elf.COMMON or (index == elf.LARGE_COMMON and self.obj.arch == "x86_64"):
                 symbol.common = True
                 symbol.value = source.alignment(value)
             elif index != elf.UNDEFINED:
@@ -129,6 +131,8 @@ class _Reader:
             relocations = self.obj.dynamic_relocations
         else:
             relocations = source.pick(self.sections, header.info, "section").relocations
+        if header.kind == elf.REL and records.is_wide and not self.obj.is_linked:
+            raise source.unsupported("64-bit objects whose relocations have no addends")
         shift = records.symbol_shift
         layout = records.rela if header.kind == elf.RELA else records.rel
         for offset, info, *addend in self._table(header, layout):

@@ -166,17 +166,11 @@ class _Reader:
         if not section.flags & ALLOC:
             return
         source, arch = self.source, self.obj.arch
-        subtracted, next_addend = (
-            None,
-            0,
-        )  # each of these is a record of its own, before the one it belongs to
+        # Each of these is a record of its own, before the one that it belongs to.
+        subtracted, next_addend = None, 0
         for offset, info in source.records(_RELOCATION, position, count, "a relocation"):
-            kind, size, number, is_external = (
-                info >> 28,
-                1 << (info >> 25 & 3),
-                info & 0xFF_FFFF,
-                info >> 27 & 1,
-            )
+            kind, size = info >> 28, 1 << (info >> 25 & 3)
+            number, is_external = info & 0xFF_FFFF, info >> 27 & 1
             if arch == "aarch64" and kind == _ARM64_ADDEND:
                 next_addend = (number ^ 0x80_0000) - 0x80_0000
                 continue
@@ -205,7 +199,10 @@ class _Reader:
         section_type: int,
         subtracted: tuple[Symbol, int] | None,
     ) -> None:
-        arch = self.obj.arch
+        arch, symbol = self.obj.arch, relocation.symbol
+        if symbol.kind == FUNCTION and relocation.addend:
+            # A label is given by its distance from a function, whose name may stand for other code.
+            relocation.symbol = Symbol(symbol.name, symbol.section, symbol.value)
         if subtracted:
             origin, bias = subtracted
             if origin.section is not section:

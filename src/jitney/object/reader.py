@@ -23,6 +23,10 @@ _MISTAKES = {
     ),
     b"MZ": ("this is a Windows program or DLL, not an object file", "compile with -c"),
     b"\xca\xfe\xba\xbe": ("this is a universal Mach-O file", "take one machine's part out with `lipo -thin`"),
+    b"\xce\xfa\xed\xfe": ("jitney cannot read 32-bit Mach-O files", "compile for x86-64 or arm64"),
+    b"\x4c\x01": ("jitney cannot read 32-bit COFF objects", "compile for x86-64"),
+    b"\x64\xaa": ("jitney cannot read arm64 COFF objects", "compile for Linux"),
+    archive.THIN_MAGIC: ("this is a thin archive, which only points at other files", "add those objects"),
     b"\0\0\xff\xff": ("jitney cannot read COFF import stubs or big objects", "compile without /bigobj"),
 }
 

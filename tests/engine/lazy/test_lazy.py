@@ -372,3 +372,24 @@ def test_a_closed_loop_lets_other_threads_run():
         spin(flag)
         thread.join()
     assert (spin._behaviour, flag[0]) == ("closed", 2)
+
+
+def test_a_thread_that_cannot_be_compiled_is_not_started(engine):
+    source = """
+    #include <pthread.h>
+    __attribute__((noinline)) static void deeper(void) { __asm__("no_such_instruction"); }
+    static void *work(void *unused) { deeper(); return 0; }
+    void start(void) { pthread_t thread; pthread_create(&thread, 0, work, 0); pthread_join(thread, 0); }
+    int other(void) { return 7; }"""
+    engine.add_module(from_c(source))
+    for _ in range(2):
+        with pytest.raises(jitney.Error, match="no_such_instruction"):
+            engine.run_function("start")
+    assert engine.run_function("other") == 7
+
+
+def test_a_running_function_cannot_be_freed(engine):
+    engine.define("act", lambda: engine.free_function("f"))
+    engine.add_module(parse("declare void @act()  define i32 @f() { call void @act()  ret i32 1 }"))
+    with pytest.raises(jitney.Error, match="while its code is running"):
+        engine.run_function("f")

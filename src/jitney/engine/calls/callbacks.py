@@ -84,14 +84,15 @@ def _code(type: Type, passing: Passing) -> str:
 class Callback:
     """Owns the code at `address`, which must not be called once this object is gone."""
 
-    __slots__ = ("address", "_action", "_linker")
+    __slots__ = ("address", "image", "_action", "_linker")
 
     def __init__(self, action: _Action, obj: ObjectFile, store: Store | None) -> None:
         self._action = action
         self._linker = Linker(
             lambda name: id(action) if name == "jitney.action" else routines.find(name, store)
         )
-        self.address = self._linker.link(obj).address("callback")
+        self.image = self._linker.link(obj)
+        self.address = self.image.address("callback")
 
     def __del__(self) -> None:
         self._linker.free()

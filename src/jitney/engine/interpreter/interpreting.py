@@ -44,6 +44,10 @@ class Interpreting:
             del self._units[unit.module]
             self.machine.forget(unit.module.functions())
 
+    def running_units(self) -> list[Unit]:
+        """Those with a function under way on this thread."""
+        return [self._units[module] for module in self.machine.running_modules()]
+
     def address(self, symbol: Global, user: Function) -> int:
         unit = self._units[user.module]
         with LOCK:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from jitney.engine.lazy.entries import Entry
     from jitney.engine.session import Session
+    from jitney.engine.symbols import Definition
     from jitney.engine.units import Unit
     from jitney.link.image import Image
 
@@ -40,14 +41,21 @@ class Hazards:
         self.sets_handlers = False
         self._sets_stack_sizes = False
         self._is_eager = False
+        self._starts_threads = False
         self._handlers: list[Entry] = []
+        self._thread_bodies: dict[
+            Image, list[Entry]
+        ] = {}  # for each image that names one, or starts a thread
 
     def added(self, unit: Unit) -> None:
-        self.sets_handlers = self.sets_handlers or not _SIGNAL_SETTERS.isdisjoint(unit.required_names())
+        names = unit.required_names()
+        self.sets_handlers = self.sets_handlers or not _SIGNAL_SETTERS.isdisjoint(names)
+        if self.session.host.has_caller and any(name.startswith(_THREAD_STARTERS) for name in names):
+            self._starts_threads = not self.session.interpreter
 
     def needs_all_code(self, unit: Unit) -> bool:
         """Whether a symbol might be found missing on a thread of the unit's own, with no caller to tell."""
-        if not self.session.host.has_caller or self.session.interpreter:
+        if not self._starts_threads:
             return False
         return (
             any(name.startswith(_THREAD_STARTERS) for name in unit.required_names()) and unit.lacks_symbols()
@@ -59,9 +67,7 @@ class Hazards:
             self.immortal.add(unit)
         self._is_eager |= name in _ENEMIES_OF_LAZINESS and not self.session.interpreter
         self._sets_stack_sizes |= name == "pthread_attr_setstacksize"
-        if (
-            name not in _HAVE_STAND_INS or self.session.host.is_remote
-        ):  # there, all is compiled before it runs
+        if name not in _HAVE_STAND_INS or self.session.host.is_remote:  # there, nothing is lazy
             return None
         from jitney.engine.lazy.stand_ins import STAND_INS
 
@@ -74,15 +80,37 @@ class Hazards:
             self.settle()
 
     def linked(self, unit: Unit, image: Image) -> None:
-        """Note the functions that could be signal handlers, and whose address this image takes."""
-        if not self.sets_handlers or self.session.interpreter:
+        """Note the functions whose address this image takes, if they could be signal handlers or threads."""
+        if not (self.sets_handlers or self._starts_threads) or self.session.interpreter:
             return
         rules = targets.part(image.obj.arch, "relocations").RULES
-        for section in image.addresses:
-            for relocation in section.relocations:
-                binding = rules[relocation.kind].operand != CALL and unit.binding(relocation.symbol.name)
-                if binding and binding.entry and binding.chosen and _is_like_handler(binding.chosen.symbol):
-                    self._handlers.append(binding.entry)
+        relocations = [relocation for section in image.addresses for relocation in section.relocations]
+        taken = [unit.binding(r.symbol.name) for r in relocations if rules[r.kind].operand != CALL]
+        functions = {b.entry: b.chosen.symbol for b in taken if b and b.entry and b.chosen}
+        if self.sets_handlers:
+            self._handlers += [entry for entry, symbol in functions.items() if _is_like_handler(symbol)]
+        bodies = [entry for entry, symbol in functions.items() if _is_like_thread(symbol)]
+        if self._starts_threads and (
+            bodies or any(r.symbol.name.startswith(_THREAD_STARTERS) for r in relocations)
+        ):
+            self._thread_bodies[image] = bodies
+            image.cleanups.append(lambda: self._forget(image))
+
+    def _forget(self, image: Image) -> None:
+        self._thread_bodies.pop(image, None)
+
+    def before_running(self, definition: Definition) -> None:
+        """Compile what a function may start as a thread, while there is still a caller to take an error."""
+        image = definition.image
+        if image is None or image not in self._thread_bodies or image in definition.unit.images:
+            return
+        own = self._thread_bodies.pop(image)  # the thread may lead back to this function
+        in_data = [entry for data in definition.unit.images for entry in self._thread_bodies.get(data, ())]
+        try:
+            self.complete([entry for entry in (*own, *in_data) if entry.binding.chosen])
+        except BaseException:
+            self._thread_bodies[image] = own
+            raise
 
     def settle(self) -> None:
         """Compile what must be ready before any more code runs."""
@@ -123,3 +151,10 @@ def _is_like_handler(symbol: object) -> bool:
     if not isinstance(symbol, Function):
         return False
     return symbol.signature.result is VOID and symbol.signature.params in _HANDLER_PARAMETERS
+
+
+def _is_like_thread(symbol: object) -> bool:
+    """Whether `pthread_create`, `thrd_create` or `std::thread` could begin with it."""
+    if not isinstance(symbol, Function) or symbol.signature.params != (PTR,):
+        return False
+    return symbol.signature.result in (PTR, I32) or symbol.name.endswith("_M_runEv")

@@ -44,7 +44,7 @@ class Locator:
 
     def point_if_ready(self, entry: Entry) -> None:
         definition = entry.binding.chosen
-        if entry.code or definition is None:
+        if entry.code or definition is None or definition.is_indirect:
             return
         if definition.unit.state == FINALIZED and definition.image in definition.unit.images:
             self.entries.point(entry, definition.unit.code_of(definition))
@@ -64,11 +64,8 @@ class Locator:
         self.session.finalize([definition.unit])
         address = self.plain_address(self.locate(binding), definition.unit)
         entry = self.entries.by_address.get(address)
-        if (
-            entry
-            and not self.session.interpreter
-            and any(unit.lacks_symbols() for unit in list(self.session.units))
-        ):
+        units = [] if self.session.interpreter else list(self.session.units)
+        if entry and any(unit.lacks_symbols() for unit in units):
             self.session.hazards.complete([entry])
         elif entry:
             self.resolve(entry)
@@ -78,9 +75,8 @@ class Locator:
 
     def imported_address(self, name: str, importer: ModuleUnit) -> int:
         """Where a name from outside the engine is, as the module that declares it would find it."""
-        address = self.plain_address(
-            importer.address_of(importer.module.globals[name], importer.name), importer
-        )
+        location = importer.address_of(importer.module.globals[name], importer.name)
+        address = self.plain_address(location, importer)
         self.memory.finalize()
         return address
 
@@ -124,16 +120,15 @@ class Locator:
 
     def _install(self, entry: Entry, definition: Definition) -> None:
         code = definition.unit.code_of(definition)
+        self.session.hazards.before_running(definition)
         self.entries.point(entry, code, self.session.hot_calls if definition.is_provisional else 0)
         self.memory.finalize()
 
     def unresolve(self, definitions: Iterable[Definition]) -> None:
         """Have the next call of each name look for its code afresh."""
         for definition in definitions:
-            name = definition.symbol.name
-            binding = (
-                definition.unit.private if definition.strength == PRIVATE else self.session.bindings
-            ).get(name)
+            names = definition.unit.private if definition.strength == PRIVATE else self.session.bindings
+            binding = names.get(definition.symbol.name)
             if binding:
                 self.session.callables.unresolved(binding)
             if binding and binding.entry:
@@ -152,17 +147,15 @@ class Locator:
 
     def free_code(self, binding: Binding) -> None:
         unit, definition = self._recompilable(binding)
+        self.session.check_idle((), unit.versions(definition), "free a function")
         self.unresolve([definition])
         unit.free_code(definition)
 
     def _recompilable(self, binding: Binding) -> tuple[ModuleUnit, Definition]:
         definition = binding.chosen
-        if (
-            definition
-            and isinstance(definition.unit, ModuleUnit)
-            and definition.unit.can_recompile(definition)
-        ):
-            return definition.unit, definition
+        unit = definition.unit if definition else None
+        if definition and isinstance(unit, ModuleUnit) and unit.can_recompile(definition):
+            return unit, definition
         raise LinkError(
             f"the code of {binding.name!r} cannot change",
             hint="only a compiled function of a module can, and only if it takes no label's address",

@@ -11,6 +11,7 @@ from jitney.engine import program
 from jitney.engine.host import guarded_runner
 from jitney.engine.lazy.resolver import Resolver
 from jitney.engine.remote.channel import Channel
+from jitney.link import process
 from jitney.link.memory import MemoryManager
 
 TYPE_CHECKING = False
@@ -56,6 +57,9 @@ class Child:
     def write_all(self, changes: list[tuple[int, bytes]]) -> None:
         for address, data in changes:
             self.memory.write(address, data)
+
+    def return_addresses(self) -> list[int]:
+        return process.return_addresses()
 
     def resolver(self) -> int:
         return self._resolver.address

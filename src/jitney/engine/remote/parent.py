@@ -125,6 +125,10 @@ class RemoteMemory(MemoryManager):
     def process_id(self) -> int:
         return self._connection.child.pid
 
+    @property
+    def is_alive(self) -> bool:
+        return self._connection.is_alive
+
     def ask(self, name: str, *arguments: object) -> Any:
         """Pass on a request, after the writes that came before it."""
         with self._connection.lock:
@@ -203,8 +207,8 @@ class _CopiedPointers(Pointers):
             self._copies[id(value)] = address, view
         return self._copies[id(value)][0]
 
-    def __exit__(self, kind: object = None, error: object = None, *rest: object) -> None:
-        for address, view in self._copies.values() if not isinstance(error, ChildEnded) else ():
+    def __exit__(self, *exception: object) -> None:
+        for address, view in self._copies.values() if self._memory.is_alive else ():
             if view.nbytes and not view.readonly:
                 view.cast("B")[:] = self._memory.read(address, view.nbytes)
             self._memory.free(address, view.nbytes + 1)
@@ -219,6 +223,7 @@ class RemoteHost(Host):
         self.remote = RemoteMemory(self._connection)
         super().__init__(self.remote)
         self.lock = self.initializing = self._connection.lock
+        self._serving = 0  # callbacks that are under way
 
     def close(self) -> None:
         self._connection.end()
@@ -233,6 +238,10 @@ class RemoteHost(Host):
     def c_function(self, name: str) -> int:
         return self.remote.find_symbol(name) or 0
 
+    def return_addresses(self) -> list[int]:
+        with self.lock:
+            return list(self.remote.ask("return_addresses")) if self._serving and self.is_alive() else []
+
     def runner(self, address: int) -> Callable[[int], object]:
         return lambda argument: self.remote.ask("run", address, argument)
 
@@ -243,8 +252,13 @@ class RemoteHost(Host):
         return int(self.remote.ask("dispatcher"))
 
     def _serve(self, name: str, number: int, frame: bytes = b"") -> object:
-        result = (
-            self.session.locator.on_entry(number) if name == "resolve" else self.frame_handlers[number](frame)
-        )
+        self._serving += 1
+        try:
+            is_resolving = name == "resolve"
+            result = (
+                self.session.locator.on_entry(number) if is_resolving else self.frame_handlers[number](frame)
+            )
+        finally:
+            self._serving -= 1
         self.remote.finalize()
         return result

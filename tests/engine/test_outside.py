@@ -1,0 +1,110 @@
+"""Other compilers' objects in an engine, where they must behave as if a static linker had joined them."""
+
+import pytest
+
+from jitney import Engine, parse
+from tests.support.objects import COFF, MACHO, MINGW, compile_c
+
+x86 = pytest.mark.x86_host
+OTHER_SYSTEMS = [MACHO, pytest.param(COFF, marks=x86), pytest.param(MINGW, marks=x86)]
+
+
+def result_of(*objects, module=""):
+    with Engine() as engine:
+        engine.add_module(parse("declare i32 @f()\n" + module))
+        for content in objects:
+            engine.add_object(content)
+        engine.finalize()
+        return engine.run_function("f")
+
+
+def constructor(digit, priority=""):
+    return f"__attribute__((constructor{priority})) static void set{digit}(void) {{ seen = 10 * seen + {digit}; }}"
+
+
+@pytest.mark.parametrize("flag", ["-fPIC", "-fno-use-init-array", *OTHER_SYSTEMS])
+def test_constructors_run_in_order(flag):
+    constructors = constructor(3) + constructor(2, "(300)") + constructor(1, "(101)") + constructor(4)
+    source = "volatile int seen; int f(void) { return seen; }" + constructors
+    assert result_of(compile_c(source, flag)) == 1234
+
+
+def test_priorities_count_across_objects():
+    first = compile_c("volatile int seen; int f(void) { return seen; }" + constructor(2))
+    assert result_of(first, compile_c("extern volatile int seen;" + constructor(1, "(101)"))) == 12
+
+
+@pytest.mark.parametrize("flag", ["-fPIC", *OTHER_SYSTEMS])
+def test_a_shared_variable_is_initialized_once(flag):
+    shared = (
+        "int next(); template <class T> struct S { static int v; }; template <class T> int S<T>::v = next();"
+    )
+    first = 'int calls; int next() { return ++calls; } extern "C" int f() { return 10 * S<int>::v + calls; }'
+    sources = (shared + first, shared + "int g() { return S<int>::v; }")
+    assert (
+        result_of(*(compile_c(source, flag, "-fno-exceptions", language="c++") for source in sources)) == 11
+    )
+
+
+@pytest.mark.parametrize("flag", ["-fPIC", pytest.param("-mtls-dialect=gnu2", marks=x86)])
+def test_a_hidden_thread_local_of_another_object(flag):
+    source = """__attribute__((visibility("hidden"))) extern __thread int theirs; static __thread volatile int ours = 5;
+    int f(void) { return 10 * theirs + ours; }"""
+    assert (
+        result_of(compile_c(source, "-fPIC", flag), compile_c("__thread int pad = 1, theirs = 7;", "-fPIC"))
+        == 75
+    )
+
+
+@pytest.mark.parametrize("flag", ["-fPIC", *OTHER_SYSTEMS])
+def test_addresses_of_labels(flag):
+    source = """int f(void) {
+        static void *volatile places[] = {&&one, &&two}; volatile int index = 1;
+        goto *places[index];
+        one: return 1;
+        two: return 2;
+    }"""
+    assert result_of(compile_c(source, flag)) == 2
+
+
+def test_one_weak_name_of_a_function_is_overridden_alone():
+    source = """static int usual(void) { return 1; }
+    __attribute__((weak, alias("usual"))) int first(void), second(void);
+    int f(void) { return 10 * first() + second(); }"""
+    assert result_of(compile_c(source), module="define i32 @first() { ret i32 9 }") == 91
+
+
+def test_indirect_functions():
+    source = """static int next(int n) { return n + 1; }
+    static void *choose(void) { return next; }
+    __attribute__((ifunc("choose"))) int shown(int);
+    __attribute__((ifunc("choose"))) static int hidden(int);
+    int f(void) { return 10 * shown(1) + hidden(2); }"""
+    assert result_of(compile_c(source, compiler="gcc")) == 23
+
+
+WINDOWS_CODE = "double back(int, double, int); int f(int a, int b, double c) { return back(a, c, b) + 1; }"
+
+
+@x86
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("options", [{}, {"kind": "interpreter"}, {"remote": True}])
+def test_python_follows_the_convention_of_windows(options):
+    with Engine(**options) as engine:
+        engine.add_object(compile_c(WINDOWS_CODE, COFF))
+        engine.add_module(
+            parse("declare win64cc i32 @f(i32, i32, double)  declare win64cc double @back(i32, double, i32)")
+        )
+        engine.define("back", lambda a, c, b: 100 * a + 10 * b + c)
+        assert engine.run_function("f", [1, 2, 3.0]) == 124
+
+
+@x86
+@pytest.mark.parametrize("name", ["f", "back"])
+def test_a_function_that_lacks_win64cc_is_reported(name):
+    text = "declare win64cc i32 @f(i32, i32, double)  define win64cc double @back(i32, double, i32) { ret double 0.0 }"
+    text = text.replace("win64cc i32", "i32") if name == "f" else text.replace("win64cc double", "double")
+    with Engine() as engine, pytest.warns(RuntimeWarning, match=f"@{name} .* mark it win64cc"):
+        engine.add_object(compile_c(WINDOWS_CODE, COFF))
+        engine.add_module(parse(text))
+        engine.function("f")
