@@ -29,3 +29,9 @@ def test_cross_compiling_works():
     result = run_elsewhere("compile", "--mtriple=aarch64-linux-gnu")
     assert result.returncode == 0, result.stderr
     assert "\tbl\tprintf" in result.stdout
+
+
+def test_jit_on_another_system():
+    program = "import os, sys, jitney; sys.platform = 'win32'; del os.sysconf; jitney.jit(lambda: 0)"
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "CompileError: jitney cannot run code on win32" in result.stderr

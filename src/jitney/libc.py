@@ -4,11 +4,20 @@ from __future__ import annotations
 
 import ctypes
 import os
+import sys
 from ctypes import c_int, c_long, c_size_t, c_ssize_t
+
+from jitney.errors import CompileError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+if sys.platform != "linux":  # whatever runs code comes here first, and the names below are Linux's
+    raise CompileError(
+        f"jitney cannot run code on {sys.platform}",
+        hint="it needs Linux; set JITNEY_DISABLE=1 to make @jit do nothing",
+    )
 
 PAGE_SIZE = os.sysconf("SC_PAGE_SIZE")
 

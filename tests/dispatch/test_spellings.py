@@ -178,14 +178,6 @@ def test_an_error_in_a_cfunc_is_reported(monkeypatch):
     assert reported[0].exc_type is ZeroDivisionError
 
 
-@pytest.fixture
-def four_threads():
-    before = numba.get_num_threads()
-    numba.set_num_threads(4)
-    yield
-    numba.set_num_threads(before)
-
-
 def test_a_parallel_ufunc_agrees_with_numpy(four_threads):
     minus = numba.vectorize(["int64(int64, int64)"], target="parallel")(lambda a, b: a - b)
     uses = (

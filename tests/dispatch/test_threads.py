@@ -31,14 +31,6 @@ def alarm():
     signal.signal(signal.SIGALRM, previous)
 
 
-@pytest.fixture
-def four_threads():
-    before = jitney.get_num_threads()
-    jitney.set_num_threads(4)
-    yield
-    jitney.set_num_threads(before)
-
-
 def in_threads(*actions):
     results = [None] * len(actions)
 
