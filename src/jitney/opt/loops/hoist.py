@@ -19,6 +19,7 @@ from jitney.opt.operations import UNCHECKED, always_returns, can_speculate, igno
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from jitney.ir.dominators import Dominators
     from jitney.ir.module import Function
     from jitney.ir.values import Value
     from jitney.opt.loops.shape import SimpleLoop
@@ -44,9 +45,23 @@ def writers_in(loop: SimpleLoop) -> list[Value]:
     ]
 
 
-def guards_what_follows(value: Value) -> bool:
+def _guards_what_follows(value: Value) -> bool:
     """Whether a later access may be valid only because this came back. No overflow check is such."""
     return not always_returns(value) and value.op is not ops.POLL and value.op not in UNCHECKED
+
+
+def sure_to_run(loop: SimpleLoop, tree: Dominators) -> list[Value]:
+    """The instructions that the first iteration reaches, unless a poll or an overflow check fails."""
+    found: list[Value] = []
+    for block in loop.blocks:
+        for value in block.values:
+            if _guards_what_follows(value):
+                return found
+            if tree.dominates(block, loop.latch):
+                found.append(value)
+        if any(succ not in loop.blocks for succ in block.succs):
+            break
+    return found
 
 
 def _is_free_at_its_branch(test: Value) -> bool:
@@ -106,7 +121,7 @@ class _Hoister:
         return bool(moved)
 
     def _step_over(self, value: Value) -> None:
-        if guards_what_follows(value):
+        if _guards_what_follows(value):
             self.is_reached = self.is_first = False
         elif value.op is not ops.POLL and not value.op.ends_block and value.has_effect():
             self.is_first = False

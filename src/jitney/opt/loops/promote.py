@@ -14,7 +14,7 @@ from jitney.ir.builder import Builder
 from jitney.ir.dominators import dominators
 from jitney.ir.edit import split_edge
 from jitney.ir.flags import VOLATILE
-from jitney.opt.loops.hoist import MOST_WRITERS, guards_what_follows, writers_in
+from jitney.opt.loops.hoist import MOST_WRITERS, sure_to_run, writers_in
 from jitney.opt.loops.induction import builder_before
 from jitney.opt.loops.shape import hot_inner_loops
 from jitney.opt.loops.sweeps import moves_away
@@ -73,7 +73,7 @@ def _promote(loop: SimpleLoop, store: Value, tree: Dominators) -> bool:
                 reads = aliases.may_read(value, place) and not moves_away(loop, value, store)
                 observed = reads or not always_returns(value)
     loads = [access for access in accesses if access.op is ops.LOAD]
-    certain = [access for access in _sure_to_run(loop, tree) if access in accesses]
+    certain = [access for access in sure_to_run(loop, tree) if access in accesses]
     sinks = not observed and any(access.op is ops.STORE for access in certain)
     sinks = sinks and all(block.values[-1].op in (ops.JUMP, ops.BRANCH, ops.SWITCH) for block in loop.blocks)
     if not sinks and not (loads and (certain or can_load_early(loads[0]))):
@@ -100,17 +100,3 @@ def _promote(loop: SimpleLoop, store: Value, tree: Dominators) -> bool:
         elif sinks:
             access.erase()
     return True
-
-
-def _sure_to_run(loop: SimpleLoop, tree: Dominators) -> list[Value]:
-    """The instructions that the first iteration reaches, unless a poll or an overflow check fails."""
-    found: list[Value] = []
-    for block in loop.blocks:
-        for value in block.values:
-            if guards_what_follows(value):
-                return found
-            if tree.dominates(block, loop.latch):
-                found.append(value)
-        if any(succ not in loop.blocks for succ in block.succs):
-            break
-    return found

@@ -157,10 +157,10 @@ class Aliases:
         base, offset = split_address(pointer)
         return Place(self.root(base), base, offset, size, tag)
 
-    def anywhere_near(self, pointer: Value) -> Place:
+    def anywhere_near(self, pointer: Value, tag: AliasTag | None = None) -> Place:
         """All that can be reached from a pointer, before it as well as after."""
         base, _ = split_address(pointer)
-        return Place(self.root(base), base, -UNKNOWN_SIZE, 2 * UNKNOWN_SIZE, None)
+        return Place(self.root(base), base, -UNKNOWN_SIZE, 2 * UNKNOWN_SIZE, tag)
 
     def place(self, access: Value) -> Place:
         """What a load reads, or a store or block operation writes. A masked access counts whole."""

@@ -60,6 +60,10 @@ class Body:
             if value.op.fails:
                 self.guards[value] = None
 
+    def usual_operands(self, phi: Value) -> list[Value]:
+        usual = self.blocks[phi.block]
+        return [arg for arg, pred in zip(phi.args, phi.block.preds) if pred in usual]
+
     def _usual_successors(self, block: Block, is_managed: bool) -> list[Block]:
         if block is self.loop.latch:
             return []

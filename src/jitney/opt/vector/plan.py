@@ -106,8 +106,7 @@ class Plan:
 
     def vector_operands(self, value: Value) -> list[Value]:
         if value.op is ops.PHI:
-            usual = self.body.blocks[value.block]
-            return [arg for arg, pred in zip(value.args, value.block.preds) if pred in usual]
+            return self.body.usual_operands(value)
         if value in self.memory.streams:
             return value.args[0 if self.memory.streams[value].is_gather else 1 :]
         return value.args[: ops.HANDLER_POSITION.get(value.op)]

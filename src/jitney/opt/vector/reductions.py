@@ -3,13 +3,15 @@
 Each lane keeps a partial result, and the lanes are combined after the loop. That changes the order of the
 operations, which floats allow only under fast math. A checked sum may be reordered if no order could
 overflow: its start, its terms and their number are all tested to be small.
+
+A flag, which the loop only ever sets to one value, is a reduction too: it ends with that value if any lane does.
 """
 
 from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.ir.flags import NO_NANS, REASSOCIATE
-from jitney.ir.types import I64, vector
+from jitney.ir.types import I1, I64, vector
 from jitney.opt.vector.body import NotVectorized
 
 TYPE_CHECKING = False
@@ -36,12 +38,13 @@ _CARRIED = "each iteration needs a value that the one before computed"
 
 
 class Reduction:
-    __slots__ = ("phi", "following", "kind", "checked")
+    __slots__ = ("phi", "following", "kind", "checked", "raised")
 
     def __init__(self, phi: Value, body: Body) -> None:
         self.phi = phi
         self.following = body.loop.following(phi)
         self.checked: dict[Value, Value] = {}  # the overflow checks on the way, each with its term
+        self.raised: Value | None = None  # for a flag, whose kind is SELECT, the value that it is set to
         chain = {phi}
         kinds = set()
         for value in body.values:
@@ -63,12 +66,12 @@ class Reduction:
         """The operation by which a user of the partial result extends it, or None if it only passes it on."""
         op = value.op
         carried = [arg in chain for arg in value.args]
-        if op is ops.PHI:
-            usual = body.blocks[value.block]
-            if all(is_carried for is_carried, pred in zip(carried, value.block.preds) if pred in usual):
+        if op is ops.PHI or (op is ops.SELECT and not carried[0]):
+            others = {arg for arg in _choices(value, body) if arg not in chain}
+            if not others:
                 return None
-        if op is ops.SELECT and carried == [False, True, True]:
-            return None
+            if self._raises_flag(others, body):
+                return ops.SELECT
         if op is ops.SELECT and _float_extreme(value) and carried.count(True) == 1:
             # A NaN must be passed over: one that replaced the partial result would make the order matter.
             test = value.args[0]
@@ -92,6 +95,15 @@ class Reduction:
             self.checked[value] = value.args[carried[0]]
         return _KINDS[op]
 
+    def _raises_flag(self, others: set[Value], body: Body) -> bool:
+        """Whether all that a choice gives in place of the partial result is the one fixed value."""
+        other = next(iter(others))
+        is_fixed = other.type.is_int and other.block not in body.loop.blocks and other.op is not ops.UNDEF
+        if len(others) > 1 or not is_fixed or self.raised not in (None, other):
+            return False
+        self.raised = other
+        return True
+
     def neutral(self, build: Builder, start: Value, lanes: int) -> Value:
         """A vector of partial results that add nothing to `start`."""
         if self.kind in _IDENTITIES:
@@ -99,9 +111,14 @@ class Reduction:
         return build.splat(start, lanes)
 
     def merge(self, build: Builder, first: Value, second: Value) -> Value:
+        if self.raised:
+            return build.select(_lanes_with(build, first, self.raised), first, second)
         return build.binary(self.kind, first, second, self._flags())
 
     def total(self, build: Builder, start: Value, partial: Value) -> Value:
+        if self.raised:
+            is_raised = build.emit(ops.REDUCE, I1, [_lanes_with(build, partial, self.raised)], ops.OR)
+            return build.select(is_raised, self.raised, start)
         if self.kind in (ops.FADD, ops.FMUL):
             return build.emit(ops.REDUCE, start.type, [start, partial], self.kind, self._flags())
         gathered = build.emit(ops.REDUCE, start.type, [partial], self.kind, self._flags())
@@ -109,6 +126,15 @@ class Reduction:
 
     def _flags(self) -> int:
         return REASSOCIATE if self.phi.type.is_float else 0
+
+
+def _choices(value: Value, body: Body) -> list[Value]:
+    """What a select or a phi chooses from, on the usual paths."""
+    return value.args[1:] if value.op is ops.SELECT else body.usual_operands(value)
+
+
+def _lanes_with(build: Builder, lanes: Value, scalar: Value) -> Value:
+    return build.icmp("eq", lanes, build.splat(scalar, lanes.type.count))
 
 
 def _float_extreme(select: Value) -> ops.Op | None:

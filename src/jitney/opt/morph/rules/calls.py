@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from jitney.ir import ops
+from jitney.ir.attributes import UNALIGNED
 from jitney.ir.flags import FAST, NO_MEMORY
 from jitney.ir.ops import (
     ABS,
@@ -23,9 +24,10 @@ from jitney.ir.ops import (
     SQRT,
     UITOFP,
 )
-from jitney.ir.types import DOUBLE, FLOAT, I8, I32, I64, VOID
+from jitney.ir.types import DOUBLE, FLOAT, I8, I32, I64, PTR, VOID
 from jitney.ir.values import constant
 from jitney.opt.memory.library import PROMISES, library_name
+from jitney.opt.morph.bytes import integer_of_size
 from jitney.opt.morph.known_bits import is_non_negative
 from jitney.opt.morph.rules import rule
 from jitney.opt.morph.rules.floats import number_in
@@ -50,6 +52,7 @@ _OPERATIONS = {
     "abs": (ABS, 1, I32), "labs": (ABS, 1, I64), "llabs": (ABS, 1, I64),
 }  # fmt: skip
 _BLOCK_OPERATIONS = {"memcpy": MEMCPY, "memmove": MEMMOVE, "memset": MEMSET}
+_LONGEST_COMPARISON = 32  # bytes
 
 
 def is_never_negative(x: Value, depth: int = 4) -> bool:
@@ -92,6 +95,31 @@ def call_is_a_block_operation(build: Builder, value: Value, callee: Value, _: Va
         return None
     build.emit(op, VOID, [target, build.trunc(source, I8) if op is MEMSET else source, size])
     return target
+
+
+@rule(CALL, GLOBAL)
+def compare_short_blocks_by_words(build: Builder, value: Value, callee: Value, _: Value) -> Value | None:
+    """`memcmp(p, q, 12) == 0` takes two words from each side, which may overlap."""
+    if callee.name not in ("memcmp", "bcmp") or not library_name(value):
+        return None
+    if [arg.type for arg in value.args[1:]] != [PTR, PTR, I64] or value.type is not I32:
+        return None
+    *blocks, size = value.args[1:]
+    if size.op is not CONST or not 0 < size.aux <= _LONGEST_COMPARISON:
+        return None
+    if not value.users or not all(map(_only_tests_for_zero, value.users)):
+        return None
+    word = integer_of_size(min(1 << size.aux.bit_length() - 1, 8))
+    difference = constant(word, 0)
+    for start in range(0, size.aux, word.size):
+        offset = min(start, size.aux - word.size)
+        left, right = (build.load(word, build.ptr_add(block, offset), UNALIGNED) for block in blocks)
+        difference = build.or_(difference, build.xor(left, right))
+    return build.zext(build.icmp("ne", difference, 0), I32)
+
+
+def _only_tests_for_zero(user: Value) -> bool:
+    return user.op is ops.ICMP and user.aux in ("eq", "ne") and constant(I32, 0) in user.args
 
 
 @rule(CALL, GLOBAL, (GLOBAL, PTR_ADD))
