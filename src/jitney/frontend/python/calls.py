@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from types import FunctionType
+
 from jitney.frontend.python import operators, registry
 from jitney.frontend.python.captures import compile_in
 from jitney.frontend.python.compiler import Callee
@@ -9,7 +11,7 @@ from jitney.frontend.python.context import Refusal
 from jitney.frontend.python.operators import SEE_THE_LIST, Method
 from jitney.frontend.python.options import Options
 from jitney.frontend.python.source import is_library
-from jitney.frontend.python.types import NONE, Constant, Union
+from jitney.frontend.python.types import ERROR, NONE, Compound, Constant, Slice, Tuple, Union, nested
 from jitney.frontend.python.values import Typed, known, make_tuple, members, static
 
 TYPE_CHECKING = False
@@ -20,7 +22,6 @@ if TYPE_CHECKING:
     from jitney.frontend.python.context import Context
     from jitney.frontend.python.source import Source
 
-_FUNCTION = type(lambda: 0)
 _LIBRARY_OPTIONS = Options()
 _NOT_THE_USERS = ("numpy", "scipy", "numba", "random", "functools", "typing", "dataclasses", "copy")
 
@@ -80,8 +81,8 @@ def _call_object(cx: Context, callee: Any, arguments: list[Typed], keywords: dic
         return cx.call_lazily(key, arguments, keywords)
     arguments = [cx.force(value) for value in arguments]
     keywords = {name: cx.force(value) for name, value in keywords.items()}
-    function = getattr(callee, "py_func", callee)
-    is_function = isinstance(function, _FUNCTION) and not hasattr(callee, "__self__")
+    function = callee if isinstance(callee, FunctionType) else getattr(callee, "py_func", callee)
+    is_function = isinstance(function, FunctionType) and not hasattr(callee, "__self__")
     if is_function and str(function.__module__).partition(".")[0] not in _NOT_THE_USERS:
         return _call_function(cx, callee, function, arguments, keywords)
     from jitney.frontend.python.rules.callables import call_rare
@@ -90,7 +91,9 @@ def _call_object(cx: Context, callee: Any, arguments: list[Typed], keywords: dic
 
 
 def _callee(cx: Context, decorated: Any, function: Any) -> Callee:
-    options = getattr(decorated, "options", None)
+    # `functools.wraps` gives a user's plain function the attributes of the compiled one that it wraps.
+    is_wrapper = decorated is function and hasattr(function, "py_func")
+    options = None if is_wrapper else getattr(decorated, "options", None)
     if not isinstance(options, Options):
         options = _LIBRARY_OPTIONS if is_library(function) else cx.options.inherited()
     return Callee(cx.program.source_of(function), function, options)
@@ -125,12 +128,17 @@ def enter(cx: Context, callee: Callee, arguments: Sequence[Typed]) -> Typed:
 
 
 def check_lasting(value: Typed, use: str) -> None:
-    pending = [value.type]
-    for type in pending:
+    for type in nested(value.type):
         if type.is_transient:
             hint = "write it where it is used, as in `for x in ...`, or make a list of it"
             raise Refusal(f"{type} cannot be {use} in compiled code", hint)
-        pending += getattr(type, "members", ())
+
+
+def check_visible(value: Typed, use: str) -> None:
+    """Refuse a value that has no Python object to stand for it."""
+    for type in nested(value.type, with_contents=True):
+        if type is ERROR or (isinstance(type, Compound) and not isinstance(type, (Tuple, Slice))):
+            raise Refusal(f"{type} cannot be {use}", "use the values that it is made from")
 
 
 def call_routine(
@@ -162,10 +170,6 @@ def bind(
 ) -> list[Typed]:
     """One value for each parameter, in the order of `Scope.parameters`."""
     spec = source.node.args
-    if spec.kwarg is not None:
-        raise Refusal(
-            f"{source.name} takes **{spec.kwarg.arg}, which cannot be compiled", "name the parameters"
-        )
     names = source.scope.parameters
     positional = len(spec.posonlyargs) + len(spec.args)
     bound = dict(zip(names[:positional], arguments))
@@ -175,8 +179,14 @@ def bind(
         raise Mismatch(
             f"{source.name}() takes {positional} positional arguments but {len(arguments)} were given"
         )
+    nameable = names[len(spec.posonlyargs) : positional + len(spec.kwonlyargs)]
+    if spec.kwarg is not None:
+        from jitney.frontend.python.rules.keywords import gather
+
+        bound[spec.kwarg.arg] = gather({name: keywords[name] for name in keywords if name not in nameable})
+        keywords = {name: keywords[name] for name in keywords if name in nameable}
     for name, value in keywords.items():
-        if name not in names[len(spec.posonlyargs) : positional + len(spec.kwonlyargs)]:
+        if name not in nameable:
             raise Mismatch(f"{source.name}() got an unexpected keyword argument {name!r}")
         if name in bound:
             raise Mismatch(f"{source.name}() got multiple values for argument {name!r}")

@@ -6,6 +6,7 @@ Every read is noted as a guard, so that the dispatcher compiles again once a nam
 from __future__ import annotations
 
 import sys
+from types import BuiltinFunctionType, FunctionType, ModuleType
 
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.types import DTYPES, Number, Record, dtype_type, record_type
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
     from jitney.frontend.python.context import Context
 
-_PLAIN = (bool, int, float, complex, str, type(None), type, type(sys), type(len), type(lambda: 0))
+_PLAIN = (bool, int, float, complex, str, type(None), type, ModuleType, BuiltinFunctionType, FunctionType)
 
 
 def look_up(cx: Context, name: str) -> object:
@@ -44,17 +45,18 @@ def look_up(cx: Context, name: str) -> object:
 def attribute_of(cx: Context, holder: object, name: str) -> object:
     """An attribute of a module, class or other object that is compiled in, or MISSING."""
     value = getattr(holder, name, MISSING)
-    is_method = getattr(value, "__self__", None) is holder and not isinstance(holder, type(sys))
-    if not cx.frame.is_library and not is_method:
-        if isinstance(holder, type(sys)) and vars(holder).get(name, MISSING) is value:
-            holder = vars(holder)
-        elif getattr(holder, name, MISSING) is not value or isinstance(
-            getattr(type(holder), name, 0), property
-        ):
-            if type(holder).__module__.partition(".")[0] in ("numpy", "enum", "sys"):
-                return value  # made anew for each read, from what never changes
-            raise cx.refuse(f"the attribute {name!r} is computed each time it is read", "pass its value in")
-        cx.program.guard(holder, name, value)
+    is_module = isinstance(holder, ModuleType)
+    is_method = getattr(value, "__self__", None) is holder and not is_module
+    if cx.frame.is_library or is_method:
+        return value
+    is_property = isinstance(getattr(type(holder), name, None), property)
+    if is_module and vars(holder).get(name, MISSING) is value:
+        holder = vars(holder)
+    elif is_property or getattr(holder, name, MISSING) is not value:
+        if type(holder).__module__.partition(".")[0] in ("numpy", "enum", "sys"):
+            return value  # made anew for each read, from what never changes
+        raise cx.refuse(f"the attribute {name!r} is computed each time it is read", "pass its value in")
+    cx.program.guard(holder, name, value)
     return value
 
 

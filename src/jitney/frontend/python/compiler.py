@@ -15,7 +15,6 @@ from jitney.frontend.python.source import is_library, source_of
 from jitney.frontend.python.types import (
     ERROR,
     NEVER,
-    Compound,
     Dict,
     Instance,
     Reference,
@@ -26,6 +25,7 @@ from jitney.frontend.python.types import (
     instance_type,
     interned,
     join,
+    nested,
     tuple_type,
     union_of,
 )
@@ -187,7 +187,8 @@ class Program:
         return union_of(map(self.settled, type.members)) if isinstance(type, Union) else type
 
     def accommodate(self, container: Reference, wider: Reference) -> NoReturn:
-        if _contains(wider.contents, container) or len(self._wider) > _MOST_RESTARTS:
+        is_circular = any(container in nested(type, with_contents=True) for type in wider.contents)
+        if is_circular or len(self._wider) > _MOST_RESTARTS:
             kind = "dict" if isinstance(container, Dict) else "container"
             raise Refusal(f"this {kind} would have to hold others of its own type", "refer to them by index")
         self._wider[container] = wider
@@ -215,9 +216,8 @@ class Program:
         self, callee: Callee, types: Sequence[PyType], caller: Context | None, catching: tuple[type, ...]
     ) -> Version:
         is_shared = getattr(callee.function, "is_shared", False)
-        if (
-            caller is not None and is_library(callee.function) and not is_shared
-        ):  # errors show the user's call
+        if caller is not None and is_library(callee.function) and not is_shared:
+            # Its errors show the user's call.
             name, where = caller.version.name, caller.b.where
         else:
             name, where = callee.name, self.where(callee.source, callee.source.node.lineno)
@@ -317,13 +317,6 @@ def translate(function: Any, types: Sequence[PyType], options: Options) -> Progr
             source = source_of(function)
             hint = "split it into smaller expressions and functions"
             raise source.error(source.node, "this function nests too deeply to compile", hint) from None
-
-
-def _contains(types: Sequence[PyType], wanted: PyType) -> bool:
-    pending = list(types)
-    for type in pending:
-        pending += type.members if isinstance(type, (Compound, Union)) else getattr(type, "contents", ())
-    return wanted in pending
 
 
 def _lower(cx: Context, callee: Callee, types: Sequence[PyType]) -> PyType:

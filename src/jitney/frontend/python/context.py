@@ -7,13 +7,26 @@ a branch, whose path is set aside in `failures` with the exception as its value.
 
 from __future__ import annotations
 
+import sys
+
 from jitney.frontend.python import registry
 from jitney.frontend.python.flow import Edge, Flow, PathEnds
 from jitney.frontend.python.runtime.interface import HELD
 from jitney.frontend.python.sites import WORDS, Call, Hole, Site, Text
 from jitney.frontend.python.source import is_library
-from jitney.frontend.python.types import ERROR, INT, LARGE, Compound, Number, Reference, Union
-from jitney.frontend.python.values import NO_VALUE, NOT_BOUND, TRUE, Typed, holds, integer, narrow, static
+from jitney.frontend.python.types import ERROR, INT, LARGE, Number, Reference, Union, nested
+from jitney.frontend.python.values import (
+    NO_VALUE,
+    NOT_BOUND,
+    TRUE,
+    Typed,
+    as_plain_int,
+    holds,
+    integer,
+    is_int_enum,
+    narrow,
+    static,
+)
 from jitney.ir import ops
 from jitney.ir.flags import NSW
 from jitney.ir.types import DOUBLE, I1, I64, VOID
@@ -86,9 +99,8 @@ class Context(Flow):
         self.failures: list[Edge] = []
         self.handling: Typed | None = None  # the exception of the enclosing `except`
         self.generator_depth = 0
-        self.shared = (
-            version.shared
-        )  # inside a `prange`, the types of the mutable objects that all threads see
+        # Inside a `prange`, the types of the mutable objects that all threads see
+        self.shared = version.shared
         self.b.where = version.function.where
 
     @property
@@ -207,6 +219,12 @@ class Context(Flow):
     def sees_everything(self) -> bool:
         return EVERYTHING in self.catching
 
+    def require_divisor(self, is_nonzero: Value, message: str) -> None:
+        """From Python 3.14 on, every kind of division has the same message."""
+        self.require(
+            is_nonzero, ZeroDivisionError, message if sys.version_info < (3, 14) else "division by zero"
+        )
+
     def require_fit(self, fits: Value) -> None:
         if not self.options.wrap:
             self.require(fits, OverflowError, TOO_LARGE, fatal=True)
@@ -298,12 +316,9 @@ class Context(Flow):
         self.program.accommodate(container, wider)
 
     def _check_contents(self, container: Reference) -> None:
-        pending = list(container.contents)
-        for type in pending:
+        for type in [type for content in container.contents for type in nested(content)]:
             if type.is_transient or getattr(type, "captured", None):
                 raise Refusal(f"a container cannot hold {type}", "keep the values that it is made from")
-            if isinstance(type, (Compound, Union)):
-                pending += type.members
 
     # The registry
 
@@ -350,9 +365,8 @@ class Context(Flow):
     def force(self, value: Typed) -> Typed:
         if not value.type.is_deferred:
             return value
-        forced: Typed = next(registry.entries(registry.family_of(value.type) + ".__force__")).action(
-            self, value
-        )
+        entry = next(registry.entries(registry.family_of(value.type) + ".__force__"))
+        forced: Typed = entry.action(self, value)
         return forced
 
     def try_key(self, key: str, arguments: Sequence[Any], keywords: Mapping[str, Typed] | None = None) -> Any:
@@ -361,10 +375,8 @@ class Context(Flow):
         entries = registry.entries(key)
         if any(isinstance(v, Typed) and v.type.is_deferred for v in (*arguments, *keywords.values())):
             for entry in entries:
-                if (
-                    entry.lazy
-                    and (result := self.try_entry(entry, arguments, keywords)) is not NotImplemented
-                ):
+                result = self.try_entry(entry, arguments, keywords) if entry.lazy else NotImplemented
+                if result is not NotImplemented:
                     return result
             arguments = [self.force(v) if isinstance(v, Typed) else v for v in arguments]
             return self.try_key(key, arguments, {name: self.force(v) for name, v in keywords.items()})
@@ -406,6 +418,10 @@ class Context(Flow):
         else:
             target = callee if isinstance(callee, Typed) else static(callee)
             return calls.call(self, target, list(arguments), dict(keywords))
+        if result is NotImplemented and (place := _first_union(arguments)) is not None:
+            return self._split_argument(callee, list(arguments), dict(keywords), place, arguments[place])
+        if result is NotImplemented and any(map(is_int_enum, arguments)):
+            return self.call_lazily(callee, [as_plain_int(value) for value in arguments], keywords)
         if result is NotImplemented:
             raise calls.unsupported(callee if isinstance(callee, str) else "this call", arguments, keywords)
         return result or NO_VALUE
@@ -413,3 +429,8 @@ class Context(Flow):
     def call(self, callee: object, /, *arguments: Any, **keywords: Typed) -> Typed:
         """Call a key, a Python function, or a value of compiled code."""
         return self.force(self.call_lazily(callee, arguments, keywords))
+
+
+def _first_union(arguments: Sequence[object]) -> int | None:
+    unions = [isinstance(value, Typed) and isinstance(value.type, Union) for value in arguments]
+    return unions.index(True) if any(unions) else None

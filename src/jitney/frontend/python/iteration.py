@@ -36,6 +36,9 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
 
     State = Sequence[Typed]
+    Expand = Callable[[Context, Sequence[Typed]], list[Typed] | None]
+
+_MOST_EXPANDED = 64
 
 
 class Cursor:
@@ -86,19 +89,46 @@ def iterator(name: str, open: Callable[..., Cursor], *values: Typed) -> Typed:
 class Generator(Compound):
     """An iterable that runs a loop's body itself: `run(cx, members, consume)` calls `consume` with each item."""
 
-    __slots__ = ("run",)
+    __slots__ = ("run", "expand")
     is_transient = True
 
-    def __init__(self, run: Callable[..., object], values: Sequence[Typed]) -> None:
+    def __init__(self, run: Callable[..., object], values: Sequence[Typed], expand: Expand | None) -> None:
         super().__init__("a generator", tuple([value.type for value in values]))
         self.run = run
+        self.expand = expand  # does for it what `known_items` does
 
 
-def generator(run: Callable[..., object], values: Sequence[Typed]) -> Typed:
-    return combine(Generator(run, values), values)
+def generator(run: Callable[..., object], values: Sequence[Typed], expand: Expand | None = None) -> Typed:
+    return combine(Generator(run, values, expand), values)
+
+
+def known_items(cx: Context, iterable: Typed) -> list[Typed] | None:
+    """Each item, computed with no loop, if their number is known when compiling."""
+    iterable = _own_iterator(cx, iterable)
+    type = iterable.type
+    if isinstance(type, Tuple):
+        return members(iterable)
+    if isinstance(type, Generator):
+        return type.expand(cx, members(iterable)) if type.expand else None
+    if type is RANGE or isinstance(type, Iterator):
+        cursor = cursor_of(cx, iterable)
+        if (
+            isinstance(cursor, Counted)
+            and cursor.length.op is ops.CONST
+            and cursor.length.aux <= _MOST_EXPANDED
+        ):
+            return [cursor.at(constant(I64, position)) for position in range(cursor.length.aux)]
+    return None
+
+
+def _own_iterator(cx: Context, iterable: Typed) -> Typed:
+    """What the `__iter__` of a user's class gives, if it has one."""
+    own: Typed = operators.call_special(cx, "__iter__", iterable)
+    return iterable if own is NotImplemented else own
 
 
 def cursor_of(cx: Context, iterable: Typed) -> Cursor:
+    iterable = _own_iterator(cx, iterable)
     type = iterable.type
     if type is RANGE:
         return count_range(cx, iterable)
@@ -140,6 +170,7 @@ def each(
 
     The caller pins the iterable, and whatever else it has in hand: see `Flow.pinning`.
     """
+    iterable = _own_iterator(cx, iterable)
     type = iterable.type
     if isinstance(type, Union):
         cx.split(iterable, lambda member: each(cx, member, consume, assigned, dead))
@@ -209,11 +240,13 @@ def unpack(cx: Context, value: Typed, count: int) -> list[Typed]:
         return members(cx.split(value, lambda member: make_tuple(unpack(cx, member, count))))
     too_few = f"not enough values to unpack (expected {count}, got {{}})"
     too_many = f"too many values to unpack (expected {count})"
-    if isinstance(value.type, Tuple):
-        items = members(value)
+    items = known_items(cx, value)
+    if items is not None:
         if len(items) != count:
             cx.throw(ValueError, too_many if len(items) > count else too_few.format(len(items)))
         return items
+    if isinstance(_own_iterator(cx, value).type, Generator):
+        value = cx.call("builtins.list", value)
     cursor = cursor_of(cx, value)
     state, items = cursor.start, []
     for taken in range(count):
@@ -222,6 +255,23 @@ def unpack(cx: Context, value: Typed, count: int) -> list[Typed]:
         state = cursor.advance(state)
     cx.require(cx.b.not_(cursor.more(state)), ValueError, too_many)
     return items
+
+
+def unpack_around(cx: Context, value: Typed, before: int, after: int) -> list[Typed]:
+    """So many items at each end, with a list of the others in between."""
+    too_few = f"not enough values to unpack (expected at least {before + after}, got {{}})"
+    items = known_items(cx, value)
+    if items is not None:
+        if len(items) < before + after:
+            cx.throw(ValueError, too_few.format(len(items)))
+        end = len(items) - after
+        return [*items[:before], cx.call("List.__new__", *items[before:end]), *items[end:]]
+    rest = cx.call("builtins.list", value)
+    count = operators.length(cx, rest).parts[0]
+    cx.require(cx.b.icmp("sge", count, before + after), ValueError, too_few, count)
+    first = [cx.call("List.pop", rest, integer(0)) for _ in range(before)]
+    last = [cx.call("List.pop", rest) for _ in range(after)]
+    return [*first, rest, *reversed(last)]
 
 
 # Ranges

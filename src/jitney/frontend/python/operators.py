@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from types import FunctionType
+
 from jitney.frontend.python import registry
 from jitney.frontend.python.captures import attribute_of, compile_in
 from jitney.frontend.python.rules.numbers import arithmetic
@@ -15,7 +17,6 @@ from jitney.frontend.python.types import (
     Constant,
     DType,
     Instance,
-    Number,
     Opaque,
     Reference,
     Tuple,
@@ -34,7 +35,13 @@ if TYPE_CHECKING:
     from jitney.frontend.python.types import PyType
     from jitney.ir.values import Value
 
-_FUNCTION = type(lambda: 0)
+
+SEE_THE_LIST = "docs/python.md lists what can be compiled; do this outside the compiled function"
+_NEVER_IMPLIED = (
+    "__new__", "__init__", "__post_init__", "__call__", "__repr__", "__str__", "__replace__", "__getnewargs__",
+    "__annotate_func__",
+)  # fmt: skip
+_CHANGED_IN_PLACE = ("Array", "Buffer", "List", "Set", "Dict")  # so `x += y` is never `x = x + y`
 
 
 class Method(Compound):
@@ -58,40 +65,48 @@ def _required(cx: Context, name: str, complaint: str, receiver: Typed, *argument
         return cx.split(receiver, lambda member: cx.force(_required(cx, name, complaint, member, *arguments)))
     if receiver.type is NONE:
         cx.throw(TypeError, complaint.format("'NoneType' object", *map(_shown, arguments)))
-    result = hook(cx, name, receiver, *arguments)
+    result = call_special(cx, name, receiver, *arguments)
+    if result is NotImplemented:
+        result = hook(cx, name, receiver, *arguments)
     if result is NotImplemented and receiver.type.is_deferred:
         return _required(cx, name, complaint, cx.force(receiver), *arguments)
     if result is NotImplemented:
-        result = call_special(cx, name, receiver, *arguments)
-    if result is NotImplemented:
         raise cx.refuse(complaint.format(receiver.type, *map(_shown, arguments)), SEE_THE_LIST)
     return result or literal(None)
-
-
-SEE_THE_LIST = "docs/python.md lists what can be compiled; do this outside the compiled function"
 
 
 def _shown(argument: object) -> object:
     return argument.type if isinstance(argument, Typed) else argument
 
 
-def _class_of(type: PyType) -> Any:
+def users_class(type: PyType) -> Any:
     """The user's own class, for a named tuple, a dataclass, or an object that is compiled in."""
     if isinstance(type, Constant):
         return type.value.__class__
     return type.cls if isinstance(type, (Instance, Tuple)) and type.cls is not tuple else None
 
 
+def _is_handwritten(method: object) -> bool:
+    """Not made by `dataclass` or `namedtuple`, nor inherited from an enum."""
+    if not isinstance(method, FunctionType):
+        return False
+    return method.__code__.co_filename != "<string>" and method.__module__ != "enum"
+
+
 def _special(cx: Context, type: PyType, name: str) -> Any:
     """A special method that the user has written."""
-    method = getattr(_class_of(type), name, None)
-    if (
-        not isinstance(method, _FUNCTION)
-        or method.__code__.co_filename == "<string>"
-        or method.__module__ == "enum"
-    ):
-        return None
-    return attribute_of(cx, _class_of(type), name)
+    cls = users_class(type)
+    return attribute_of(cx, cls, name) if _is_handwritten(getattr(cls, name, None)) else None
+
+
+def has_hidden_calls(cls: type) -> bool:
+    """Whether an operator or an attribute of one of its objects may run the user's code."""
+    return any(
+        isinstance(member, property)
+        or (name[:2] == "__" and name not in _NEVER_IMPLIED and _is_handwritten(member))
+        for base in cls.__mro__
+        for name, member in vars(base).items()
+    )
 
 
 def call_special(cx: Context, name: str, receiver: Typed, *arguments: Typed) -> Any:
@@ -125,7 +140,9 @@ def binary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
         return result  # type: ignore[no-any-return]
     if left.type.is_deferred or right.type.is_deferred:
         return binary(cx, op, cx.force(left), cx.force(right))
-    return _unrelated(cx, op, left, right)
+    from jitney.frontend.python.rules.constants import combine_unrelated
+
+    return combine_unrelated(cx, op, left, right)
 
 
 def _broadcasts(left: Typed, right: Typed) -> bool:
@@ -144,34 +161,6 @@ def _user_operator(cx: Context, op: str, left: Typed, right: Typed) -> Any:
     return result
 
 
-def _unrelated(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
-    """Operands that no rule knows how to combine."""
-    first, second = left.type, right.type
-    for index, value in enumerate((left, right)):
-        if isinstance(value.type, Constant) and isinstance(value.type.value, int) and not is_big(value):
-            plain = literal(int(value.type.value))  # a member of an IntEnum
-            return binary(cx, op, plain, right) if index == 0 else binary(cx, op, left, plain)
-    if op == "|" and isinstance(known(right), type) and isinstance(known(left), (type, type(int | float))):
-        return static(known(left) | known(right))
-    if op in ("==", "!="):
-        if isinstance(first, Constant) and isinstance(second, Constant):
-            return boolean(bool(first.value == second.value) == (op == "=="))
-        kinds = {_plain_kind(first), _plain_kind(second)}
-        if "" not in kinds and (len(kinds) == 2 or first is NONE):
-            return boolean((first is second) == (op == "=="))
-    message = f"unsupported operand types for {op}: {first} and {second}"
-    if NONE in (first, second) and op not in ("==", "!="):
-        cx.throw(TypeError, message)
-    raise cx.refuse(message, SEE_THE_LIST)
-
-
-def _plain_kind(type: PyType) -> str:
-    """Values of different plain kinds are never equal."""
-    if isinstance(type, Number):
-        return "number"
-    return "text" if is_text(type) else "none" if type is NONE else ""
-
-
 def inplace(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     if is_numeric(left.type):
         return cx.force(binary(cx, op, left, right))
@@ -180,13 +169,7 @@ def inplace(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     result = call_special(cx, f"__i{_METHOD_NAMES[op]}__", left, right)
     if result is NotImplemented:
         result = hook(cx, "__inplace__", left, right, op)
-    if result is NotImplemented and registry.family_of(left.type) in (
-        "Array",
-        "Buffer",
-        "List",
-        "Set",
-        "Dict",
-    ):
+    if result is NotImplemented and registry.family_of(left.type) in _CHANGED_IN_PLACE:
         raise cx.refuse(f"unsupported operand types for {op}=: {left.type} and {right.type}", SEE_THE_LIST)
     return cx.force(binary(cx, op, left, right) if result is NotImplemented else result)
 
@@ -194,6 +177,8 @@ def inplace(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
 def unary(cx: Context, op: str, value: Typed) -> Typed:
     if is_numeric(value.type):
         return arithmetic.unary(cx, op, value)
+    if isinstance(value.type, Union):
+        return cx.split(value, lambda member: cx.force(unary(cx, op, member)))
     result = call_special(cx, {"-": "__neg__", "+": "__pos__", "~": "__invert__"}[op], value)
     if result is NotImplemented:
         return _required(cx, "__unary__", "bad operand type for unary {1}: {0}", value, op)
@@ -212,6 +197,8 @@ def truth(cx: Context, value: Typed) -> Value:
     value = cx.force(value)
     result = call_special(cx, "__bool__", value)
     if result is NotImplemented and isinstance(type, Constant) and not _special(cx, type, "__len__"):
+        if hasattr(type.value.__class__, "__len__"):
+            require_unchanging(cx, type)
         return TRUE if type.value else FALSE
     if result is NotImplemented:
         result = hook(cx, "__bool__", value)
@@ -220,6 +207,13 @@ def truth(cx: Context, value: Typed) -> Value:
     if isinstance(type, (Instance, Opaque)) and not hasattr(type.cls, "__len__"):
         return TRUE
     return cx.b.icmp("ne", length(cx, value).parts[0], 0)
+
+
+def require_unchanging(cx: Context, type: Constant) -> None:
+    """What an object holds may be read while compiling only if it cannot change, which having a hash promises."""
+    if type.value.__class__.__hash__ is None:
+        message = f"compiled code cannot look into this {type.value.__class__.__name__}"
+        raise cx.refuse(message, "pass in what is needed from it")
 
 
 def identical(cx: Context, left: Typed, right: Typed) -> Value:
@@ -284,7 +278,7 @@ def get_attribute(cx: Context, value: Typed, name: str) -> Typed:
     result: Any = NotImplemented
     if family in ("Tuple", "Instance", "Record"):  # their fields hide their methods
         result = hook(cx, "__getattr__", value, name)
-    if result is NotImplemented and _class_of(type) is not None and family != "str":
+    if result is NotImplemented and users_class(type) is not None and family != "str":
         result = _class_attribute(cx, value, name)
     if result is NotImplemented:
         result = cx.try_key(f"{family}:{name}", (value,))
@@ -301,7 +295,7 @@ def get_attribute(cx: Context, value: Typed, name: str) -> Typed:
 
 def _class_attribute(cx: Context, value: Typed, name: str) -> Any:
     """A method, property or constant that the user's class defines."""
-    cls = _class_of(value.type)
+    cls = users_class(value.type)
     owner = next((base for base in cls.__mro__ if name in vars(base)), object)
     found = vars(owner).get(name)
     if owner in (object, tuple) or getattr(found, "__module__", "") == "collections" or name == "_make":
@@ -309,7 +303,7 @@ def _class_attribute(cx: Context, value: Typed, name: str) -> Any:
     seen = attribute_of(cx, cls, name)
     if isinstance(found, property):
         return cx.call(found.fget, value)
-    if isinstance(found, _FUNCTION) or hasattr(found, "py_func"):
+    if isinstance(found, FunctionType) or hasattr(found, "py_func"):
         return Typed(interned(Method, static(found).type, value.type), value.parts)
     if hasattr(found, "__get__") and not isinstance(found, (staticmethod, classmethod)):
         return NotImplemented
@@ -320,7 +314,7 @@ def set_attribute(cx: Context, value: Typed, name: str, item: Typed) -> None:
     if isinstance(value.type, Union):
         cx.split(value, lambda member: set_attribute(cx, member, name, item))
         return
-    found = getattr(_class_of(value.type), name, None)
+    found = getattr(users_class(value.type), name, None)
     if isinstance(found, property) and found.fset is not None:
         cx.call(found.fset, value, item)
     elif (

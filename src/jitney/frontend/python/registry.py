@@ -18,7 +18,7 @@ class in `types.py` (for `Opaque`, of the Python class). There are three ways to
 
 The entries for a key are tried in order, until one takes the arguments and gives other than
 `NotImplemented`. It must decline before it emits anything; `raise cx.refuse(why, hint)` works at any time.
-Unions are split before an entry sees them, unless it says `unions=True`.
+Unions are split before an entry sees them, unless it says `unions=True`; then they are split if it declines.
 
 **In the subset**, tests of types are settled while compiling, and the branch not taken is never looked
 at: `isinstance(x, np.ndarray)`, `axis is None`, `a.ndim == 1`, `a.dtype.kind == "f"`, and any comparison
@@ -71,8 +71,9 @@ _PACKAGE = "jitney.frontend.python."
 FAMILIES = {
     "builtins": "rules.builtins rules.reductions rules.strings rules.output",
     "math": "rules.numbers.mathlib rules.numbers.counting rules.numbers.special",
-    "cmath": "rules.numbers.complexes",
-    "operator": "rules.reductions",
+    "cmath": "rules.numbers.cmathlib",
+    "operator": "rules.operator",
+    "functools": "rules.reductions",
     "numpy": "rules.creation rules.dtypes rules.ufuncs rules.indices",
     "jitney": "rules.builtins",
     "numba": "rules.builtins",
@@ -82,6 +83,8 @@ FAMILIES = {
     "ArrayAddress": "rules.foreign",
     "Buffer": "rules.arrays rules.buffers",
     "Record": "rules.records",
+    "Constant": "rules.constants",
+    "Keywords": "rules.keywords",
     "Tuple": "rules.tuples",
     "range": "rules.tuples",
     "Slice": "rules.tuples",

@@ -124,7 +124,7 @@ class Scope:
             reads.add(node.target.id)
         elif isinstance(node, ast.alias):
             writes.add(node.asname or node.name.partition(".")[0])
-        elif isinstance(node, ast.MatchAs) and node.name:
+        elif isinstance(node, (ast.MatchAs, ast.MatchStar)) and node.name:
             writes.add(node.name)
         elif isinstance(node, ast.Global):
             self.globals.update(node.names)

@@ -193,14 +193,13 @@ def _fingerprint(code: CodeType) -> list[object]:
     """What the code does, leaving out where it stands."""
     marks: list[object] = []
     for each in _nested(code):
-        constants = [
-            sorted(map(repr, value))
-            if isinstance(value, frozenset)
-            else value
-            if type(value) is int
-            else repr(value)
-            for value in each.co_consts
-            if not isinstance(value, type(code))
-        ]
+        constants = [_comparable(value) for value in each.co_consts if not isinstance(value, type(code))]
         marks += each.co_code, each.co_names, each.co_varnames, each.co_argcount, constants
     return marks
+
+
+def _comparable(constant: object) -> object:
+    """Its text tells 0.0 from -0.0 and 1 from True. A long int has no text, and that of a set has no order."""
+    if isinstance(constant, frozenset):
+        return sorted(map(repr, constant))
+    return constant if type(constant) is int else repr(constant)

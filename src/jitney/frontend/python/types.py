@@ -381,6 +381,17 @@ def alternatives(type: PyType) -> tuple[PyType, ...]:
     return () if type is NEVER or isinstance(type, Undecided) else (type,)
 
 
+def nested(type: PyType, with_contents: bool = False) -> list[PyType]:
+    """A type and all that its values are made of. What containers hold counts only if asked for."""
+    found = [type]
+    for each in found:
+        if isinstance(each, (Compound, Union)):
+            found += each.members
+        elif with_contents and isinstance(each, Reference):
+            found += each.contents
+    return found
+
+
 def is_text(type: PyType) -> bool:
     return type is STR or (isinstance(type, Constant) and isinstance(type.value, str))
 
@@ -420,11 +431,16 @@ def blend(first: PyType, second: PyType) -> PyType | None:
         strided = first.viewed(first.ndim, "A")
         if strided is second.viewed(second.ndim, "A"):
             return strided
-    elif is_text(first) and is_text(second):
+    elif _is_plain_text(first) and _is_plain_text(second):
         return STR
     elif _is_large(first) and _is_large(second):
         return LARGE
     return None
+
+
+def _is_plain_text(type: PyType) -> bool:
+    """Not a member of a StrEnum, which would lose its class."""
+    return type is STR or (isinstance(type, Constant) and type.value.__class__ is str)
 
 
 def _is_large(type: PyType) -> bool:

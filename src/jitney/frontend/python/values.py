@@ -62,6 +62,15 @@ class Typed:
         return f"<{self.type}: {', '.join(map(repr, self.parts))}>"
 
 
+class FromArray(Typed):
+    """An int or bool that comes of an element of an integer array, and so would be NumPy's scalar in CPython.
+
+    Only `~` looks at this: on NumPy's booleans it is `not`, and on Python's it gives -1 or -2, which are both true.
+    """
+
+    __slots__ = ()
+
+
 NO_VALUE = Typed(NONE)
 NOT_BOUND = Typed(UNBOUND)
 
@@ -116,6 +125,17 @@ def known(value: Typed) -> Any:
 def is_big(value: Typed) -> bool:
     """Whether it is an int constant that does not fit in 64 bits."""
     return isinstance(value.type, Constant) and type(value.type.value) is int
+
+
+def is_int_enum(value: object) -> bool:
+    """Whether it is a constant of a class derived from int."""
+    given = known(value) if isinstance(value, Typed) and isinstance(value.type, Constant) else None
+    return isinstance(given, int) and type(given) not in (int, bool)
+
+
+def as_plain_int(value: Typed) -> Typed:
+    """The int that a member of an IntEnum stands for. Other values are left alone."""
+    return literal(int(known(value))) if is_int_enum(value) else value
 
 
 # Tuples and their kin

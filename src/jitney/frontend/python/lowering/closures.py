@@ -14,7 +14,7 @@ from jitney.frontend.python.compiler import Callee
 from jitney.frontend.python.lowering.expressions import evaluate
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.syntax import ast
-from jitney.frontend.python.types import Compound, Union, interned
+from jitney.frontend.python.types import Compound, Union, interned, nested
 from jitney.frontend.python.values import NOT_BOUND, Typed, combine, known, make_tuple, members
 
 TYPE_CHECKING = False
@@ -92,9 +92,8 @@ def close(cx: Context, value: Typed, is_called: bool = False, enclosing: tuple[P
     if _assigned(source) and not (is_called and not cx.catching):
         hint = "return the new values instead"
         raise cx.refuse(f"{source.name} assigns nonlocal variables, so it can only be called directly", hint)
-    keys = (
-        cx.frame.keys if source.node is cx.node or cx.frame.is_library else cx.frame.own_keys
-    )  # only a new lambda sees a comprehension's
+    # Only a lambda that is made just now sees the variables of a comprehension.
+    keys = cx.frame.keys if source.node is cx.node or cx.frame.is_library else cx.frame.own_keys
     seen = {
         name: cx.variables.get(keys[name], NOT_BOUND) for name in sorted(source.scope.free) if name in keys
     }
@@ -114,23 +113,19 @@ def _assigned(source: Source) -> list[str]:
 def check_kept(cx: Context, value: Typed) -> None:
     """A closure may be kept only if this function will never change what it has captured."""
     scope = cx.frame.source.scope
-    pending = [value.type]
-    for type in pending:
-        pending += getattr(type, "members", ())
+    for type in nested(value.type):
         if isinstance(type, Closure) and _definition(type).outer is cx.frame.source:
-            for name in type.captured:
-                if name[0] != "=" and not scope.is_fixed_before(name, cx.node.lineno):
+            for name in [each.lstrip("=") for each in type.captured]:
+                if not scope.is_fixed_before(name, cx.node.lineno):
                     message = (
                         f"a function that captures {name}, which changes later, cannot be kept like this"
                     )
                     raise cx.refuse(message, f"call it by its own name, or pass {name} as an argument")
 
 
-def check_iterated(cx: Context, iterable: Typed, loop: ast.For) -> None:
+def check_iterated(cx: Context, iterable: Typed, loop: ast.AST) -> None:
     """A closure that a loop calls for its items must not have captured what the loop changes."""
-    pending = [iterable.type]
-    for type in pending:
-        pending += getattr(type, "members", ())
+    for type in nested(iterable.type):
         if isinstance(type, Closure):
             for name in set(type.captured).intersection(cx.frame.source.scope.assigned(loop)):
                 message = f"this loop changes {name}, which the function that gives its items has captured"

@@ -8,6 +8,7 @@ iteration leaves for the next, an element that every iteration updates, and neig
 from __future__ import annotations
 
 from jitney.frontend.python.lowering.expressions import SYMBOLS, peek
+from jitney.frontend.python.registry import key_of
 from jitney.frontend.python.syntax import ast, children, walk
 
 TYPE_CHECKING = False
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 # How partial results are combined, for each way of updating a reduction
 _COMBINED_BY = {"+": "+", "-": "+", "*": "*", "/": "*", "&": "&", "|": "|", "^": "^"}
+_EXTREMES = ("builtins.min", "builtins.max", "numpy.minimum", "numpy.maximum", "numpy.fmin", "numpy.fmax")
 _USE_RANGE = "use range for this loop"
 
 
@@ -57,12 +59,15 @@ def _update(cx: Context, node: ast.AST, name: str) -> tuple[str, list[ast.AST]] 
     operands: list[ast.expr] = []
     if isinstance(value, ast.BinOp):
         how = _COMBINED_BY.get(SYMBOLS[type(value.op)], "")
-        operands = [value.right] if SYMBOLS[type(value.op)] == how else []
         while isinstance(value, ast.BinOp) and _COMBINED_BY.get(SYMBOLS[type(value.op)]) == how:
+            if SYMBOLS[type(value.op)] == how:  # so not what is subtracted, or divided by
+                operands.append(value.right)
             value = value.left
         operands.append(value)
-    elif isinstance(value, ast.Call) and not value.keywords and peek(cx, value.func) in (min, max):
-        how, operands = "min" if peek(cx, value.func) is min else "max", value.args
+    elif isinstance(value, ast.Call) and not value.keywords:
+        key = key_of(peek(cx, value.func))
+        if key in _EXTREMES and (key.startswith("builtins.") or len(value.args) == 2):
+            how, operands = key, value.args
     return how, [node.targets[0], *[operand for operand in operands if _is_name(operand, name)][:1]]
 
 
@@ -75,7 +80,7 @@ def _conditional_extreme(node: ast.If, test: ast.Compare, name: str) -> tuple[st
         return None
     for best, other, larger in ((test.comparators[0], test.left, ">"), (test.left, test.comparators[0], "<")):
         if _is_name(best, name) and _shape(other) == _shape(assignment.value):
-            return "max" if op[0] == larger else "min", [best, assignment.targets[0]]
+            return "builtins.max" if op[0] == larger else "builtins.min", [best, assignment.targets[0]]
     return None
 
 
@@ -93,7 +98,7 @@ def _shape(node: ast.AST) -> list[object]:
 
 
 def reduction_of(cx: Context, loop: ast.For, name: str) -> str:
-    """How to combine a variable that iterations both read and assign. Refuses one that is not a reduction."""
+    """The operator, or the function's key, that combines a variable which iterations both read and assign."""
     nodes = [node for line in loop.body for node in walk(line)]
     ways: set[str] = set()
     explained: list[ast.AST] = []
@@ -110,6 +115,11 @@ def reduction_of(cx: Context, loop: ast.For, name: str) -> str:
             cx, (others or explained or [loop])[0], f"{name} is passed from one iteration to the next", hint
         )
     return ways.pop()
+
+
+def is_updated_in_place(loop: ast.For, name: str) -> bool:
+    """`total += row` changes the array that `total` was before the loop, and `total = total + row` does not."""
+    return any(isinstance(node, ast.AugAssign) and _is_name(node.target, name) for node in walk(loop))
 
 
 # Elements
@@ -162,32 +172,30 @@ def _varying(cx: Context, loop: ast.For) -> set[str]:
     return varying
 
 
+def _targets(node: ast.stmt) -> list[ast.expr]:
+    if isinstance(node, ast.Assign):
+        return [each for whole in node.targets for each in getattr(whole, "elts", [whole])]
+    return [node.target] if isinstance(node, ast.AugAssign) else []
+
+
+def _picks_one_iteration(test: ast.AST, counter: str) -> bool:
+    return isinstance(test, ast.Compare) and isinstance(test.ops[0], ast.Eq) and _is_name(test.left, counter)
+
+
 def check_elements(cx: Context, loop: ast.For, step: int | None) -> None:
     assert isinstance(loop.target, ast.Name)
     names = cx.frame.source.scope.names
     private, varying = names(loop)[1], _varying(cx, loop)
     accesses = [_access(node) for line in loop.body for node in walk(line) if isinstance(node, ast.Subscript)]
     for node, around in _statements(loop.body):
-        targets = (
-            node.targets
-            if isinstance(node, ast.Assign)
-            else [node.target]
-            if isinstance(node, ast.AugAssign)
-            else []
-        )
-        for target in [each for whole in targets for each in getattr(whole, "elts", [whole])]:
+        for target in _targets(node):
             array, indices = _access(target) if isinstance(target, ast.Subscript) else ("", [])
             if not array or array in private:
                 continue
             if not any(varying & names(index)[0] for index in indices):
                 assert isinstance(node, (ast.Assign, ast.AugAssign))
                 reads = names(node.value)[0]
-                is_rare = any(
-                    isinstance(test, ast.Compare)
-                    and isinstance(test.ops[0], ast.Eq)
-                    and _is_name(test.left, loop.target.id)
-                    for test in around
-                )
+                is_rare = any(_picks_one_iteration(test, loop.target.id) for test in around)
                 if not is_rare and (isinstance(node, ast.AugAssign) or array in reads or varying & reads):
                     hint = f"add up in a variable, or make {array} inside the loop; or {_USE_RANGE}"
                     _refuse(cx, target, f"every iteration changes the same elements of {array}", hint)

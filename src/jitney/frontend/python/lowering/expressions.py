@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from jitney.frontend.python import operators, registry
+from jitney.frontend.python import iteration, operators, registry
 from jitney.frontend.python.captures import compile_in, look_up
 from jitney.frontend.python.flow import PathEnds
 from jitney.frontend.python.rules.numbers.conversions import as_element, cast, convert
+from jitney.frontend.python.scopes import COMPREHENSIONS
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast, walk
 from jitney.frontend.python.types import (
@@ -15,10 +16,10 @@ from jitney.frontend.python.types import (
     Array,
     Number,
     Slice,
-    Tuple,
     Union,
     alternatives,
     interned,
+    nested,
 )
 from jitney.frontend.python.values import (
     NO_VALUE,
@@ -70,7 +71,20 @@ def evaluate_lazily(cx: Context, node: ast.expr, earlier: list[Typed] | None = N
 
 
 def may_write(cx: Context, node: ast.expr) -> bool:
-    return any(isinstance(call, ast.Call) and not _only_reads(cx, call) for call in walk(node))
+    for each in walk(node):
+        if isinstance(each, ast.Call) and not _only_reads(cx, each):
+            return True
+        if isinstance(each, ast.Name) and any(map(operators.has_hidden_calls, _classes_behind(cx, each))):
+            return True
+    return False
+
+
+def _classes_behind(cx: Context, name: ast.Name) -> list[type]:
+    """The user's classes among what a name stands for."""
+    if name.id not in cx.frame.keys:
+        return [type(peek(cx, name))]
+    value = cx.variables.get(cx.frame.keys[name.id], NOT_BOUND)
+    return list(filter(None, map(operators.users_class, nested(value.type, with_contents=True))))
 
 
 def _only_reads(cx: Context, call: ast.Call) -> bool:
@@ -181,7 +195,7 @@ def _binary(cx: Context, node: ast.BinOp) -> Typed:
         chain.append(first)
         first = first.left
     if isinstance(first, ast.BinOp):
-        from jitney.frontend.python.rules.numbers.exact import evaluate_reduced
+        from jitney.frontend.python.lowering.wide import evaluate_reduced
 
         value = evaluate_reduced(cx, first)
     else:
@@ -372,10 +386,11 @@ def evaluate_all(cx: Context, nodes: Sequence[ast.expr], lazily: bool = False) -
         if isinstance(node, ast.Starred):
             values[:] = map(cx.force, values)
             spread = evaluate(cx, node.value)
-            if not isinstance(spread.type, Tuple):
-                cx.at(node)
+            cx.at(node)
+            items = iteration.known_items(cx, spread)
+            if items is None:
                 raise cx.refuse(f"* cannot spread {spread.type}, whose length is not known", "use a tuple")
-            values += members(spread)
+            values += items
         else:
             value = evaluate_lazily(cx, node, values) if lazily else evaluate(cx, node)
             values.append(value)
@@ -394,33 +409,44 @@ def _call(cx: Context, node: ast.Call) -> Typed:
 def call_with(cx: Context, callee: Typed, node: ast.Call) -> Typed:
     written = [*node.args, *[keyword.value for keyword in node.keywords]]
     method = callee.type
-    if (
-        isinstance(method, operators.Method)
-        and method.is_transient
-        and any(may_write(cx, each) for each in written)
-    ):
-        callee = operators.get_attribute(cx, cx.force(members(callee)[0]), method.target.rpartition(".")[2])
-    if any(keyword.arg is None for keyword in node.keywords):
-        cx.at(node)
-        raise cx.refuse("** cannot spread arguments in compiled code", "write each one out")
-    if any(isinstance(each, ast.List) for each in written) and (
-        registry.key_of(known(callee)) or ""
-    ).startswith("numpy."):
+    if method.is_transient and isinstance(method, operators.Method):  # of an expression that is deferred
+        name = method.target.rpartition(".")[2]
+        if any(may_write(cx, each) for each in written):
+            callee = operators.get_attribute(cx, cx.force(members(callee)[0]), name)
+    if any(isinstance(each, ast.List) for each in written) and _is_numpys(callee):
         written = [_as_tuples(each) for each in written]
     values = evaluate_all(cx, written, lazily=True)
     plain = len(values) - len(node.keywords)
     cx.at(node)
-    keywords = {str(keyword.arg): value for keyword, value in zip(node.keywords, values[plain:])}
-    return cx.call_lazily(callee, values[:plain], keywords)
+    return cx.call_lazily(callee, values[:plain], by_keyword(cx, node, values[plain:]))
+
+
+def by_keyword(cx: Context, node: ast.Call, values: Sequence[Typed]) -> dict[str, Typed]:
+    """The keyword arguments of a call, given the value of each that is written."""
+    keywords: dict[str, Typed] = {}
+    for keyword, value in zip(node.keywords, values):
+        if keyword.arg is None:
+            from jitney.frontend.python.rules.keywords import spread
+
+            given = spread(cx, value)
+        else:
+            given = {keyword.arg: value}
+        for name in given:
+            if name in keywords:
+                cx.throw(TypeError, f"got multiple values for keyword argument {name!r}")
+        keywords |= given
+    return keywords
+
+
+def _is_numpys(callee: Typed) -> bool:
+    return (registry.key_of(known(callee)) or "").startswith("numpy.")
 
 
 def _as_tuples(node: ast.expr) -> ast.expr:
     """NumPy takes a list that is written out as it does a tuple, which needs no memory and has a known length."""
-    return (
-        ast.Tuple([_as_tuples(item) for item in node.elts], ast.Load())
-        if isinstance(node, ast.List)
-        else node
-    )
+    if not isinstance(node, ast.List):
+        return node
+    return ast.Tuple([_as_tuples(item) for item in node.elts], ast.Load())
 
 
 def _attribute(cx: Context, node: ast.Attribute) -> Typed:
@@ -445,18 +471,30 @@ def _slice(cx: Context, node: ast.Slice) -> Typed:
     )
 
 
-def _display(cx: Context, node: ast.List | ast.Set | ast.Dict) -> Typed:
-    written = (
-        [each for pair in zip(node.keys, node.values) for each in pair]
-        if isinstance(node, ast.Dict)
-        else node.elts
-    )
-    if None in written:
-        cx.at(node)
-        raise cx.refuse("** cannot spread a dict in compiled code", "use its update method")
-    items = evaluate_all(cx, written)  # type: ignore[arg-type]
+def _display(cx: Context, node: ast.List | ast.Set) -> Typed:
+    family = type(node).__name__
+    stars = [index for index, each in enumerate(node.elts) if isinstance(each, ast.Starred)]
+    first_star = stars[0] if stars else len(node.elts)
+    items = evaluate_all(cx, node.elts[:first_star])
     cx.at(node)
-    return cx.call(type(node).__name__ + ".__new__", *items)
+    result = cx.call(f"{family}.__new__", *items)
+    add_one, add_all = ("List.append", "List.extend") if family == "List" else ("Set.add", "Set.update")
+    for each in node.elts[first_star:]:
+        value = evaluate(cx, each.value if isinstance(each, ast.Starred) else each)
+        cx.at(each)
+        cx.call(add_all if isinstance(each, ast.Starred) else add_one, result, value)
+    return result
+
+
+def _dict(cx: Context, node: ast.Dict) -> Typed:
+    items: list[Typed] = []
+    for key, value in zip(node.keys, node.values):
+        if key is None:
+            cx.at(node)
+            raise cx.refuse("** cannot spread a dict in compiled code", "use its update method")
+        items += evaluate(cx, key), evaluate(cx, value)
+    cx.at(node)
+    return cx.call("Dict.__new__", *items)
 
 
 def _constant(cx: Context, node: ast.Constant) -> Typed:
@@ -474,9 +512,7 @@ def _rare(cx: Context, node: ast.expr) -> Typed:
         from jitney.frontend.python.lowering.closures import close, define
 
         return close(cx, define(cx, node))
-    if isinstance(
-        node, (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Yield, ast.YieldFrom)
-    ):
+    if isinstance(node, (*COMPREHENSIONS, ast.Yield, ast.YieldFrom)):
         from jitney.frontend.python.lowering.generators import lower
 
         return lower(cx, node)
@@ -499,5 +535,5 @@ _LOWER: dict[type, Callable[[Context, Any], Typed]] = {
     ast.Tuple: lambda cx, node: make_tuple(evaluate_all(cx, node.elts)),
     ast.List: _display,
     ast.Set: _display,
-    ast.Dict: _display,
+    ast.Dict: _dict,
 }

@@ -32,6 +32,8 @@ def lower(cx: Context, node: Comprehension | ast.Yield | ast.YieldFrom) -> Typed
         return _yield(cx, node)
     first = evaluate(cx, node.generators[0].iter)
     cx.at(node)
+    if (node.value is None) if isinstance(node, ast.DictComp) else isinstance(node.elt, ast.Starred):
+        raise cx.refuse("a comprehension cannot unpack with * or ** in compiled code", "add a second `for`")
     frame, keys = cx.frame, cx.frame.keys
     if isinstance(node, ast.GeneratorExp):
 
@@ -39,7 +41,11 @@ def lower(cx: Context, node: Comprehension | ast.Yield | ast.YieldFrom) -> Typed
             with cx.setting(frame=frame), Setting(frame, {"keys": keys}):
                 _run_clauses(cx, node, values[0], lambda: consume(evaluate(cx, node.elt)))
 
-        return iteration.generator(run, [first])
+        def expand(cx: Context, values: Sequence[Typed]) -> list[Typed] | None:
+            with cx.setting(frame=frame), Setting(frame, {"keys": keys}):
+                return _expand(cx, node, values[0])
+
+        return iteration.generator(run, [first], expand)
     family = type(node).__name__.removesuffix("Comp")
     result = cx.call(f"{family}.__new__")
 
@@ -57,14 +63,36 @@ def lower(cx: Context, node: Comprehension | ast.Yield | ast.YieldFrom) -> Typed
     return result
 
 
+def _expand(cx: Context, node: ast.GeneratorExp, first: Typed) -> list[Typed] | None:
+    """The items of `(n + 1 for n in shape)`, each with its own type."""
+    clause = node.generators[0]
+    items = None if len(node.generators) > 1 or clause.ifs else iteration.known_items(cx, first)
+    if items is None:
+        return None
+    results = []
+
+    def run() -> None:
+        for item in items:
+            statements.assign(cx, clause.target, item)
+            results.append(evaluate(cx, node.elt))
+
+    _with_own_variables(cx, node, run)
+    return results
+
+
+def _with_own_variables(cx: Context, node: Comprehension, action: Callable[[], None]) -> None:
+    frame = cx.frame
+    targets = [sorted(frame.source.scope.names(clause.target)[1]) for clause in node.generators]
+    own = {name: cx.temporary() for names in targets for name in names}
+    with Setting(frame, {"keys": frame.keys | own}):
+        action()
+    for key in own.values():
+        cx.variables.pop(key, None)
+
+
 def _run_clauses(cx: Context, node: Comprehension, first: Typed, produce: Callable[[], None]) -> None:
     frame = cx.frame
     assigned = frame.assigned(node)
-    own = {
-        name: cx.temporary()
-        for clause in node.generators
-        for name in sorted(frame.source.scope.names(clause.target)[1])
-    }
 
     def run_clause(index: int) -> None:
         if index == len(node.generators):
@@ -85,13 +113,14 @@ def _run_clauses(cx: Context, node: Comprehension, first: Typed, produce: Callab
 
         iterable = evaluate(cx, clause.iter) if index else first
         cx.at(clause.iter)
+        if frame.source.scope.has_inner:
+            from jitney.frontend.python.lowering.closures import check_iterated
+
+            check_iterated(cx, iterable, node)
         with cx.pinning():
             iteration.each(cx, iterable, step, assigned)
 
-    with Setting(frame, {"keys": frame.keys | own}):
-        run_clause(0)
-    for key in own.values():
-        cx.variables.pop(key, None)
+    _with_own_variables(cx, node, lambda: run_clause(0))
 
 
 def enumerate_generator(inner: Typed, first: Typed) -> Typed:

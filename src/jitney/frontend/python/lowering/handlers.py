@@ -13,6 +13,7 @@ from jitney.frontend.python.context import EVERYTHING
 from jitney.frontend.python.flow import PathEnds, Setting
 from jitney.frontend.python.lowering import statements
 from jitney.frontend.python.lowering.expressions import (
+    by_keyword,
     call_with,
     evaluate,
     evaluate_all,
@@ -90,7 +91,7 @@ def _raise(cx: Context, node: ast.Raise) -> None:
     if _is_exception_class(known(head)):
         call = written if isinstance(written, ast.Call) else None
         arguments = evaluate_all(cx, call.args) if call else []
-        keywords = {str(each.arg): evaluate(cx, each.value) for each in call.keywords} if call else {}
+        keywords = by_keyword(cx, call, [evaluate(cx, each.value) for each in call.keywords]) if call else {}
         cause = evaluate(cx, node.cause) if node.cause else None
         cx.at(node)
         if cause is not None and cause.type not in (NONE, ERROR):
@@ -99,6 +100,10 @@ def _raise(cx: Context, node: ast.Raise) -> None:
     if isinstance(written, ast.Call):
         head = cx.force(call_with(cx, head, written))
     cx.at(node)
+    if node.cause is not None:
+        raise cx.refuse(
+            "`from` needs an exception that is made on the spot", "write `raise Error(...) from ...`"
+        )
     cx.split(head, lambda error: _raise_value(cx, error))
 
 

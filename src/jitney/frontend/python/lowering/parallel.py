@@ -25,6 +25,7 @@ from jitney.frontend.python.types import (
     Number,
     PyType,
     Reference,
+    nested,
 )
 from jitney.frontend.python.values import (
     NO_VALUE,
@@ -82,8 +83,7 @@ class Chunk(Callee):
             span = Typed(RANGE, [*span.parts[:2], *integer(self.step).parts])
         cx.at(loop)
         for name, how in self.reductions.items():
-            if how in _NEUTRAL:
-                cx.variables[name] = cx.split(cx.variables[name], lambda old, how=how: _neutral(cx, old, how))  # type: ignore[misc]
+            cx.variables[name] = _first_share(cx, cx.variables[name], how)
         kept = {*self.reductions, *self.outputs}
         assigned = cx.frame.assigned(loop)
 
@@ -102,12 +102,23 @@ class Chunk(Callee):
         cx.frame.returns += cx.reach(run)
 
 
-def _neutral(cx: Context, old: Typed, how: str) -> Typed:
-    if isinstance(old.type, Array):
-        return cx.call("numpy.ones_like" if _NEUTRAL[how] else "numpy.zeros_like", old)
-    if not isinstance(old.type, Number):
-        raise cx.refuse(f"{old.type} cannot be a reduction of a parallel loop", "use range for this loop")
-    return number(old.type, _NEUTRAL[how] or (-0.0 if old.type.kind == "f" else 0))
+def _first_share(cx: Context, before: Typed, how: str) -> Typed:
+    """What a chunk starts a reduction from. An array is its own, since it may be updated in place."""
+
+    def start(old: Typed) -> Typed:
+        if not isinstance(old.type, (Array, Number)):
+            raise cx.refuse(f"{old.type} cannot be a reduction of a parallel loop", "use range for this loop")
+        if how not in _NEUTRAL:
+            return cx.call("Array.copy", old) if isinstance(old.type, Array) else old
+        if isinstance(old.type, Array):
+            return cx.call("numpy.ones_like" if _NEUTRAL[how] else "numpy.zeros_like", old)
+        return number(old.type, _NEUTRAL[how] or (-0.0 if old.type.kind == "f" else 0))
+
+    return before if _is_function(how) else cx.split(before, start)
+
+
+def _is_function(how: str) -> bool:
+    return "." in how
 
 
 class Thunk(Callee):
@@ -212,9 +223,7 @@ def _plan(cx: Context, loop: ast.For) -> Chunk:
 
 
 def _containers_in(values: list[Typed]) -> frozenset[PyType]:
-    types = [value.type for value in values]
-    for type in types:
-        types += getattr(type, "members", ()) or getattr(type, "contents", ())
+    types = [type for value in values for type in nested(value.type, with_contents=True)]
     return frozenset([type for type in types if isinstance(type, Reference)])
 
 
@@ -226,11 +235,11 @@ def _combine(cx: Context, chunk: Chunk, result: PyType, slots: Value, chunks: Va
         if how is None:
             is_unset = holds(cx.b, share, [UNBOUND])
             return cx.choose(is_unset, lambda: old, lambda: without(cx.b, share, [UNBOUND]))
-        return (
-            cx.call(f"builtins.{how}", old, share)
-            if how.isalpha()
-            else operators.inplace(cx, how, old, share)
-        )
+        if _is_function(how):
+            return cx.call(how, old, share)
+        if dependences.is_updated_in_place(chunk.loop, name):
+            return operators.inplace(cx, how, old, share)
+        return cx.force(operators.binary(cx, how, old, share))
 
     def take(index: Value, *olds: Typed) -> list[Typed]:
         shares = cx.own(load(cx.b, result, cx.b.element(slots, result.in_memory, index)))

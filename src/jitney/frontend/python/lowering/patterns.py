@@ -1,4 +1,4 @@
-"""The `match` statement, with values, alternatives, captures, wildcards and tuples as patterns."""
+"""The `match` statement, with values, alternatives, captures, wildcards, classes and tuples as patterns."""
 
 from __future__ import annotations
 
@@ -70,18 +70,27 @@ def _match(cx: Context, pattern: ast.pattern, subject: Typed, failed: list[Edge]
             untaken = rest
         failed += untaken
         cx.merge(matched)
-    elif _is_fixed_sequence(pattern) and isinstance(subject.type, Tuple):
-        assert isinstance(pattern, ast.MatchSequence)
-        if len(pattern.patterns) != len(subject.type.members):
-            failed.append(cx.leave())
-            raise PathEnds
-        for inner, member in zip(pattern.patterns, members(subject)):
-            _match(cx, inner, member, failed, bindings)
+    elif isinstance(pattern, ast.MatchClass) and not pattern.patterns and not pattern.kwd_patterns:
+        demand(operators.truth(cx, cx.call("builtins.isinstance", subject, evaluate(cx, pattern.cls))))
+    elif isinstance(pattern, ast.MatchSequence) and isinstance(subject.type, Tuple):
+        _match_tuple(cx, pattern.patterns, members(subject), failed, bindings)
     else:
         raise cx.refuse(f"this pattern cannot be matched against {subject.type}", "write it with if and elif")
 
 
-def _is_fixed_sequence(pattern: ast.pattern) -> bool:
-    return isinstance(pattern, ast.MatchSequence) and not any(
-        isinstance(p, ast.MatchStar) for p in pattern.patterns
-    )
+def _match_tuple(
+    cx: Context, patterns: list[ast.pattern], items: list[Typed], failed: list[Edge], bindings: Bindings
+) -> None:
+    has_star = any(isinstance(pattern, ast.MatchStar) for pattern in patterns)
+    starred = len(items) - len(patterns) + has_star  # the number of items that no plain pattern takes
+    if starred < 0 or (starred and not has_star):
+        failed.append(cx.leave())
+        raise PathEnds
+    for pattern in patterns:
+        if isinstance(pattern, ast.MatchStar):
+            if pattern.name is not None:
+                bindings.append((pattern.name, cx.call("List.__new__", *items[:starred])))
+            items = items[starred:]
+        else:
+            _match(cx, pattern, items[0], failed, bindings)
+            items = items[1:]

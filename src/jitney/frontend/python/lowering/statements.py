@@ -20,18 +20,12 @@ from jitney.frontend.python.rules.numbers.conversions import convert
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import (
-    ERROR,
     INT,
     Array,
-    Compound,
     Constant,
     Number,
-    Reference,
-    Slice,
-    Tuple,
-    Union,
 )
-from jitney.frontend.python.values import NO_VALUE, NOT_BOUND, Typed, literal, members, owners
+from jitney.frontend.python.values import NO_VALUE, NOT_BOUND, Typed, literal, owners
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +67,7 @@ def run(cx: Context, body: Sequence[ast.stmt]) -> None:
     while pending:
         node = pending.pop()
         if pending and _is_reduction(pending[-1]):
-            from jitney.frontend.python.rules.numbers.exact import as_one_statement
+            from jitney.frontend.python.lowering.wide import as_one_statement
 
             if joined := as_one_statement(cx, node, pending[-1]):
                 node = joined
@@ -115,19 +109,12 @@ def assign(cx: Context, target: ast.expr, value: Typed) -> None:
         assert isinstance(target, (ast.Tuple, ast.List))
         cx.at(target)
         stars = [index for index, each in enumerate(target.elts) if isinstance(each, ast.Starred)]
-        items = _unpack_with_star(cx, value, stars[0], len(target.elts)) if stars else None
-        for each, item in zip(target.elts, items or iteration.unpack(cx, value, len(target.elts))):
+        if stars:
+            items = iteration.unpack_around(cx, value, stars[0], len(target.elts) - stars[0] - 1)
+        else:
+            items = iteration.unpack(cx, value, len(target.elts))
+        for each, item in zip(target.elts, items):
             assign(cx, each.value if isinstance(each, ast.Starred) else each, item)
-
-
-def _unpack_with_star(cx: Context, value: Typed, star: int, count: int) -> list[Typed]:
-    if not isinstance(value.type, Tuple):
-        raise cx.refuse(f"a * target cannot unpack {value.type}", "use a slice")
-    items = members(value)
-    if len(items) < count - 1:
-        cx.throw(ValueError, f"not enough values to unpack (expected at least {count - 1}, got {len(items)})")
-    end = len(items) - (count - star - 1)
-    return [*items[:star], cx.call("List.__new__", *items[star:end]), *items[end:]]
 
 
 def _assign(cx: Context, node: ast.Assign) -> None:
@@ -182,9 +169,11 @@ def _is_view(container: Typed, item: Typed) -> bool:
     )
 
 
-def _delete(cx: Context, node: ast.Delete) -> None:
-    for target in node.targets:
-        if isinstance(target, ast.Name) and target.id in cx.frame.keys:
+def _delete(cx: Context, targets: Sequence[ast.expr]) -> None:
+    for target in targets:
+        if isinstance(target, (ast.Tuple, ast.List)):
+            _delete(cx, target.elts)
+        elif isinstance(target, ast.Name) and target.id in cx.frame.keys:
             read_variable(cx, target.id)
             cx.variables[cx.frame.keys[target.id]] = NOT_BOUND
         elif isinstance(target, ast.Subscript):
@@ -254,9 +243,8 @@ def _for(cx: Context, node: ast.For) -> None:
         name = getattr(node.target, "id", "")
         declared = cx.options.locals.get(name)
         if item.type is INT and declared is not None and declared.rank == 1 and declared.size < 8:
-            convert(
-                cx, item, declared
-            )  # a counter is checked and not cut, so that its loop can be vectorized
+            # A counter is checked and not cut, so that its loop can be vectorized.
+            convert(cx, item, declared)
             cx.variables[cx.frame.keys[name]] = item
         else:
             assign(cx, node.target, item)
@@ -290,24 +278,13 @@ def _leave(cx: Context, value: Typed) -> None:
     if cx.options.result is not None:
         value = as_declared(cx, value, cx.options.result)
     if not isinstance(value.type, Number):
-        from jitney.frontend.python.calls import check_lasting
+        from jitney.frontend.python.calls import check_lasting, check_visible
 
         check_lasting(value, "returned")
         if cx.program.is_outermost and cx.frame.consume is None:
-            _check_returnable(cx, value)
+            check_visible(value, "returned to Python")
     cx.frame.returns.append(cx.leave(value))
     raise PathEnds
-
-
-def _check_returnable(cx: Context, value: Typed) -> None:
-    pending = [value.type]
-    for type in pending:
-        if isinstance(type, (Tuple, Union, Slice)):
-            pending += type.members
-        elif isinstance(type, Reference):
-            pending += type.contents
-        elif isinstance(type, Compound) or type is ERROR:
-            raise cx.refuse(f"{type} cannot be returned to Python", "return the values that it is made from")
 
 
 def _import(cx: Context, node: ast.Import | ast.ImportFrom) -> None:
@@ -352,7 +329,7 @@ _LOWER: dict[type, Callable[[Context, Any], object]] = {
     ast.Assign: _assign,
     ast.AnnAssign: _annotated,
     ast.AugAssign: _augmented,
-    ast.Delete: _delete,
+    ast.Delete: lambda cx, node: _delete(cx, node.targets),
     ast.Expr: lambda cx, node: evaluate(cx, node.value),
     ast.If: _if,
     ast.While: _while,

@@ -6,7 +6,7 @@ import sys
 
 from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.lowering.expressions import make_slice
-from jitney.frontend.python.registry import emitter
+from jitney.frontend.python.registry import emitter, family_of
 from jitney.frontend.python.rules.numbers import arithmetic
 from jitney.frontend.python.rules.numbers.conversions import (
     as_double,
@@ -56,6 +56,7 @@ from jitney.ir import ops
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from jitney.frontend.python.context import Context
@@ -83,24 +84,24 @@ def to_int(cx: Context, value: Typed = _ZERO, /) -> Any:
     value = _unwrapped(cx, value)
     kinds = set(alternatives(value.type))
     if kinds <= {INT, LARGE}:
-        return value
+        return Typed(value.type, value.parts)  # no longer `FromArray`
     if kinds & {LARGE, UINT64} and not cx.options.wrap:
         from jitney.frontend.python.rules.numbers.large import from_unsigned
 
-        return (
-            from_unsigned(cx, value.parts[0])
-            if value.type is UINT64
-            else cx.split(value, lambda each: cx.call("builtins.int", each))
-        )
+        if value.type is UINT64:
+            return from_unsigned(cx, value.parts[0])
+        return cx.split(value, lambda each: cx.call("builtins.int", each))
     if isinstance(value.type, Union) and all(type.kind == "f" for type in numbers_in(value)):
         value = convert(cx, value, FLOAT)
-    return value if is_big(value) else convert(cx, value, INT) if _is_scalar(value) else NotImplemented
+    if not _is_scalar(value):
+        return operators.call_special(cx, "__int__", value)
+    return value if is_big(value) else convert(cx, value, INT)
 
 
 @emitter("builtins.float", unions=True)
 def to_float(cx: Context, value: Typed = _ZERO, /) -> Any:
     value = _unwrapped(cx, value)
-    return convert(cx, value, FLOAT) if _is_scalar(value) else NotImplemented
+    return convert(cx, value, FLOAT) if _is_scalar(value) else operators.call_special(cx, "__float__", value)
 
 
 @emitter("builtins.bool", unions=True)
@@ -225,6 +226,13 @@ def has_attribute(cx: Context, value: Typed, name: Typed, /) -> Any:
     )
 
 
+@emitter("builtins.callable")
+def is_callable(cx: Context, value: Typed, /) -> Typed:
+    if family_of(value.type) in ("Closure", "Method"):
+        return boolean(True)
+    return boolean(any("__call__" in vars(base) for base in class_of(cx, value.type).__mro__))
+
+
 @emitter("builtins.getattr")
 def get_attribute(cx: Context, value: Typed, name: Typed, /) -> Any:
     return operators.get_attribute(cx, value, known(name)) if isinstance(known(name), str) else NotImplemented
@@ -257,11 +265,19 @@ def new_slice(cx: Context, first: Typed, second: Typed | None = None, step: Type
 def to_tuple(cx: Context, value: Typed = make_tuple([]), /) -> Typed:  # noqa: B008
     if is_text(value.type) and known(value) is not None:
         return literal(tuple(known(value)))
-    if not isinstance(value.type, Tuple):
+    items = iteration.known_items(cx, value)
+    if items is None:
         raise cx.refuse(
             f"the length of a tuple made from {value.type} is not known when compiling", "use a list"
         )
-    return make_tuple(members(value))
+    return make_tuple(items)
+
+
+@emitter("builtins.iter", unions=True)
+def iterated(cx: Context, iterable: Typed, /) -> Typed:
+    if isinstance(iterable.type, iteration.Generator):
+        return iterable
+    return iteration.iterator("an iterator", iteration.cursor_of, iterable)
 
 
 @emitter("builtins.enumerate", unions=True)
@@ -296,7 +312,11 @@ def mapped(cx: Context, function: Typed, first: Typed, /, *others: Typed) -> Typ
                 cx, zipped(cx, *values[1:]), lambda row: consume(cx.call(values[0], *members(row)))
             )
 
-    return iteration.generator(run, [function, first, *others])
+    def expand(cx: Context, values: Sequence[Typed]) -> list[Typed] | None:
+        items = iteration.known_items(cx, values[1]) if len(values) == 2 else None
+        return None if items is None else [cx.call(values[0], item) for item in items]
+
+    return iteration.generator(run, [function, first, *others], expand)
 
 
 @emitter("builtins.filter", unions=True)

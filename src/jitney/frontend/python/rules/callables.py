@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from types import FunctionType
 
 from jitney.frontend.python import registry
 from jitney.frontend.python.captures import attribute_of, compile_in
@@ -14,8 +15,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.frontend.python.context import Context
-
-_FUNCTION = type(lambda: 0)
 
 
 def call_rare(cx: Context, callee: Any, arguments: list[Typed], keywords: dict[str, Typed]) -> Typed:
@@ -31,7 +30,7 @@ def call_rare(cx: Context, callee: Any, arguments: list[Typed], keywords: dict[s
             callee.func, *[compile_in(cx, value) for value in callee.args], *arguments, **fixed | keywords
         )
     function = getattr(callee, "__func__", None)
-    if isinstance(getattr(function, "py_func", function), _FUNCTION) and function.__module__ != "random":
+    if isinstance(getattr(function, "py_func", function), FunctionType) and function.__module__ != "random":
         return cx.call(function, compile_in(cx, callee.__self__), *arguments, **keywords)
     ctypes = sys.modules.get("_ctypes")
     pointer = getattr(callee, "ctypes", callee)  # a cfunc has one
@@ -42,7 +41,7 @@ def call_rare(cx: Context, callee: Any, arguments: list[Typed], keywords: dict[s
     if type(callee).__module__.startswith("numba.core.types") and registry.has(f"numpy.{callee}"):
         return cx.call(f"numpy.{callee}", *arguments)
     is_users = type(callee).__module__.partition(".")[0] not in ("numpy", "scipy", "numba")
-    if is_users and not isinstance(callee, type) and isinstance(type(callee).__call__, _FUNCTION):
+    if is_users and not isinstance(callee, type) and isinstance(type(callee).__call__, FunctionType):
         return cx.call(attribute_of(cx, type(callee), "__call__"), static(callee), *arguments, **keywords)
     raise cx.refuse(f"{_name(callee)} cannot be called from compiled code", _hint(callee))
 

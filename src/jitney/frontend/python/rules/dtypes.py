@@ -7,6 +7,7 @@ import sys
 from jitney.frontend.python.captures import compile_in
 from jitney.frontend.python.registry import attribute, emitter
 from jitney.frontend.python.rules.creation import as_dtype
+from jitney.frontend.python.rules.elements import load_raw
 from jitney.frontend.python.rules.numbers import floats
 from jitney.frontend.python.rules.numbers.conversions import AS_PYTHON, cast, convert, is_numeric
 from jitney.frontend.python.types import (
@@ -15,12 +16,15 @@ from jitney.frontend.python.types import (
     FLOAT,
     INT,
     INT64,
+    NONE,
     STR,
     UINT64,
     Array,
     Constant,
     DType,
     Number,
+    Reference,
+    Tuple,
     dtype_type,
 )
 from jitney.frontend.python.values import Typed, boolean, integer, known, literal, static
@@ -41,7 +45,8 @@ def _register_scalar_type(name: str, dtype: Number) -> None:
     @emitter(f"numpy.{name}", unions=True)
     def construct(cx: Context, value: Typed = _ZERO, /) -> Any:
         if isinstance(value.type, Array):
-            return cx.call("Array.astype", value, Typed(dtype_type(dtype)))
+            converted = cx.call("Array.astype", value, Typed(dtype_type(dtype)))
+            return converted if value.type.ndim else load_raw(cx, converted, converted.parts[1])
         is_scalar = isinstance(value.type, Constant) or any(
             map(is_numeric, getattr(value.type, "members", ()))
         )
@@ -76,6 +81,8 @@ def _register_question(name: str) -> None:
     @emitter(f"numpy.{name}")
     def ask(cx: Context, *arguments: Typed) -> Any:
         """NumPy answers while compiling."""
+        if not all(isinstance(value.type, (Number, DType, Array, Constant)) for value in arguments):
+            return NotImplemented
         try:
             return compile_in(cx, getattr(sys.modules["numpy"], name)(*map(_in_numpy, arguments)))
         except (TypeError, ValueError) as error:
@@ -150,9 +157,9 @@ def conjugate(cx: Context, value: Typed) -> Any:
 @emitter("Number.item")
 def item(cx: Context, value: Typed) -> Any:
     type = _type(value)
-    if type is UINT64:
+    if type in (UINT64, INT):
         return cx.call("builtins.int", value)
-    return convert(cx, value, AS_PYTHON[type.kind]) if type.is_numpy or type is INT else NotImplemented
+    return convert(cx, value, AS_PYTHON[type.kind]) if type.is_numpy else NotImplemented
 
 
 @emitter("Number.astype")
@@ -208,8 +215,8 @@ def bit_count(cx: Context, value: Typed) -> Any:
 
 @emitter("numpy.isscalar")
 def is_scalar(cx: Context, value: Typed) -> Any:
-    return (
-        NotImplemented
-        if isinstance(value.type, Constant)
-        else boolean(is_numeric(value.type) or value.type is STR)
-    )
+    if isinstance(value.type, Constant):
+        return boolean(bool(sys.modules["numpy"].isscalar(value.type.value)))
+    if isinstance(value.type, (Number, Array, Tuple, Reference)) or value.type in (STR, NONE):
+        return boolean(isinstance(value.type, Number) or value.type is STR)
+    return NotImplemented

@@ -74,13 +74,10 @@ def _argument(cx: Context, value: Typed, declared: Any) -> tuple[Value, Passing]
         given = Typed(FLOAT, [as_double(cx, value)]) if type.kind == "f" else value
         if type.rank == 1 and value.type is not UINT64:
             given = integer(as_index(cx, value))
-        is_narrow = type.size < 4
-        return cast(cx, given, type).parts[0], (
-            SIGN_EXTENDED if type.kind == "i" else ZERO_EXTENDED
-        ) if is_narrow else PLAIN
-    if isinstance(value.type, ArrayAddress) or hasattr(
-        declared, "_dtype_"
-    ):  # the latter is NumPy's ndpointer
+        extended = SIGN_EXTENDED if type.kind == "i" else ZERO_EXTENDED
+        return cast(cx, given, type).parts[0], extended if type.size < 4 else PLAIN
+    is_ndpointer = hasattr(declared, "_dtype_")
+    if isinstance(value.type, ArrayAddress) or is_ndpointer:
         if not isinstance(value.type, (ArrayAddress, Array)):
             raise cx.refuse(f"an array is needed here, not {value.type}")
         return value.parts[1], PLAIN

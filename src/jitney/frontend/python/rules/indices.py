@@ -7,7 +7,7 @@ from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import elements
 from jitney.frontend.python.rules.creation import as_shape
 from jitney.frontend.python.types import RANGE, Array, Tuple
-from jitney.frontend.python.values import Typed, integer, make_tuple, shape_of
+from jitney.frontend.python.values import Typed, integer, known, make_tuple, shape_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,6 +16,9 @@ if TYPE_CHECKING:
 
     from jitney.frontend.python.context import Context
     from jitney.ir.values import Value
+
+_ONCE = integer(1)
+_MOST_REPEATS = 16
 
 
 def _each_combination(cx: Context, sequences: Sequence[Typed], consume: Callable[[Typed], object]) -> None:
@@ -33,11 +36,14 @@ def _ranges(cx: Context, lengths: Sequence[Value]) -> list[Typed]:
 
 
 @emitter("itertools.product")
-def product(cx: Context, *sequences: Typed) -> Any:
+def product(cx: Context, *sequences: Typed, repeat: Typed = _ONCE) -> Any:
     """Python copies the sequences first, so only those that cannot change are taken."""
     if not all(each.type is RANGE or isinstance(each.type, Tuple) for each in sequences):
         return NotImplemented
-    return iteration.generator(_each_combination, sequences)
+    times = known(repeat)
+    if not isinstance(times, int) or not 0 <= times <= _MOST_REPEATS:
+        raise cx.refuse("`repeat` must be a small constant", "write the loops out")
+    return iteration.generator(_each_combination, sequences * times)
 
 
 @emitter("numpy.ndindex", unions=True)

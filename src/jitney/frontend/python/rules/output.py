@@ -2,11 +2,23 @@
 
 from __future__ import annotations
 
+from jitney.frontend.python.calls import check_visible
 from jitney.frontend.python.lowering.expressions import evaluate
-from jitney.frontend.python.registry import emitter
+from jitney.frontend.python.registry import emitter, family_of
 from jitney.frontend.python.sites import Call, Hole, Text, rebuild
 from jitney.frontend.python.syntax import ast
-from jitney.frontend.python.types import ERROR, NONE, Compound, Constant, is_text
+from jitney.frontend.python.types import (
+    BOOL,
+    ERROR,
+    INT,
+    NONE,
+    Array,
+    Compound,
+    Constant,
+    Dict,
+    List,
+    is_text,
+)
 from jitney.frontend.python.values import Typed, combine, integer, known, members, static
 
 TYPE_CHECKING = False
@@ -16,6 +28,9 @@ if TYPE_CHECKING:
 
     from jitney.frontend.python.context import Context
     from jitney.frontend.python.types import PyType
+
+_NO_SPEC = static("")
+_LONGEST_REPEAT = 4096
 
 
 class Formatted(Compound):
@@ -44,6 +59,7 @@ def templates_of(cx: Context, arguments: Sequence[Typed]) -> tuple[list[object],
             templates.append(Call(rebuild, [cx.program.sites, *[Hole() for _ in type.parts]]))
             values += map(integer, argument.parts)
         else:
+            check_visible(argument, "printed, formatted or put in an exception here")
             templates.append(Hole())
             values.append(argument)
     return templates, values
@@ -58,14 +74,18 @@ def _joined(cx: Context, pieces: Sequence[tuple[Typed, str, Typed]]) -> Typed:
     return combine(Formatted(text, tuple([value.type for value in values])), values)
 
 
-_NO_SPEC = static("")
+def _as_it_is_now(cx: Context, value: Typed) -> Typed:
+    """The rest of the statement may change an array or a container before the text is shown."""
+    if isinstance(value.type, (List, Dict)) or (isinstance(value.type, Array) and not value.type.swapped):
+        return cx.call(f"{family_of(value.type)}.copy", value)
+    return value
 
 
 def formatted(cx: Context, node: ast.JoinedStr) -> Typed:
     pieces = []
     for piece in node.values:
         if isinstance(piece, ast.FormattedValue):
-            value = evaluate(cx, piece.value)
+            value = _as_it_is_now(cx, evaluate(cx, piece.value))
             spec = evaluate(cx, piece.format_spec) if piece.format_spec else _NO_SPEC
             pieces.append((value, chr(piece.conversion) if piece.conversion >= 0 else "", spec))
         else:
@@ -102,6 +122,11 @@ def format_method(cx: Context, pattern: Typed, /, *arguments: Typed, **keywords:
 def binary(cx: Context, left: Typed, right: Typed, op: str) -> Any:
     if op == "+" and _is_string(left) and _is_string(right):
         return _joined(cx, [(left, "", _NO_SPEC), (right, "", _NO_SPEC)])
+    text, times = (left, right) if _is_string(left) else (right, left)
+    if op == "*" and times.type in (INT, BOOL):
+        if known(text) is not None and known(times) is not None and known(times) <= _LONGEST_REPEAT:
+            return static(known(text) * known(times))
+        return _computed(cx, str.__mul__, [text, times])
     return _computed(cx, str.__mod__, [left, right]) if op == "%" and is_text(left.type) else NotImplemented
 
 

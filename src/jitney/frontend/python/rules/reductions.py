@@ -1,4 +1,4 @@
-"""The built-in functions that consume an iterable, and the `operator` module."""
+"""The built-in functions that consume an iterable, and `functools.reduce`."""
 
 from __future__ import annotations
 
@@ -7,10 +7,9 @@ import sys
 from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.flow import PathEnds
 from jitney.frontend.python.registry import emitter
-from jitney.frontend.python.rules.numbers import arithmetic
-from jitney.frontend.python.rules.numbers.conversions import as_index, is_numeric
+from jitney.frontend.python.rules.numbers.conversions import is_numeric
 from jitney.frontend.python.sites import Call
-from jitney.frontend.python.types import INT, NONE, UNBOUND, Set, Tuple, join
+from jitney.frontend.python.types import INT, NONE, UNBOUND, Set, Tuple, is_text, join
 from jitney.frontend.python.values import (
     NO_VALUE,
     NOT_BOUND,
@@ -35,7 +34,8 @@ if TYPE_CHECKING:
     from jitney.frontend.python.flow import Edge
     from jitney.ir.values import Value
 
-_ZERO, _ONE = literal(0), literal(1)
+_ZERO = literal(0)
+_IS_EMPTY = "arg is an empty sequence" if sys.version_info < (3, 12) else "iterable argument is empty"
 
 
 def pick(cx: Context, condition: Value, if_true: Typed, if_false: Typed) -> Typed:
@@ -105,9 +105,7 @@ def _extreme(cx: Context, op: str, values: tuple[Typed, ...], key: Typed, defaul
         cx, in_any_order(values[0]) if key.type is NONE else values[0], NOT_BOUND, step_or_start
     )
     is_empty = holds(cx.b, best, [UNBOUND])
-    return cx.choose(
-        is_empty, lambda: default or cx.throw(ValueError, f"{name}() arg is an empty sequence"), found
-    )
+    return cx.choose(is_empty, lambda: default or cx.throw(ValueError, f"{name}() {_IS_EMPTY}"), found)
 
 
 @emitter("builtins.min", unions=True)
@@ -122,11 +120,27 @@ def largest(cx: Context, *values: Typed, key: Typed = NO_VALUE, default: Typed |
 
 @emitter("builtins.sum", unions=True)
 def total(cx: Context, iterable: Typed, /, start: Typed = _ZERO) -> Typed:
+    if is_text(start.type):
+        cx.throw(TypeError, "sum() can't sum strings [use ''.join(seq) instead]")
     if sys.version_info >= (3, 12) and is_numeric(start.type):
         from jitney.frontend.python.rules.numbers.summation import compensated_sum
 
         return compensated_sum(cx, iterable, start)
     return iteration.fold(cx, iterable, start, lambda x, y: cx.force(operators.binary(cx, "+", x, y)))
+
+
+@emitter("functools.reduce", unions=True)
+def reduce(cx: Context, function: Typed, iterable: Typed, /, initial: Typed = NOT_BOUND) -> Typed:
+    def step(total: Typed, item: Typed) -> Typed:
+        is_first = holds(cx.b, total, [UNBOUND])
+        return cx.choose(
+            is_first, lambda: item, lambda: cx.call(function, without(cx.b, total, [UNBOUND]), item)
+        )
+
+    result = iteration.fold(cx, iterable, initial, step)
+    is_bound = cx.b.not_(holds(cx.b, result, [UNBOUND]))
+    cx.require(is_bound, TypeError, "reduce() of empty iterable with no initial value")
+    return without(cx.b, result, [UNBOUND])
 
 
 def find(cx: Context, iterable: Typed, is_wanted: Callable[[Typed], Value]) -> Value:
@@ -191,16 +205,3 @@ def are_all(cx: Context, iterable: Typed, /) -> Typed:
     return boolean(
         cx.b.not_(find(cx, in_any_order(iterable), lambda item: cx.b.not_(operators.truth(cx, item))))
     )
-
-
-def _register_operators() -> None:
-    def binary(op: str) -> Callable[..., Typed]:
-        return lambda cx, left, right, /: operators.binary(cx, op, left, right)
-
-    for op, function in arithmetic.IN_PYTHON.items():
-        emitter(f"operator.{function.__name__}", unions=True)(binary(op))
-    emitter("operator.neg", unions=True)(lambda cx, value, /: operators.unary(cx, "-", value))
-    emitter("operator.index", unions=True)(lambda cx, value, /: integer(as_index(cx, value)))
-
-
-_register_operators()

@@ -8,12 +8,12 @@ from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules.arrays import slice_bounds
 from jitney.frontend.python.rules.numbers import arithmetic
 from jitney.frontend.python.rules.numbers.conversions import as_index, may_be_integer
-from jitney.frontend.python.types import STR, Slice, is_text
-from jitney.frontend.python.values import Typed, boolean, integer, known, literal, widen
+from jitney.frontend.python.types import BOOL, STR, Slice, is_text
+from jitney.frontend.python.values import Typed, boolean, integer, known, literal, read_only, widen
 from jitney.ir import types as ir
 from jitney.ir.attributes import Access
 from jitney.ir.flags import INVARIANT
-from jitney.ir.types import I64
+from jitney.ir.types import I8, I64
 from jitney.ir.values import constant
 
 TYPE_CHECKING = False
@@ -48,7 +48,7 @@ def get_item(cx: Context, text: Typed, index: Typed) -> Any:
         if step is not _ONE:
             raise cx.refuse("a slice of a string cannot have a step in compiled code", "index it in a loop")
         return _substring(cx, text, start, count)
-    if not may_be_integer(index.type):
+    if not may_be_integer(index.type) and index.type is not BOOL:
         return NotImplemented
     return _substring(cx, text, cx.index(as_index(cx, index), size, "string index out of range"), _ONE)
 
@@ -147,5 +147,49 @@ def _register_constant_method(name: str) -> None:
         return NotImplemented if text.type is STR else literal(getattr(known(text), name)())
 
 
-for _name in ("lower", "upper", "strip"):
+def _register_test(name: str) -> None:
+    @emitter(f"str.{name}")
+    def test(cx: Context, text: Typed) -> Typed:
+        """One narrow character is looked up in a table of CPython's answers. Anything else is asked of it."""
+        b, method = cx.b, getattr(str, name)
+        data, size, width = text.parts
+
+        def look_up() -> Typed:
+            table = read_only(cx.program.module, bytes([method(chr(code)) for code in range(256)]))
+            code = b.zext(b.load(I8, data, Access(1), INVARIANT), I64)
+            return boolean(b.icmp("ne", b.load(I8, b.ptr_add(table, code), Access(1), INVARIANT), 0))
+
+        is_narrow_character = b.and_(b.icmp("eq", size, 1), b.icmp("eq", width, 1))
+        return cx.choose(is_narrow_character, look_up, lambda: cx.call_python(method, [text], BOOL), 0.9)
+
+
+_TESTS = ("isalnum", "isalpha", "isdigit", "islower", "isspace", "isupper")
+for _name in ("lower", "upper", "strip", "lstrip", "rstrip", *_TESTS):
     _register_constant_method(_name)
+for _name in _TESTS:
+    _register_test(_name)
+
+
+def _is_stripped(character, characters):
+    return character.isspace() if characters is None else character in characters
+
+
+@routine("str.lstrip")
+def strip_start(text, characters=None, /):
+    start = 0
+    while start < len(text) and _is_stripped(text[start], characters):
+        start += 1
+    return text[start:]
+
+
+@routine("str.rstrip")
+def strip_end(text, characters=None, /):
+    end = len(text)
+    while end > 0 and _is_stripped(text[end - 1], characters):
+        end -= 1
+    return text[:end]
+
+
+@routine("str.strip")
+def strip(text, characters=None, /):
+    return strip_end(strip_start(text, characters), characters)

@@ -204,7 +204,7 @@ def range_length(cx: Context, span: Typed) -> Typed:
 
 @emitter("range.__getitem__")
 def range_item(cx: Context, span: Typed, index: Typed) -> Any:
-    if not may_be_integer(index.type):
+    if not may_be_integer(index.type) and index.type is not BOOL:
         return NotImplemented
     count = iteration.range_length(cx, span)
     cx.require_fit(cx.b.icmp("sge", count, 0))

@@ -41,7 +41,6 @@ if TYPE_CHECKING:
 
     Rule = Callable[..., Typed]
 
-PI = 3.141592653589793
 
 # For each name: how many operands it takes, and the rule for operands that are not unions
 RULES: dict[str, tuple[int, Rule]] = {}
@@ -213,7 +212,7 @@ def _scaled(factor: float) -> Callable[..., Value]:
 
 def _in_degrees(cx: Context, x: Value) -> Value:
     b = cx.b
-    return b.fmul(x, b.fdiv(b.constant(x.type, 180.0), b.constant(x.type, PI)), cx.options.fastmath)
+    return b.fmul(x, b.fdiv(b.constant(x.type, 180.0), b.constant(x.type, floats.PI)), cx.options.fastmath)
 
 
 def _next_after(cx: Context, x: Value, y: Value) -> Value:
@@ -247,7 +246,7 @@ for _name in (
     )
 for _name, _arity, _compute in (
     ("sqrt", 1, _instruction(ops.SQRT)), ("fabs", 1, _instruction(ops.FABS)), ("rint", 1, _instruction(ops.RINT)),
-    ("deg2rad", 1, _scaled(PI / 180)), ("radians", 1, _scaled(PI / 180)),
+    ("deg2rad", 1, _scaled(floats.PI / 180)), ("radians", 1, _scaled(floats.PI / 180)),
     ("rad2deg", 1, _in_degrees), ("degrees", 1, _in_degrees),
     ("copysign", 2, _instruction(ops.COPYSIGN)), ("nextafter", 2, _next_after),
     ("logaddexp", 2, _log_add_exp), ("heaviside", 2, _heaviside),

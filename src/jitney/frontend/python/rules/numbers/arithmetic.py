@@ -24,7 +24,7 @@ from jitney.frontend.python.types import (
     Number,
     Union,
 )
-from jitney.frontend.python.values import FALSE, TRUE, Typed, holds, is_big, known, literal
+from jitney.frontend.python.values import FALSE, TRUE, FromArray, Typed, holds, is_big, known, literal
 from jitney.ir import ops
 from jitney.ir.types import I1
 
@@ -55,10 +55,13 @@ _MOST_CONSTANT_BITS = 4096
 
 def binary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     if _may_be_large(left) or _may_be_large(right):
-        from jitney.frontend.python.rules.numbers.exact import with_large
+        from jitney.frontend.python.rules.numbers.big import with_large
 
         return with_large(cx, op, left, right) or _split(cx, op, left, right)
-    return ordinary(cx, op, left, right)
+    result = ordinary(cx, op, left, right)
+    if (type(left) is FromArray or type(right) is FromArray) and result.type in (INT, BOOL):
+        return FromArray(result.type, result.parts)
+    return result
 
 
 def _may_be_large(value: Typed) -> bool:
@@ -74,7 +77,7 @@ def ordinary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
         if folded is not None:
             return folded
     if not isinstance(first, Number) or not isinstance(second, Number):
-        from jitney.frontend.python.rules.numbers.exact import with_big_constant
+        from jitney.frontend.python.rules.numbers.big import with_big_constant
 
         return with_big_constant(cx, op, left, right)
     # To Python's complex, a float64 is just a float.
@@ -209,6 +212,8 @@ def unary(cx: Context, op: str, value: Typed) -> Typed:
         if op != "~" and set(numbers_in(value)) == {FLOAT, FLOAT64}:
             return Typed(type, [value.parts[0], *unary(cx, op, cast(cx, value, FLOAT)).parts])
         return cx.split(value, lambda member: unary(cx, op, member))
+    if type is BOOL and op == "~" and isinstance(value, FromArray):
+        return FromArray(BOOL, [b.not_(value.parts[0])])
     if type is BOOL:
         return unary(cx, op, cast(cx, value, INT))
     if (type is BOOL_ and op in "+-") or (op == "~" and type.rank > 1):
@@ -228,4 +233,4 @@ def unary(cx: Context, op: str, value: Typed) -> Typed:
         return binary(cx, "-", literal(0), value)
     if type is INT:
         cx.require_fit(b.icmp("ne", value.parts[0], INT.limits[0]))
-    return Typed(type, [b.unary(ops.ABS, value.parts[0])])
+    return value.__class__(type, [b.unary(ops.ABS, value.parts[0])])

@@ -6,9 +6,9 @@ from __future__ import annotations
 import math
 import sys
 
-from jitney.frontend.python.registry import compiled, intrinsic, routine
+from jitney.frontend.python.registry import compiled, intrinsic
 from jitney.frontend.python.rules.numbers import floats
-from jitney.frontend.python.rules.numbers.conversions import as_double, cast, convert, is_numeric
+from jitney.frontend.python.rules.numbers.conversions import as_double, cast, convert
 from jitney.frontend.python.types import COMPLEX, COMPLEX128, DTYPES, FLOAT, Number
 from jitney.frontend.python.values import Typed, boolean
 from jitney.ir import ops
@@ -130,7 +130,8 @@ def _c_power(cx, base, exponent):
 
 
 @intrinsic
-def _libm(cx, name, *arguments):
+def libm(cx, name, *arguments):
+    """A function of the C library, with none of the checks of `math`."""
     return Typed(FLOAT, [floats.library(cx, name.type.value, *[as_double(cx, value) for value in arguments])])
 
 
@@ -222,8 +223,8 @@ def _python_power(x, y):
 
 @compiled(error_model="numpy")
 def _polar_power(x, y):
-    radius, angle = _libm("hypot", x.real, x.imag), math.atan2(x.imag, x.real)
-    length, phase = _libm("pow", radius, y.real), angle * y.real
+    radius, angle = libm("hypot", x.real, x.imag), math.atan2(x.imag, x.real)
+    length, phase = libm("pow", radius, y.real), angle * y.real
     if y.imag != 0.0:
         length = length * math.exp(-angle * y.imag) if _FOLLOWS_C else length / math.exp(angle * y.imag)
         phase += y.imag * math.log(radius)
@@ -243,89 +244,3 @@ def _numpy_power(x, y):
         return x if y.real == 1 else x * x if y.real == 2 else x * (x * x)
     result = _whole_power(x, abs(int(y.real)))
     return result if y.real > 0 else _numpy_quotient(type(x)(1), result)
-
-
-# cmath. The ordinary cases are compiled; infinities, NaNs and the ends of the range go to CPython's own.
-
-
-@intrinsic
-def _in_python(cx, name, z):
-    import cmath
-
-    return cx.call_python(getattr(cmath, name.type.value), [z], COMPLEX)
-
-
-def _is_ordinary(z):
-    return abs(z.real) < 1e300 and abs(z.imag) < 1e300 and max(abs(z.real), abs(z.imag)) > 1e-300
-
-
-@routine("cmath.exp", when=is_numeric)
-def exponential(value, /):
-    z = complex(value)
-    if not (z.real < 708.0 and math.isfinite(z.real) and math.isfinite(z.imag)):
-        return _in_python("exp", z)
-    length = math.exp(z.real)
-    return complex(length * math.cos(z.imag), length * math.sin(z.imag))
-
-
-@routine("cmath.sqrt", when=is_numeric)
-def square_root(value, /):
-    z = complex(value)
-    if z == 0:
-        return complex(0.0, z.imag)
-    if not _is_ordinary(z):
-        return _in_python("sqrt", z)
-    eighth = abs(z.real) / 8.0
-    larger = 2.0 * math.sqrt(eighth + _libm("hypot", eighth, abs(z.imag) / 8.0))
-    smaller = abs(z.imag) / (2.0 * larger)
-    if z.real >= 0.0:
-        return complex(larger, math.copysign(smaller, z.imag))
-    return complex(smaller, math.copysign(larger, z.imag))
-
-
-@routine("cmath.log", when=is_numeric)
-def logarithm(value, /):
-    z = complex(value)
-    if z == 0:
-        raise ValueError("math domain error")
-    if not _is_ordinary(z):
-        return _in_python("log", z)
-    radius = _libm("hypot", z.real, z.imag)
-    if 0.71 <= radius <= 1.73:  # near 1, the logarithm of the radius would lose digits
-        larger, smaller = max(abs(z.real), abs(z.imag)), min(abs(z.real), abs(z.imag))
-        return complex(math.log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2.0, phase(z))
-    return complex(math.log(radius), phase(z))
-
-
-@routine("cmath.phase", when=is_numeric)
-def phase(value, /):
-    return math.atan2(complex(value).imag, complex(value).real)
-
-
-@routine("cmath.polar", when=is_numeric)
-def polar(value, /):
-    return abs(complex(value)), phase(value)
-
-
-@routine("cmath.rect", when=lambda *types: all(map(is_numeric, types)))
-def rectangular(radius, angle, /):
-    length = float(radius)
-    return complex(
-        length * math.cos(angle),
-        float(angle) * math.copysign(1.0, length) if angle == 0 else length * math.sin(angle),
-    )
-
-
-@routine("cmath.isnan", when=is_numeric)
-def is_nan(value, /):
-    return math.isnan(value.real) or math.isnan(value.imag)
-
-
-@routine("cmath.isinf", when=is_numeric)
-def is_infinite(value, /):
-    return math.isinf(value.real) or math.isinf(value.imag)
-
-
-@routine("cmath.isfinite", when=is_numeric)
-def is_finite(value, /):
-    return math.isfinite(value.real) and math.isfinite(value.imag)

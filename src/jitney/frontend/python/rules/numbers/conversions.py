@@ -22,6 +22,7 @@ from jitney.frontend.python.types import (
     INT64,
     LARGE,
     UINT64,
+    Array,
     Constant,
     Number,
     Union,
@@ -45,7 +46,7 @@ from jitney.ir.values import constant, zero
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
 
     from jitney.frontend.python.context import Context
     from jitney.frontend.python.types import PyType
@@ -173,9 +174,10 @@ def cast(cx: Context, value: Typed, type: Number) -> Typed:
     return Typed(type, [b.trunc(b.unary(ops.FREEZE, whole), target)])
 
 
-def _from_other(cx: Context, value: Typed, type: Number, how: object) -> Typed:
+def _from_other(
+    cx: Context, value: Typed, type: Number, how: Callable[[Context, Typed, Number], Typed]
+) -> Typed:
     """Convert a union or a constant."""
-    assert callable(how)
     if isinstance(value.type, Union):
         parts = shared_parts(value, type) if is_numeric(value.type) else None
         return Typed(type, parts) if parts else cx.split(value, lambda member: how(cx, member, type))
@@ -289,6 +291,8 @@ def as_index(cx: Context, value: Typed) -> Value:
             return value.parts[1]
         parts = shared_parts(value, INT) if is_numeric(type) else None
         return (parts or cx.split(value, lambda member: Typed(INT, [as_index(cx, member)])).parts)[0]
+    if isinstance(type, Array) and type.ndim == 0:
+        return as_index(cx, cx.call("Array.item", value))
     if type is not BOOL and not may_be_integer(type):
         raise cx.refuse(f"an integer is needed here, not {type}", "convert it with int(), or divide with //")
     return convert(cx, value, INT).parts[0]
@@ -298,4 +302,6 @@ def as_double(cx: Context, value: Typed) -> Value:
     """A real number as a double, like the functions of `math` take it."""
     if isinstance(known(value), str):
         raise cx.refuse("a real number is needed here, not a string")
+    if isinstance(value.type, Array) and value.type.ndim == 0:
+        value = cx.call("Array.item", value)
     return convert(cx, value, FLOAT).parts[0]

@@ -22,11 +22,13 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 INFINITY = float("inf")
+PI = 3.141592653589793
 USUALLY = 0.9995
 OPERATORS = ("+", "-", "*", "/", "//", "%", "**")
 MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _PLAIN = {"+": ops.FADD, "-": ops.FSUB, "*": ops.FMUL, "/": ops.FDIV}
 _PREDICATES = {"==": "oeq", "!=": "une", "<": "olt", "<=": "ole", ">": "ogt", ">=": "oge"}
+_BY_ZERO = {"/": "float division by zero", "//": "float floor division by zero", "%": "float modulo"}
 _LARGEST_MULTIPLIED_POWER = 12
 # `pow` errs by less than 0.51 units in the last place, so it rounds correctly unless the true result is
 # that close to half way. Scaling the rounding error by this factor changes the result in just those cases.
@@ -87,10 +89,7 @@ def binary(cx: Context, op: str, x: Value, y: Value, is_python: Value) -> Value:
     if op == "**":
         return _power(cx, x, y, is_python)
     if op[0] in "/%" and is_python is not FALSE:
-        message = {"/": "float division by zero", "//": "float floor division by zero", "%": "float modulo"}[
-            op
-        ]
-        cx.require(b.or_(b.fcmp("une", y, 0.0), b.not_(is_python)), ZeroDivisionError, message)
+        cx.require_divisor(b.or_(b.fcmp("une", y, 0.0), b.not_(is_python)), _BY_ZERO[op])
     if op in _PLAIN:
         return b.binary(_PLAIN[op], x, y, cx.options.fastmath)
     if op == "//":

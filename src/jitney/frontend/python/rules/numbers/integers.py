@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 RING = {"+": ops.ADD, "-": ops.SUB, "*": ops.MUL, "&": ops.AND, "|": ops.OR, "^": ops.XOR}
 OVERFLOWS = {"+": ops.SADD_OVERFLOWS, "-": ops.SSUB_OVERFLOWS, "*": ops.SMUL_OVERFLOWS}
 _PREDICATES = {"==": "eq", "!=": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+_BY_ZERO = {
+    "/": "division by zero",
+    "//": "integer division or modulo by zero",
+    "%": "integer modulo by zero",
+}
 _LARGEST_UNROLLED_POWER = 64
 
 
@@ -48,8 +53,7 @@ def python(cx: Context, op: str, x: Value, y: Value) -> Typed:
         cx.require(b.icmp("sge", y, 0), ValueError, "negative shift count")
         return integer(_shift_left(cx, x, y) if op == "<<" else b.ashr(x, b.binary(ops.SMIN, y, 63)))
     if cx.options.error_model == "python":
-        message = "division by zero" if op == "/" else "integer division or modulo by zero"
-        cx.require(b.icmp("ne", y, 0), ZeroDivisionError, message)
+        cx.require_divisor(b.icmp("ne", y, 0), _BY_ZERO[op])
     if op == "/":
         return _true_divide(cx, x, y)
     if op == "//":

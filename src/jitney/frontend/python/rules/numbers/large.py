@@ -68,6 +68,13 @@ def narrowed(cx: Context, wide: Value) -> Typed:
     return _from_sign(cx, b.trunc(wide, I64), b.icmp("ne", high, 0))
 
 
+def as_int(cx: Context, wide: Value) -> Value:
+    """An i128 that must fit in an i64."""
+    low = cx.b.trunc(wide, I64)
+    cx.require_fit(cx.b.icmp("eq", cx.b.sext(low, I128), wide))
+    return low
+
+
 def binary(cx: Context, op: str, left: Typed, right: Typed) -> Typed:
     b = cx.b
     x, y = low_bits(cx, left), low_bits(cx, right)

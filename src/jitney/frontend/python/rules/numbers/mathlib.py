@@ -29,7 +29,6 @@ if TYPE_CHECKING:
     from jitney.frontend.python.context import Context
     from jitney.ir.values import Value
 
-PI = 3.141592653589793
 _DOMAIN, _RANGE = "math domain error", "math range error"
 _INFINITY = floats.INFINITY
 
@@ -199,12 +198,12 @@ def split_fraction(cx: Context, value: Typed, /) -> Typed:
 
 @_function("degrees")
 def degrees(cx: Context, x: Typed, /) -> Typed:
-    return _real(cx.b.fmul(as_double(cx, x), cx.b.constant(DOUBLE, 180 / PI), cx.options.fastmath))
+    return _real(cx.b.fmul(as_double(cx, x), cx.b.constant(DOUBLE, 180 / floats.PI), cx.options.fastmath))
 
 
 @_function("radians")
 def radians(cx: Context, x: Typed, /) -> Typed:
-    return _real(cx.b.fmul(as_double(cx, x), cx.b.constant(DOUBLE, PI / 180), cx.options.fastmath))
+    return _real(cx.b.fmul(as_double(cx, x), cx.b.constant(DOUBLE, floats.PI / 180), cx.options.fastmath))
 
 
 @_function("isnan")

@@ -27,6 +27,13 @@ def distance(p, q, /):
     return _norm(_differences(p, q))
 
 
+@routine("math.dist")
+def distance_of_sequences(p, q, /):
+    if len(p) != len(q):
+        raise ValueError("both points must have the same number of dimensions")
+    return _norm([float(x) - float(y) for x, y in zip(p, q)])
+
+
 def _differences(p, q):
     return () if len(p) == 0 else (float(p[0]) - float(q[0]), *_differences(p[1:], q[1:]))
 

@@ -1,5 +1,6 @@
 """Complex arithmetic at zeros, infinities and NaNs, where each version of CPython has its own rules."""
 
+import cmath
 import itertools
 import math
 
@@ -40,3 +41,12 @@ def test_special_values(function):
         for x, y in (pair, pair[::-1]):
             want, got = outcome(function, (x, y)), outcome(compiled, (x, y))
             assert same(want, got), f"{x!r}, {y!r}: want {want!r}, got {got!r}"
+
+
+@pytest.mark.parametrize("name", ["sin", "cos", "tan", "sinh", "cosh", "tanh", "log10", "acos"])
+def test_cmath(name):
+    original = getattr(cmath, name)
+    compiled = jitney.jit(lambda z: original(z))
+    for z in [*COMPLEXES, 707 + 1j, 709 - 2j, 0.3 + 711j]:
+        want, got = outcome(original, (z,)), outcome(compiled, (z,))
+        assert same(want, got), f"{z!r}: want {want!r}, got {got!r}"

@@ -77,3 +77,19 @@ def test_a_counter_that_is_read(values):
 def test_break():
     for _ in prange(9):
         break  # here
+
+
+@agrees((VALUES.reshape(250, 4), np.zeros(4, np.int64)), parallel=True)
+def test_an_array_that_is_bound_anew_is_not_changed(rows, total):
+    most, count = rows[0], 0
+    for i in prange(len(rows)):
+        total = total + rows[i]
+        most = np.maximum(most, rows[i])
+        count = i + count + 1
+    return total, most, count
+
+
+@agrees((np.eye(600, dtype=bool), np.zeros(600, bool)), parallel=True)
+def test_each_chunk_has_its_own_mask(rows, seen):
+    for i in prange(len(rows)):
+        seen |= rows[i]

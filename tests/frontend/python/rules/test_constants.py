@@ -1,0 +1,57 @@
+"""Enums and other objects that are compiled in."""
+
+import collections
+import enum
+import math
+
+import numpy as np
+
+from tests.frontend.python.compare import agrees, refused
+
+
+class Access(enum.IntFlag):
+    READ = 1
+    WRITE = 2
+
+
+class Cell(enum.IntEnum):
+    EMPTY = 4
+
+
+class Color(enum.StrEnum):
+    RED = "r"
+    BLUE = "b"
+
+
+class Side(enum.Enum):
+    LEFT = 1
+
+
+VOWELS = frozenset("aeiou")
+QUEUE = collections.deque()
+
+
+@agrees((0,), (1,))
+def test_members_keep_their_class(k):
+    both = Access.READ | Access.WRITE
+    return both, ~Access.READ, Access.READ in both, Color.RED if k else Color.BLUE
+
+
+@agrees()
+def test_an_int_enum_is_an_int():
+    return -Cell.EMPTY, np.full(2, Cell.EMPTY), math.hypot(Cell.EMPTY, 3)
+
+
+@agrees(((1,),), ([1],), (1,), ("a",), (None,))
+def test_values_of_different_kinds_are_unequal(x):
+    return x == None, x != "a", x == Side.LEFT, x == 1  # noqa: E711
+
+
+@agrees(("a",), ("b",))
+def test_searching_a_frozenset(letter):
+    return letter in VOWELS
+
+
+@refused("cannot look into this deque")
+def test_the_truth_of_what_may_change():
+    return 1 if QUEUE else 0  # here
