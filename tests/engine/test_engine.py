@@ -466,3 +466,21 @@ def test_a_module_is_finished_before_those_that_were_started_earlier():
         for handle in reversed(handles):
             handle.finalize()
     assert seen == [1, 2]
+
+
+def test_variadic_calls(engine):
+    numpy = need_module("numpy")
+    engine.add_module(parse("declare i32 @snprintf(ptr, i64, ptr, ...)"))
+    snprintf, out = engine.function("snprintf"), bytearray(32)
+    assert out[: snprintf(out, 32, b"%ld %.1f %s", -3, numpy.float32(2.5), b"x")] == b"-3 2.5 x"
+    with pytest.raises(TypeError, match="takes at least 3 arguments, not 1"):
+        snprintf(out)
+
+
+def test_numpy_booleans(engine):
+    numpy = need_module("numpy")
+    engine.define("is_even", lambda number: numpy.int64(number) % 2 == 0)
+    text = """declare i1 @is_even(i32)
+    define i1 @f(i1 %a) { %b = call i1 @is_even(i32 4)  %r = and i1 %a, %b  ret i1 %r }"""
+    engine.add_module(parse(text))
+    assert [engine.run_function("f", [value]) for value in (numpy.True_, numpy.False_)] == [True, False]

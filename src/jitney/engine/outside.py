@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 
 from jitney import libc
+from jitney.engine.calls.signatures import is_address
 from jitney.engine.symbols import Binding
 from jitney.engine.units import Unit, check_convention
 from jitney.errors import LinkError
@@ -50,8 +51,6 @@ class Outside:
 
     def _meaning(self, name: str, value: Any) -> tuple[int | Callable[..., Any], object]:
         """An address or a callable, and the object that keeps the address good."""
-        from jitney.engine.calls.pointers import is_address
-
         if is_address(value):
             value = int(value)
             if not 0 <= value < 1 << 64:

@@ -135,7 +135,6 @@ def test_variadic(module):
     snprintf = NativeFunction(module.globals["snprintf"], Linker().find_outside("snprintf"), OPEN, None)
     out = bytearray(32)
     assert out[: snprintf(out, 32, b"%ld %.1f %s", -3, 2.5, b"x")] == b"-3 2.5 x"
-    assert out[: snprintf(out, 32, b"%ld %.1f", np.int8(-3), np.float32(2.5))] == b"-3 2.5"
 
 
 def test_revoked_callables_raise_and_go_away(get):

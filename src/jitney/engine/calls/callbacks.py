@@ -9,11 +9,10 @@ from __future__ import annotations
 
 import ctypes
 import struct
-from operator import index as as_index
 
 from jitney.engine.calls import routines
 from jitney.engine.calls.scalars import stored_size, write_callback
-from jitney.engine.calls.signatures import check_scalars, integer_range, is_unsigned, signature_key
+from jitney.engine.calls.signatures import as_integer, check_scalars, is_unsigned, signature_key
 from jitney.ir.types import I1, I64, VOID
 from jitney.link.linker import Linker
 from jitney.link.memory import LOCK
@@ -64,12 +63,13 @@ class _Action:
         try:
             if type.is_float:
                 return _DOUBLE.pack(value)
-            number = 0 if value is None and self.result.is_ptr else as_index(value)
+            number = 0 if value is None and self.result.is_ptr else as_integer(value, type)
         except (TypeError, struct.error):
             raise TypeError(f"the callable bound as @{self.name} gave {value!r}, not {self.result}") from None
-        lowest, highest = integer_range(type)
-        if not lowest <= number <= highest:
-            raise OverflowError(f"the result of the callable bound as @{self.name} does not fit in {type}")
+        except OverflowError:
+            raise OverflowError(
+                f"the result of the callable bound as @{self.name} does not fit in {type}"
+            ) from None
         return (number & type.mask).to_bytes(stored_size(type), "little")
 
 

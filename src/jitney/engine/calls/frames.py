@@ -13,6 +13,7 @@ from jitney.ir.builder import Builder
 from jitney.ir.module import Function, Module
 from jitney.ir.types import I8, I64, PTR, VOID, struct
 from jitney.ir.values import constant
+from jitney.link.memory import LOCK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,20 +31,20 @@ def frame_type(signature: Signature) -> Type:
     return struct([PTR, *signature.params, I8 if signature.result is VOID else signature.result])
 
 
-def _start_thunk(signature: Signature, like: Function) -> tuple[Function, Builder]:
+def _start_thunk(signature: Signature, attributes: dict[str, str]) -> tuple[Function, Builder]:
     module = Module("thunk")
     thunk = module.add(Function(module, "thunk", signature))
-    thunk.attributes = like.attributes  # its target features decide how vectors are passed
+    thunk.attributes = attributes  # their target features decide how vectors are passed
     return thunk, Builder(thunk.add_block())
 
 
-def call_thunk(function: Function) -> Module:
+def call_thunk(signature: Signature, call_flags: int, attributes: dict[str, str]) -> Module:
     """void thunk(ptr frame)"""
-    signature, layout = function.signature, frame_type(function.signature)
-    thunk, build = _start_thunk(Signature(VOID, [PTR]), function)
+    layout = frame_type(signature)
+    thunk, build = _start_thunk(Signature(VOID, [PTR]), attributes)
     *places, result_place = (build.ptr_add(thunk.params[0], offset) for offset in layout.offsets)
     callee, *arguments = (build.load(type, place, UNALIGNED) for type, place in zip(layout.fields, places))
-    result = build.call(callee, arguments, signature, convention(function))
+    result = build.call(callee, arguments, signature, call_flags)
     if signature.result is not VOID:
         build.store(result_place, result, UNALIGNED)
     build.ret()
@@ -52,7 +53,7 @@ def call_thunk(function: Function) -> Module:
 
 def _callback_thunk(function: Function, dispatch: int, number: int) -> Module:
     signature, layout = function.signature, frame_type(function.signature)
-    thunk, build = _start_thunk(signature, function)
+    thunk, build = _start_thunk(signature, function.attributes)
     thunk.flags = convention(function)
     frame = build.alloca(layout)
     for parameter, offset in zip(thunk.params, layout.offsets[1:]):
@@ -67,17 +68,24 @@ def _callback_thunk(function: Function, dispatch: int, number: int) -> Module:
 class FrameCaller(GenericCaller):
     def __init__(self, host: Host, function: Function, address: int) -> None:
         super().__init__(function, address, host.pointers)
-        key = (signature_key(function), *sorted(function.attributes.items()))
-        if key not in host.thunks:
-            host.thunks[key] = host.runner(host.link_thunk(call_thunk(function)))
-        self._run_thunk = host.thunks[key]
-        self._layout = frame_type(function.signature)
+        self._host = host
+        self._usual = self._prepare(function.signature)
 
-    def call(self, arguments: list[Any]) -> Any:
-        layout = self._layout
+    def _prepare(self, signature: Signature) -> tuple[Type, Callable[[int], object]]:
+        """The layout of a frame, and what runs the thunk on one."""
+        host, function = self._host, self.function
+        key = (signature_key(function), signature.params, *sorted(function.attributes.items()))
+        with host.lock, LOCK:
+            if key not in host.thunks:
+                thunk = call_thunk(signature, convention(function), function.attributes)
+                host.thunks[key] = host.runner(host.link_thunk(thunk))
+            return frame_type(signature), host.thunks[key]
+
+    def call(self, signature: Signature, arguments: list[Any]) -> Any:
+        layout, run_thunk = self._usual if signature is self.function.signature else self._prepare(signature)
         frame = bytearray(pack([self.address, *arguments], layout))
         with self._make_pointers() as pointers:
-            self._run_thunk(pointers.address(frame))
+            run_thunk(pointers.address(frame))
         return unpack(frame, layout.fields[-1], layout.offsets[-1])
 
 

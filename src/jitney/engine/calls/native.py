@@ -11,20 +11,22 @@ from __future__ import annotations
 
 import ctypes
 import sys
-from operator import index as as_index
 
 from jitney import libc
 from jitney.engine.calls import records, routines
 from jitney.engine.calls.gate import Gate, OpenGate, Plan, Row
-from jitney.engine.calls.pointers import CTYPES_POINTERS, contiguous_view, is_address, is_function
+from jitney.engine.calls.pointers import CTYPES_POINTERS, contiguous_view, is_function
 from jitney.engine.calls.records import FIRST_FREE_SLOT, WORD
 from jitney.engine.calls.signatures import (
     BRIEF,
     LEAF,
     OPEN,
+    as_float,
+    as_integer,
+    call_signature,
     check_scalars,
     convention,
-    integer_range,
+    is_address,
     signature_key,
 )
 from jitney.errors import Error
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.engine.cache import Store
+    from jitney.ir.attributes import Signature
     from jitney.ir.module import Function, Module
     from jitney.ir.types import Type
 
@@ -77,17 +80,18 @@ class NativeFunction(Gate):
         if self._revoked:
             raise Error(self._revoked)
         routines.thread_record()
-        types = self._parameter_types(arguments)
+        signature = call_signature(self._function, arguments)
+        types = signature.params
         plain = [self._plain(position, types[position], value) for position, value in enumerate(arguments)]
         classes = tuple(map(type, plain))
         if self._early_calls and _EARLY_CLASSES.issuperset(classes) and not routines.is_linked("enter"):
             self._early_calls -= 1
-            result, *parameters = [_EARLY_TYPES[type] for type in (self._function.signature.result, *types)]
+            result, *parameters = [_EARLY_TYPES[type] for type in (signature.result, *types)]
             return ctypes.PYFUNCTYPE(result, *parameters)(self.address)(*plain)
         gate = self._learned.get(classes)
         if gate is None:
             with LOCK:
-                row = self._row(types, classes)
+                row = self._row(signature, classes)
                 gate = self._learned[classes] = OpenGate(row, self._store)
                 if memoryview not in classes and not any(type.bits > 64 and type.is_int for type in types):
                     self._add_row(row)
@@ -96,42 +100,34 @@ class NativeFunction(Gate):
                 raise Error(self._revoked)
         return gate(*plain)
 
-    def _parameter_types(self, arguments: tuple[object, ...]) -> tuple[Type, ...]:
-        params = self._function.signature.params
-        is_variadic = self._function.signature.fixed is not None
-        if len(arguments) < len(params) or (len(arguments) > len(params) and not is_variadic):
-            wanted = f"{'at least ' * is_variadic}{len(params)} argument{'s' * (len(params) != 1)}"
-            raise TypeError(f"{self.__name__}() takes {wanted}, not {len(arguments)}")
-        return (*params, *map(_variadic_type, arguments[len(params) :]))
-
     def _plain(self, position: int, type: Type, value: Any) -> object:
         """The argument as an object of a class that has a way."""
         try:
             if type.is_int:
-                return _plain_integer(type, as_index(value))
+                return _plain_integer(type, value)
             if type.is_ptr:
                 return _plain_pointer(value)
-            if isinstance(value, (str, bytes, bytearray)):
-                raise TypeError(f"expected a number, not {value.__class__.__name__}")
-            return float(value)
+            return as_float(value)
         except (TypeError, OverflowError) as error:
             raise error.__class__(f"argument {position + 1} of {self.__name__}(): {error}") from None
 
-    def _row(self, types: tuple[Type, ...], classes: tuple[type, ...]) -> Row:
-        plan = Plan(len(types) + 1)
+    def _row(self, signature: Signature, classes: tuple[type, ...]) -> Row:
+        plan = Plan(len(classes) + 1)
         plan.set_word(self.address, FIRST_FREE_SLOT)
         ways = tuple([_plan_argument(plan, position, cls) for position, cls in enumerate(classes)])
-        return Row(plan, len(types), 0, self._entry(types, ways), bool)  # all failures are held exceptions
+        return Row(
+            plan, len(classes), 0, self._entry(signature, ways), bool
+        )  # all failures are held exceptions
 
-    def _entry(self, types: tuple[Type, ...], ways: tuple[str, ...]) -> int:
+    def _entry(self, signature: Signature, ways: tuple[str, ...]) -> int:
         behaviour, store = BRIEF if self._behaviour == LEAF else self._behaviour, self._store
 
         def write() -> Module:
             from jitney.engine.calls.scalars import write_entry
 
-            return write_entry(self._function, types, ways, behaviour)
+            return write_entry(signature, convention(self._function), ways, behaviour)
 
-        key = (signature_key(self._function), types, ways, behaviour)
+        key = (signature_key(self._function), signature.params, ways, behaviour)
         if key not in _entries:
             code = routines.compile_cached(f"entry {key}", write, store)
             _entries[key] = Linker(lambda name: routines.find(name, store)).link(code).address("entry")
@@ -145,13 +141,6 @@ def _is_simple(function: Function) -> bool:
         return False
     is_plain = not any(how.kind for how in (signature.result_passing, *signature.passing))
     return is_plain and _EARLY_TYPES.keys() >= {signature.result, *signature.params}
-
-
-def _variadic_type(value: object) -> Type:
-    """The type in which C would pass an argument that has no parameter. NumPy's numbers are buffers, too."""
-    if is_address(value):
-        return I64
-    return DOUBLE if hasattr(type(value), "__float__") and not hasattr(value, "__len__") else PTR
 
 
 def _plan_argument(plan: Plan, position: int, cls: type) -> str:
@@ -172,20 +161,18 @@ def _plan_argument(plan: Plan, position: int, cls: type) -> str:
     return "word"
 
 
-def _plain_integer(type: Type, value: int) -> int | bytes:
-    lowest, highest = integer_range(type)
-    if not lowest <= value <= highest:
-        raise OverflowError(f"the value does not fit in {type}")
+def _plain_integer(type: Type, value: object) -> int | bytes:
+    number = as_integer(value, type)
     if type.bits > 64:
-        return (value & type.mask).to_bytes(type.size, "little")
-    return value - (1 << 64) if value >> 63 > 0 else int(value)
+        return (number & type.mask).to_bytes(type.size, "little")
+    return number - (1 << 64) if number >> 63 > 0 else int(number)
 
 
 def _plain_pointer(value: Any) -> object:
     if value is None or type(value) is bytes:
         return value
     if is_address(value):
-        return _plain_integer(I64, as_index(value))
+        return _plain_integer(I64, value)
     if type(value) is getattr(sys.modules.get("numpy"), "ndarray", None) and value.flags.c_contiguous:
         return value
     if isinstance(value, CTYPES_POINTERS):

@@ -21,11 +21,6 @@ CTYPES_POINTERS = (
 )
 
 
-def is_address(value: object) -> bool:
-    """Whether it is an integer. NumPy's are buffers as well, and its arrays can be indices."""
-    return hasattr(type(value), "__index__") and not hasattr(value, "__len__")
-
-
 def is_function(value: object) -> bool:
     """Whether it is an engine's function or a `cfunc`."""
     return callable(value) and hasattr(value, "address")

@@ -8,7 +8,7 @@ from jitney.engine.calls import records
 from jitney.engine.calls.records import WORD
 from jitney.engine.calls.signatures import CLOSED, OPEN, convention, integer_range, is_unsigned
 from jitney.engine.calls.writer import Writer, int32, outside, word
-from jitney.ir.attributes import PLAIN, UNALIGNED, Signature
+from jitney.ir.attributes import UNALIGNED, Signature
 from jitney.ir.module import Function, Module
 from jitney.ir.types import DOUBLE, I1, I32, I64, PTR, VOID, integer
 
@@ -22,23 +22,20 @@ if TYPE_CHECKING:
 _FIRST_SLOT = records.CALL_SLOTS + WORD * records.FIRST_FREE_SLOT
 
 
-def write_entry(function: Function, types: Sequence[Type], ways: Sequence[str], behaviour: str) -> Module:
+def write_entry(signature: Signature, call_flags: int, ways: Sequence[str], behaviour: str) -> Module:
     """The entry that calls the address in the first free slot with the arguments in those after it."""
-    signature = function.signature
     write = Writer(Module("entry"), "entry", PTR, PTR)
     [call] = write.params
     arguments = [
         _argument(write, type, way, write.ptr_add(call, _FIRST_SLOT + WORD * (1 + position)))
-        for position, (type, way) in enumerate(zip(types, ways))
+        for position, (type, way) in enumerate(zip(signature.params, ways))
     ]
     if behaviour == OPEN:
         write.c("jitney.detach", VOID, call)
     elif behaviour == CLOSED:
         with write.when(_has_company(write)):
             write.c("jitney.detach", VOID, call)
-    passing = signature.passing + (PLAIN,) * (len(types) - len(signature.passing))
-    whole = Signature(signature.result, types, signature.fixed, passing, signature.result_passing)
-    result = write.call(write.get(PTR, call, _FIRST_SLOT), arguments, whole, convention(function))
+    result = write.call(write.get(PTR, call, _FIRST_SLOT), arguments, signature, call_flags)
     if behaviour in (CLOSED, OPEN):
         write.c("jitney.attach", VOID, call)
     write.ret(_box(write, result, is_unsigned(result.type, signature.result_passing)))

@@ -7,9 +7,8 @@ IR: unsigned integers, and tuples of them.
 
 from __future__ import annotations
 
-from operator import index as as_index
-
-from jitney.engine.calls.pointers import is_address, is_function
+from jitney.engine.calls.pointers import is_function
+from jitney.engine.calls.signatures import as_float, as_integer, call_signature, is_address
 from jitney.errors import Error
 from jitney.ir.floats import bits_to_float, float_bits
 from jitney.ir.types import DOUBLE, I1, I8, VOID
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from jitney.engine.calls.pointers import Pointers
-    from jitney.ir.attributes import Passing
+    from jitney.ir.attributes import Passing, Signature
     from jitney.ir.module import Function
     from jitney.ir.types import Type
 
@@ -33,21 +32,16 @@ def to_bits(value: Any, type: Type, pointers: Pointers | None = None) -> Any:
             raise TypeError(f"expected {type.count} values for {type}, not {value!r:.60}")
         return tuple(to_bits(item, type.member(index), pointers) for index, item in enumerate(value))
     if type.is_float:
-        if isinstance(value, (str, bytes, bytearray)):
-            raise TypeError(f"expected a number, not {value.__class__.__name__}")
         if type.bits <= DOUBLE.bits:
-            return float_bits(float(value), type)
-        return _convert(float_bits(float(value), DOUBLE), DOUBLE, type)
+            return float_bits(as_float(value), type)
+        return _convert(float_bits(as_float(value), DOUBLE), DOUBLE, type)
     if type.is_ptr and value is None:
         return 0
     if type.is_ptr and pointers and not is_address(value):
         return pointers.address(value)
     if type.is_ptr and is_function(value):
         return value.address
-    number = as_index(value)
-    if not -(1 << type.bits - 1) <= number <= type.mask:
-        raise OverflowError(f"{number} does not fit in {type}")
-    return number & type.mask
+    return as_integer(value, type) & type.mask
 
 
 def from_bits(bits: Any, type: Type, passing: Passing | None = None) -> Any:
@@ -120,12 +114,7 @@ class GenericCaller:
     def __call__(self, *arguments: object) -> Any:
         if self.revoked:
             raise Error(self.revoked)
-        signature = self.function.signature
-        count = len(signature.params)
-        if len(arguments) != count:
-            raise TypeError(
-                f"{self.__name__}() takes {count} argument{'s' * (count != 1)}, not {len(arguments)}"
-            )
+        signature = call_signature(self.function, arguments)
         with self._make_pointers() as pointers:
             bits = []
             for position, (value, type) in enumerate(zip(arguments, signature.params), 1):
@@ -133,8 +122,8 @@ class GenericCaller:
                     bits.append(to_bits(value, type, pointers))
                 except (TypeError, OverflowError) as error:
                     raise error.__class__(f"argument {position} of {self.__name__}(): {error}") from None
-            return from_bits(self.call(bits), signature.result, signature.result_passing)
+            return from_bits(self.call(signature, bits), signature.result, signature.result_passing)
 
-    def call(self, arguments: list[Any]) -> Any:
+    def call(self, signature: Signature, arguments: list[Any]) -> Any:
         """Arguments and result are bits."""
         raise NotImplementedError

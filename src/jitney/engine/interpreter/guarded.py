@@ -77,7 +77,11 @@ def _thunk(signature: Signature, attributes: dict[str, str], convention: int) ->
         callee.attributes = attributes
     key = (signature_key(callee), *sorted(callee.attributes.items()))
     if key not in _thunks:
-        _thunks[key] = Linker().link(compile_module(call_thunk(callee))).address("thunk")
+        _thunks[key] = (
+            Linker()
+            .link(compile_module(call_thunk(signature, convention, callee.attributes)))
+            .address("thunk")
+        )
     return _thunks[key]
 
 

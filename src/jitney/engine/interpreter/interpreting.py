@@ -71,9 +71,6 @@ class Interpreting:
 
     def call(self, address: int, signature: Signature, arguments: list[Any], convention: int = 0) -> Any:
         """Call whatever is at an address. Arguments and result are bits."""
-        callee = self.function_at(address)
-        if isinstance(callee, Function):
-            return self.machine.call(callee, arguments[: len(callee.signature.params)])
         return self.machine.call_address(address, signature, arguments, convention)
 
 
@@ -82,7 +79,5 @@ class _InterpretedCaller(GenericCaller):
         super().__init__(function, address, interpreting.session.host.pointers)
         self._interpreting = interpreting
 
-    def call(self, arguments: list[Any]) -> Any:
-        return self._interpreting.call(
-            self.address, self.function.signature, arguments, convention(self.function)
-        )
+    def call(self, signature: Signature, arguments: list[Any]) -> Any:
+        return self._interpreting.call(self.address, signature, arguments, convention(self.function))
