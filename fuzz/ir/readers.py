@@ -24,7 +24,7 @@ SLOWEST_SECONDS = 5
 @cache
 def samples():
     """Pairs of text and bitcode."""
-    paths = [*(ROOT / "tests" / "cases" / "llvm").glob("*.ll"), *(ROOT / "tests" / "llvm").glob("*.ll")]
+    paths = [*(ROOT / "tests/cases/llvm").glob("*.ll"), *(ROOT / "tests/frontend/llvm").glob("*.ll")]
     texts = [path.read_bytes() for path in sorted(paths)] + [str(generate(seed)).encode() for seed in (1, 3)]
     return [(text, assemble(text)) for text in texts]
 
