@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jitney.ir.builder import Builder
+    from jitney.ir.checking_builder import Builder
     from jitney.ir.module import Module
     from jitney.ir.types import (
         DOUBLE,
@@ -32,5 +32,5 @@ def __getattr__(name: str) -> object:
     """Fetch a public name on first use, so that a cache hit can import one small module of this package."""
     if name not in __all__:
         raise AttributeError(f"module 'jitney.ir' has no attribute {name!r}")
-    home = name.lower() if name in ("Builder", "Module") else "types"
+    home = {"Builder": "checking_builder", "Module": "module"}.get(name, "types")
     return getattr(__import__(f"jitney.ir.{home}", fromlist=[name]), name)

@@ -112,7 +112,7 @@ class Function(Global):
 
     __slots__ = (
         "module", "signature", "params", "blocks", "reader", "size_hint", "personality", "labels",
-        "attributes", "analyses",
+        "attributes", "analyses", "needs_check",
     )  # fmt: skip
 
     def __init__(self, module: Module, name: str, signature: Signature, linkage: str = "external") -> None:
@@ -122,6 +122,7 @@ class Function(Global):
         self.params: list[Value] = []  # made with the entry block
         self.blocks: list[Block] = []
         self.reader: Callable[[Function], None] | None = None  # fills in a body that has not been read yet
+        self.needs_check = False  # see checking_builder.py
         self.size_hint = 0  # about how many instructions that body has
         self.personality: Global | None = None
         self.labels: list[Label] = []
@@ -137,6 +138,15 @@ class Function(Global):
         return self.has_body and self.linkage != "available_externally"
 
     def load(self) -> Function:
+        """Make the body ready to compile: read it, or check it if a user built it."""
+        if self.needs_check:
+            from jitney.ir.verifier import verify_function
+
+            verify_function(self)
+            self.needs_check = False
+        return self.read()
+
+    def read(self) -> Function:
         if self.reader is not None:
             try:
                 self.reader(self)

@@ -35,7 +35,7 @@ def verify_module(module: Module) -> None:
 
 
 def verify_function(function: Function) -> None:
-    if not function.load().blocks:
+    if not function.read().blocks:
         return
     _check_edges(function)
     _check_links(function)

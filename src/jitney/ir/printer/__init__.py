@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def function_lines(function: Function) -> list[tuple[str, Value | None]]:
     """The lines of a function, each with the instruction that it shows, if any."""
-    if not function.load().blocks:
+    if not function.read().blocks:
         return [(declaration(function), None)]
     return FunctionPrinter(function, Needs()).lines()
 
@@ -31,7 +31,7 @@ def print_function(function: Function) -> str:
 
 def print_module(module: Module) -> str:
     needs = Needs()
-    functions = [function.load() for function in module.functions()]
+    functions = [function.read() for function in module.functions()]
     printers = [FunctionPrinter(function, needs) for function in functions if function.blocks]
     bodies = ["\n".join([line for line, _ in printer.lines()]) for printer in printers]
     data = [_data(symbol, needs) for symbol in module.globals.values() if not isinstance(symbol, Function)]
