@@ -20,7 +20,7 @@ def test_an_unknown_function(x):
     return np.polyfit(x, x, 1)  # here
 
 
-@refused("default_rng")
+@refused("random.Random is not supported")
 def test_a_random_generator_of_the_standard_library():
     return random.Random(1)  # here
 

@@ -10,7 +10,7 @@ PAGE = ROOT / "docs" / "python.md"
 MARK = "test_supported`. -->\n"
 TITLES = {
     "builtins": "Built-in functions", "Array": "Arrays", "Buffer": "Buffers", "Number": "Numbers", "DType": "Dtypes",
-    "List": "Lists", "Dict": "Dicts", "Set": "Sets", "Tuple": "Tuples", "str": "Strings",
+    "List": "Lists", "Deque": "Deques", "Dict": "Dicts", "Set": "Sets", "Tuple": "Tuples", "str": "Strings",
     "Generator": "`numpy.random.Generator`",
 }  # fmt: skip
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+import jitney
 from tests.frontend.python.compare import agrees, refused
 
 CUBE = np.random.default_rng(0).normal(size=(5, 9, 11))
@@ -53,3 +54,12 @@ def test_joined_arrays_keep_fortran_order(a, axis):
 @agrees((np.array(2.5), np.arange(4.0)))
 def test_no_axes_give_a_scalar(x, v):
     return np.interp(x, v, v), np.nan_to_num(x), np.polyval(v, x)
+
+
+@agrees((np.array([1, 2], np.uint8), 7), (np.array([1, 2], np.uint8), 300))
+def test_where_with_an_int_that_may_not_fit(a, other):
+    return np.where(a > 1, a, other)
+
+
+def test_a_read_only_view_is_not_its_array():
+    assert not jitney.jit(lambda a: np.broadcast_to(a, a.shape))(np.ones(3)).flags.writeable

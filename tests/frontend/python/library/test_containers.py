@@ -1,8 +1,9 @@
-"""Lists, dicts, sets, heaps and dataclasses against CPython."""
+"""Lists, deques, dicts, sets, heaps and dataclasses against CPython."""
 
 import heapq
 import math
 import random
+from collections import deque, namedtuple
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -96,6 +97,59 @@ def test_what_depends_on_nan_raises():
     for function in (lambda x: sorted([1.0, x]), lambda x: {x: 1}, lambda x: x in [x] * 2):
         with pytest.raises(ValueError, match="NaN"):
             jitney.jit(function)(math.nan)
+
+
+def test_deque_operations():
+    def edit(queue, script):
+        log = []
+        for action, x in script:
+            try:
+                if action <= 1:
+                    queue.append([x])
+                elif action <= 3:
+                    queue.appendleft([x])
+                elif action == 4:
+                    log += queue.pop()
+                elif action == 5:
+                    log += queue.popleft()
+                elif action == 6:
+                    queue.rotate(x)
+                elif action == 7:
+                    queue[x] = queue[0] + queue[-1][:1]
+                else:
+                    log.append(queue.count([x]) + ([1] in queue) + len(queue))
+            except IndexError:
+                log.append(-99)
+        return log, list(reversed(queue)), queue.copy(), queue.maxlen, isinstance(queue, deque)
+
+    rng = random.Random(7)
+    script = [(rng.randrange(9), rng.randint(-5, 5)) for _ in range(900)]
+    agree(edit, *[(deque([[1], [2]], limit), script) for limit in (None, 1, 7)], (deque(maxlen=0), script))
+
+
+def test_a_deque_as_a_queue_and_as_a_window():
+    def search(n, width):
+        pending, window = deque([(1, 0)]), deque(maxlen=width)
+        while pending:
+            node, depth = pending.popleft()
+            window.append(node / 2)
+            pending.extend((child, depth + 1) for child in (2 * node, 2 * node + 1) if child < n)
+        window.extendleft(window)
+        pending.clear()
+        return depth, window, pending
+
+    agree(search, (500, 3), (1, 0), (5, -1), (9, None))
+
+
+def test_a_deque_must_not_change_under_its_loop():
+    def turn(queue, backwards):
+        if backwards:
+            for item in reversed(queue):
+                queue.append(item)
+        for _ in queue:
+            queue.rotate(0)
+
+    agree(turn, (deque([1]), False), (deque([1]), True), (deque([1, 2]), True), (deque(), True))
 
 
 def test_heaps():
@@ -221,6 +275,23 @@ def test_an_order_that_is_lost_raises(change):
         jitney.jit(lambda given: list(change(given, set(range(4)))))({8, 16})
 
 
+def test_changes_to_a_set_reach_the_caller():
+    agree(lambda given: (given.discard(1), given.add(1.0)), ({1},))
+    ours, theirs = ({0, 8, 16, 24} - {8} for _ in range(2))
+    theirs.update([32, 8])
+    jitney.jit(lambda given: given.update([32, 8]))(ours)
+    assert list(ours) == list(theirs)
+
+
+def test_a_key_must_not_have_a_hash_of_its_own():
+    class Odd(namedtuple("Odd", "x")):
+        def __hash__(self):
+            return 1
+
+    with pytest.raises(jitney.CompileError, match="hash"):
+        jitney.jit(lambda table, key: table[key])({Odd(1): 2}, Odd(1))
+
+
 def test_a_set_must_not_change_under_its_loop():
     def shrink(members):
         for member in members:
@@ -283,8 +354,10 @@ def test_an_item_outlives_its_place():
 def test_containers_free_what_they_hold():
     @jitney.jit
     def churn(rounds):
-        kept = {}
+        kept, recent = {}, deque(maxlen=3)
         for i in range(rounds):
+            recent.append(np.ones(1000))
+            deque([np.ones(1000), np.ones(1000)]).popleft()
             rows = [np.ones(1000), np.ones(1000)]
             rows[0] = rows.pop()
             kept[i % 4] = rows

@@ -13,12 +13,14 @@ _OWN_FUNCTIONS = "library.containers.pointers library.threads"
 # For each module of Python and each family of types, the modules that have its keys, the most used first
 FAMILIES = {
     "builtins": _modules(containers="lists dicts sets sorting"),
+    "collections": _modules(containers="deques"),
     "heapq": _modules(containers="heaps"),
     "math": "library.exact_sum",
     "List": _modules(containers="lists list_methods sorting"),
     "Dict": _modules(containers="tables dicts"),
     "DictView": _modules(containers="dicts"),
     "Set": _modules(containers="tables sets set_order"),
+    "Deque": _modules(containers="deques"),
     "Instance": _modules(containers="instances"),
     "Pointer": _modules(containers="pointers"),
     "numpy": _modules(

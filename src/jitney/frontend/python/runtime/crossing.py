@@ -1,6 +1,6 @@
 """Copying values between Python objects and native memory, in Python.
 
-Lists, dicts, sets and dataclasses have a native form of their own, so a call works on copies. A `Crossing`
+Lists, deques, dicts, sets and dataclasses have a native form of their own, so a call works on copies. A `Crossing`
 lasts for one call and pairs each such object with its block: one object is one block however often it is
 met, and a block that comes back is its object again. Whatever native code has changed is written back when
 the call returns or raises.
@@ -130,12 +130,7 @@ class Crossing:
     def _block_of(self, type: Reference, value: Any) -> int:
         pair = self._by_object.get(id(value))
         if pair is None:
-            size = (
-                _format(layouts.item_type(type)).size
-                if isinstance(type, types.Instance)
-                else layouts.TABLE_SIZE
-            )
-            pair = self._add_pair(value, type, self._new_block(bytes(size)))
+            pair = self._add_pair(value, type, self._new_block(bytes(layouts.size_of(type))))
             self._fill(pair)
         elif pair.type is not type:
             message = f"one object as both {pair.type} and {type}"
@@ -150,8 +145,8 @@ class Crossing:
         type, value = pair.type, pair.object
         if isinstance(type, types.Instance):
             items: Sequence[object] = [[getattr(value, name) for name in type.names]]
-        elif isinstance(type, types.List):
-            items = value[:]
+        elif not layouts.is_table(type):
+            items = list(value)
         else:
             entries = value.items() if isinstance(type, types.Dict) else zip(value)
             items = [(hash(entry[0]), *entry) for entry in entries]
@@ -160,16 +155,29 @@ class Crossing:
         if pair.known == (count, data):
             return
         pair.known = count, data
-        if isinstance(type, types.List):
-            data = struct.pack("3Q", count, self._new_block(data), count)
-        elif not isinstance(type, types.Instance):
-            slots = 1 << (count * layouts.SLOTS_PER_ENTRY).bit_length()
-            blocks = self._new_block(data), self._new_block(bytes(4 * slots))
-            history = count or layouts.FORGOTTEN
-            data = struct.pack("7Q", count, blocks[0], 0, count, blocks[1], slots - 1, history)
+        if not isinstance(type, types.Instance):
+            fields = self._fields(type, value, count, self._new_block(data))
+            data = struct.pack(f"{len(fields)}Q", *fields)
         ctypes.memmove(pair.block, data, len(data))
-        if count and isinstance(type, (types.Dict, types.Set)):
+        if count and layouts.is_table(type):
             _FillIndex(routines.address("fill_index"))(pair.block, _format(item).size)
+
+    def _fields(self, type: Reference, value: Any, count: int, items: int) -> tuple[int, ...]:
+        """A container's own block, in the order of `layouts`. A table's index is left empty."""
+        if isinstance(type, types.List):
+            return count, items, count
+        if isinstance(type, layouts.Deque):
+            return count, items, count, 0, 0, layouts.NO_LIMIT if value.maxlen is None else value.maxlen
+        slots = 1 << (count * layouts.SLOTS_PER_ENTRY).bit_length()
+        return (
+            count,
+            items,
+            0,
+            count,
+            self._new_block(bytes(4 * slots)),
+            slots - 1,
+            count or layouts.FORGOTTEN,
+        )
 
     def refresh(self) -> None:
         """Copy in again, because another thread may have changed the objects."""
@@ -223,9 +231,7 @@ class Crossing:
     def _object_of(self, type: Reference, block: int) -> object:
         pair = self._by_block.get(block)
         if pair is None:
-            kinds = {types.List: list, types.Dict: dict, types.Set: set}
-            value = object.__new__(type.cls) if isinstance(type, types.Instance) else kinds[type.__class__]()
-            pair = self._add_pair(value, type, block)
+            pair = self._add_pair(_new_object(type, block), type, block)
             if not self.copies:  # it must outlast the pair
                 field(block, r.BLOCK_COUNT - r.BLOCK_HEADER).value = r.IMMORTAL
             self._update(pair)
@@ -240,19 +246,25 @@ class Crossing:
         type, target, item = pair.type, pair.object, layouts.item_type(pair.type)
         count, address = 1, pair.block
         if not isinstance(type, types.Instance):
-            count = field(pair.block, layouts.LENGTH if isinstance(type, types.List) else layouts.USED).value
+            count = field(pair.block, layouts.USED if layouts.is_table(type) else layouts.LENGTH).value
             address = field(pair.block, layouts.ITEMS).value
+        if isinstance(type, layouts.Deque):
+            address += field(pair.block, layouts.HEAD).value * _format(item).size
         old, pair.known = pair.known, (count, ctypes.string_at(address, count * _format(item).size))
         if old == pair.known:
             return
         if isinstance(type, types.List):
             target[:] = self._read_all(item, *pair.known)
+        elif isinstance(type, layouts.Deque):
+            items = self._read_all(item, *pair.known)
+            target.clear()
+            target.extend(items)
         elif isinstance(type, types.Instance):
             self._update_fields(type, target, old[1] if old[0] == 1 else None, pair.known[1])
         else:
             live = [parts for parts in _rows(item, *pair.known) if parts[0] != layouts.DELETED]
             entries = [self._object(item, iter(parts))[1:] for parts in live]
-            _replace_entries(target, entries)
+            _replace_entries(target, entries, field(pair.block, layouts.HISTORY).value)
 
     def _update_fields(self, type: types.Instance, target: object, old: bytes | None, new: bytes) -> None:
         """Only the fields that changed are set, so that what other threads did to the rest stays."""
@@ -281,13 +293,18 @@ def _rows(type: PyType, count: int, data: bytes) -> Iterable[tuple[Any, ...]]:
     return _format(type).iter_unpack(data) if data else [()] * count
 
 
-def _replace_entries(target: Any, entries: list[Any]) -> None:
-    if isinstance(target, dict):
+def _new_object(type: Reference, block: int) -> object:
+    """An empty one."""
+    if isinstance(type, types.Instance):
+        return object.__new__(type.cls)
+    if isinstance(type, layouts.Deque):
+        limit = field(block, layouts.LIMIT).value
+        return type.cls(maxlen=None if limit == layouts.NO_LIMIT else limit)
+    return [] if isinstance(type, types.List) else {} if isinstance(type, types.Dict) else set()
+
+
+def _replace_entries(target: Any, entries: list[Any], history: int) -> None:
+    """A set that has only been added to keeps its table, and so has the order that it would have in CPython."""
+    if isinstance(target, dict) or history in (layouts.GROWN, layouts.FORGOTTEN):
         target.clear()
-        target.update(entries)
-        return
-    # Adding and removing one by one keeps the order of a set as near as can be to what CPython's would be.
-    for member in target.difference(chain(*entries)):
-        target.discard(member)
-    for (member,) in entries:
-        target.add(member)
+    target.update(entries if isinstance(target, dict) else chain.from_iterable(entries))

@@ -1,9 +1,10 @@
-"""Where the fields of lists, dicts and sets lie in their blocks.
+"""Where the fields of lists, deques, dicts and sets lie in their blocks.
 
 A list is a length and a second block of items. A dict keeps its entries (hash, key, value) in the order of
 insertion in just the same way, and adds an index: an open-addressed table of i32s, each an entry's number plus
 one. A deleted entry keeps its place until the table is rebuilt.
-A set is a dict with no values. A dataclass is the parts of its fields, side by side.
+A set is a dict with no values. A deque is a list whose first item may lie further into the block. A dataclass is
+the parts of its fields, side by side.
 """
 
 from __future__ import annotations
@@ -21,10 +22,43 @@ GROWN, FORGOTTEN = 0, 1 << 62
 DELETED = -1  # in the place of a hash; Python never gives this one
 SLOTS_PER_ENTRY = 2  # at least
 
+HEAD, CHANGES, LIMIT, DEQUE_SIZE = (
+    24,
+    32,
+    40,
+    48,
+)  # where its items start, how often it has changed, its maxlen
+NO_LIMIT = 2**63 - 1
+
+
+class Deque(types.Reference):
+    __slots__ = ("item",)
+
+    def __init__(self, item: types.PyType) -> None:
+        super().__init__("deque", item)
+        self.item = item
+
+    @property
+    def cls(self) -> type:
+        from collections import deque
+
+        return deque
+
+
+def is_table(container: types.PyType) -> bool:
+    return isinstance(container, (types.Dict, types.Set))
+
+
+def size_of(container: types.Reference) -> int:
+    """Of the container's own block."""
+    if isinstance(container, types.Instance):
+        return item_type(container).in_memory.size
+    return TABLE_SIZE if is_table(container) else DEQUE_SIZE if isinstance(container, Deque) else LIST_SIZE
+
 
 def item_type(container: types.Reference) -> types.PyType:
-    """What a list, dict or set has an array of, or what a dataclass is."""
-    if isinstance(container, types.List):
+    """What a container has an array of, or what a dataclass is."""
+    if isinstance(container, (types.List, Deque)):
         return container.item
     if isinstance(container, types.Instance):
         return types.tuple_type(container.contents)

@@ -11,6 +11,7 @@ import sys
 from itertools import chain
 
 from jitney.frontend.python import types
+from jitney.frontend.python.runtime.layouts import Deque
 from jitney.frontend.python.types import BOOL, COMPLEX, DTYPES, FLOAT, INT, NONE, RANGE, STR
 
 TYPE_CHECKING = False
@@ -104,7 +105,11 @@ def field_names(cls: Any) -> tuple[str, ...]:
 def _is_compound(cls: type) -> bool:
     if issubclass(cls, tuple):
         return cls is tuple or hasattr(cls, "_fields")
-    return cls in (list, dict, set) or hasattr(cls, "__dataclass_fields__")
+    return cls in (list, dict, set) or hasattr(cls, "__dataclass_fields__") or _is_deque(cls)
+
+
+def _is_deque(cls: type) -> bool:
+    return cls is getattr(sys.modules.get("collections"), "deque", None)
 
 
 def _common(values: Iterable[Any], origin: object, depth: int) -> PyType:
@@ -146,11 +151,11 @@ def _compound(cls: Any, values: Sequence[Any], origin: object, depth: int) -> Py
     if issubclass(cls, tuple):
         columns = [_common(column, (origin, k), depth) for k, column in enumerate(zip(*values))]
         return types.tuple_type(columns, cls)
-    if cls in (list, set, dict):
+    if cls in (list, set, dict) or _is_deque(cls):
         item = _common(values[0] if len(values) == 1 else chain(*values), (origin, "item"), depth)
         if cls is dict:
             return types.dict_type(item, _common(chain(*map(dict.values, values)), (origin, "value"), depth))
-        return types.list_type(item) if cls is list else types.set_type(item)
+        return types.interned(types.List if cls is list else types.Set if cls is set else Deque, item)
     names = field_names(cls)
     try:
         fields = [_common([getattr(each, name) for each in values], (origin, name), depth) for name in names]

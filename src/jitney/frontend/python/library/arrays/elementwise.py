@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from jitney.frontend.python.types import PyType
 
 _UNARY = {"-": "negative", "+": "positive", "~": "invert"}
+_WHERE_CHECKS_INTS = tuple(map(int, np.__version__.split(".")[:2])) >= (2, 5)  # before, they wrapped
 
 
 @emitter("Expression.__force__")
@@ -97,7 +98,8 @@ def _are_numbers(*values: Typed) -> bool:
 def where(cx: Context, condition: Typed, x: Typed, y: Typed, /) -> Any:
     def choose(test: Typed, first: Typed, second: Typed) -> Typed:
         type, holds = ufuncs.common_type(first, second), truth_of_number(cx, test)
-        pairs = zip(cast(cx, first, type).parts, cast(cx, second, type).parts)
+        change = convert if _WHERE_CHECKS_INTS else cast
+        pairs = zip(change(cx, first, type).parts, change(cx, second, type).parts)
         return Typed(type, [cx.b.select(holds, *pair) for pair in pairs])
 
     if not _are_numbers(condition, x, y):

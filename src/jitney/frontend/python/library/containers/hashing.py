@@ -35,6 +35,10 @@ def hash_of(cx: Context, key: Typed) -> Value:
     if isinstance(type, Union):
         return cx.split(key, lambda member: integer(hash_of(cx, member))).parts[0]
     if isinstance(type, Tuple):
+        if type.cls.__hash__ is not tuple.__hash__:
+            raise cx.refuse(
+                f"{type.cls.__name__} has a hash of its own, so it cannot be a key", "use its fields"
+            )
         return _of_tuple(b, [hash_of(cx, member) for member in members(key)])
     if is_text(type):
         return _of_text(cx, widen(b, key, STR))

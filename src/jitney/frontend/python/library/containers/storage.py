@@ -13,7 +13,6 @@ from jitney.frontend.python.runtime import layouts
 from jitney.frontend.python.types import (
     Compound,
     Instance,
-    List,
     Number,
     Union,
     instance_type,
@@ -106,11 +105,11 @@ def fit(cx: Context, container: Typed, position: int, value: Typed) -> Typed:
 
 
 def create(cx: Context, type: Reference, owns_items: bool = True) -> Typed:
-    """An empty list, dict or set, of exactly this type."""
-    size = layouts.LIST_SIZE if isinstance(type, List) else layouts.TABLE_SIZE
+    """An empty container, of exactly this type."""
+    size = layouts.size_of(type)
     container = Typed(type, [cx.allocate(word(size))])
     for offset in range(0, size, 8):
-        is_block = offset in (layouts.ITEMS, layouts.INDEX)
+        is_block = offset == layouts.ITEMS or (offset == layouts.INDEX and layouts.is_table(type))
         set_field(cx, container, offset, cx.b.constant(PTR if is_block else I64, 0))
     cx.runtime.set_finalizer(
         cx.b, container.parts[0], finalizer(cx, type) if owns_items else _dropper(cx, type)
@@ -120,7 +119,7 @@ def create(cx: Context, type: Reference, owns_items: bool = True) -> Typed:
 
 def _dropper(cx: Context, type: Reference) -> Value:
     return cx.runtime.routine(
-        "jitney.drop_list" if isinstance(type, List) else "jitney.drop_table", VOID, [PTR]
+        "jitney.drop_table" if layouts.is_table(type) else "jitney.drop_list", VOID, [PTR]
     )
 
 
@@ -144,8 +143,11 @@ def finalizer(cx: Context, type: Reference) -> Value:
     if isinstance(type, Instance):
         release_item(block)
     else:
-        count = write.get(I64, block, layouts.LENGTH if isinstance(type, List) else layouts.USED)
-        again, [left, address] = write.loop(count, write.get(PTR, block, layouts.ITEMS))
+        count = write.get(I64, block, layouts.USED if layouts.is_table(type) else layouts.LENGTH)
+        first = write.get(PTR, block, layouts.ITEMS)
+        if isinstance(type, layouts.Deque):
+            first = write.ptr_add(first, write.mul(write.get(I64, block, layouts.HEAD), item.in_memory.size))
+        again, [left, address] = write.loop(count, first)
         with write.when(write.is_set(left)):
             release_item(address)  # a deleted entry's owners are null
             write.goto(again, write.sub(left, 1), write.ptr_add(address, item.in_memory.size))
@@ -158,7 +160,7 @@ def clear(cx: Context, container: Typed) -> None:
     will_change(cx, container)
     type = type_of(container)
     cx.b.call(finalizer(cx, type), container.parts)
-    size = layouts.LIST_SIZE if isinstance(type, List) else layouts.TABLE_SIZE
+    size = layouts.size_of(type)
     cx.b.emit(ops.MEMSET, VOID, [container.parts[0], cx.b.constant(I8, 0), word(size)])
 
 

@@ -254,4 +254,4 @@ def chosen(a, positions):
         return positions
     if isinstance(positions, np.ndarray):
         return a[flat(positions)].reshape(positions.shape + a.shape[1:])
-    return a[positions]
+    return a.dtype.type(a[positions]) if a.ndim == 1 else a[positions]

@@ -70,6 +70,8 @@ def _return_if_same(write: Writer, array: Value, base: Value, ndim: Value) -> No
         write.goto_if(
             write.icmp("ne", write.get(type, array, offset), write.get(type, base, offset)), differs
         )
+    flags = [write.get(I32, each, r.ARRAY_FLAGS) for each in (array, base)]
+    write.goto_if(write.is_set(write.and_(write.xor(*flags), r.WRITEABLE)), differs)
     dtypes = [write.get(PTR, each, r.ARRAY_DTYPE) for each in (array, base)]
     write.goto_if(write.is_null(write.c("jitney.numpy.same_dtype", I8, *dtypes)), differs)
     sizes = [write.get(PTR, each, r.ARRAY_SHAPE) for each in (array, base)]  # the strides follow the shape
