@@ -25,6 +25,15 @@ def test_file(case, monkeypatch):
         case.run(case.text, opt=2)
 
 
+def test_a_vector_that_cannot_be_passed_whole_is_refused():
+    module = jitney.parse(
+        "declare void @g(<8 x float>)\n"
+        "define void @f() {\ncall void @g(<8 x float> zeroinitializer)\nret void\n}"
+    )
+    with pytest.raises(jitney.CompileError, match="no registers of 256 bits"):
+        compile_text(module, [module.globals["f"]], targets.machine("x86_64", "sandybridge"), 0)
+
+
 def test_a_frame_past_the_limit_is_refused():
     module = jitney.parse(
         "declare void @g(ptr)\ndefine void @f() {\n%a = alloca [3000000000 x i8]\ncall void @g(ptr %a)\nret void\n}"

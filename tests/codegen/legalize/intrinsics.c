@@ -109,6 +109,14 @@ GROUP(avx512, "avx512f,avx512bw,avx512dq,avx512vl,avx512cd") {
     SHOW(_mm512_cvtusepi32_epi16(a) ^ _mm512_cvttpd_epi32(u));
     SHOW(_mm_cvtps_epi64(_mm512_castps512_ps128(x)) ^ _mm_cvttps_epi64(_mm512_castps512_ps128(y)));
     SHOW(_kadd_mask16(mask, a[0]) + _ktestz_mask16_u8(mask, ~mask) + 2 * _ktestc_mask16_u8(mask, mask & b[0]));
+    __m128 low = _mm512_castps512_ps128(x), high = _mm512_extractf32x4_ps(y, 3);
+    SHOW(_mm512_range_ps(x, y, 6) + _mm512_reduce_ps(x, 17) + _mm512_mask_fixupimm_ps(x, mask, y, a & 0, 0));
+    SHOW(_mm512_cvtph_ps(_mm512_cvtps_ph(x, 0)) + _mm512_cvt_roundepu32_ps(a, 8) + _mm512_fmadd_round_ps(x, y, x, 8));
+    SHOW(_mm512_fpclass_ps_mask(x, 0x40) + _mm_cvttss_u32(low * low));
+    SHOW(_mm_mask_max_ss(high, mask, low, high) + _mm_roundscale_ss(low, high, 1) + _mm_getmant_ss(low, high, 0, 0));
+    SHOW(_mm_mmask_i64gather_ps(low, mask, _mm512_castsi512_si128(a) & 15, floats, 4));
+    _mm_mask_i32scatter_pd(doubles + 16, mask, _mm_set_epi32(0, 1, 2, 3), _mm512_castpd512_pd128(u), 8);
+    SHOW(((__m512d *)doubles)[2]);
     _mm512_mask_cvtsepi32_storeu_epi8(data + 449, mask, a);
     _mm512_mask_cvtepi64_storeu_epi16(data + 466, mask, b);
     _mm_mask_cvtusepi64_storeu_epi8(data + 483, 0xFE, _mm512_castsi512_si128(c));

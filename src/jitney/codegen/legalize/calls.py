@@ -18,6 +18,7 @@ from jitney.ir import ops
 from jitney.ir.attributes import PLAIN, Passing, Signature
 from jitney.ir.edit import split_edge
 from jitney.ir.flags import MUST_TAIL, NO_RETURN, TAIL, VOLATILE
+from jitney.ir.module import Function
 from jitney.ir.types import DOUBLE, FLOAT, HALF, I16, I32, I128, PTR, VOID, array, integer, struct
 from jitney.ir.values import Value
 
@@ -180,7 +181,19 @@ def _return(build: Legalizer, result: Value) -> Value:
     return build.terminate(ops.RETURN, _send(build, result, build.function.signature.result_passing))
 
 
+def _check_vector_widths(build: Legalizer, call: Value) -> None:
+    """A vector that the ABI passes whole, but that is held here in halves, suits only a callee like this one."""
+    callee, legality = call.args[0], build.legality
+    widest = max([part.type.bits for part in (call, *call.args) if part.type.is_vector], default=0)
+    if isinstance(callee, Function) and min(widest, legality.passed_vector_bits) > legality.vector_bits:
+        features = {each.attributes.get("target-features") for each in (callee, build.function)}
+        if not callee.is_defined or len(features) > 1:
+            hint = f"jitney has no registers of {widest} bits on this processor; name a newer one with --mcpu"
+            raise build.refuse(call, hint)
+
+
 def _call(build: Legalizer, call: Value) -> Value:
+    _check_vector_widths(build, call)
     signature, flags = _legal_signature(build, call.aux), call.flags
     args = [piece for arg, how in zip(call.args[1:], call.aux.passing) for piece in _send(build, arg, how)]
     result_address = None

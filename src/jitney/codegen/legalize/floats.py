@@ -75,7 +75,11 @@ def _round_to_integer(build: Legalizer, value: Value) -> Value:
     op, number, type = value.op, value.args[0], value.type
     size = build.unary(ops.FABS, number)
     limit = power_of_two(type, FRACTION_BITS[type.lane])
-    result = build.fsub(build.fadd(size, limit), limit)
+    if op is ops.RINT:  # it follows the rounding mode, to which the sign matters
+        push = build.binary(ops.COPYSIGN, limit, number)
+        result = build.fsub(build.fadd(number, push), push)
+    else:
+        result = build.fsub(build.fadd(size, limit), limit)
     one = power_of_two(type, 0)
     if op is ops.FTRUNC:
         result = build.fsub(result, build.select(build.fcmp("ogt", result, size), one, zero(type)))
@@ -135,8 +139,10 @@ def _to_unsigned(build: Legalizer, value: Value) -> Value:
     if width < 64 and not type.is_vector:
         return build.trunc(build.fptosi(number, I64), type)
     limit = power_of_two(number.type, width - 1)
-    large = build.xor(build.fptosi(build.fsub(number, limit), type), 1 << width - 1)
-    return build.select(build.fcmp("olt", number, limit), build.fptosi(number, type), large)
+    # Only what is too large is reduced, and exactly, so no exception flag is raised without cause.
+    is_large = build.fcmp("oge", number, limit)
+    reduced = build.fsub(number, build.select(is_large, limit, zero(number.type)))
+    return build.xor(build.fptosi(reduced, type), build.shl(build.zext(is_large, type), width - 1))
 
 
 def _to_integer_saturating(build: Legalizer, value: Value) -> Value:

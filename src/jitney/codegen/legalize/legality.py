@@ -45,6 +45,7 @@ class Legality:
 
     __slots__ = (
         "vector_bits",
+        "passed_vector_bits",
         "has_masks",
         "converts_halves",
         "types",
@@ -65,6 +66,7 @@ class Legality:
 
     def __init__(self, vector_bits: int, has_masks: bool) -> None:
         self.vector_bits = vector_bits
+        self.passed_vector_bits = vector_bits  # the widest vector that the ABI passes in one register
         self.has_masks = has_masks  # whether vectors of i1 have registers of their own
         self.converts_halves = False  # whether its vector unit converts between half and float
         widths = [bits for bits in (128, 256, 512) if bits <= vector_bits]

@@ -14,6 +14,7 @@ pytestmark = pytest.mark.x86_host
     ("name", "level", "cpu", "stress"),
     [
         ("assembly.c", "-O2", "native", "verify"),
+        ("environment.c", "-O2", "x86-64", "verify"),
         ("extended.c", "-O2", "native", "verify"),
         ("extended.c", "-O1", "x86-64", "verify,registers"),
     ],

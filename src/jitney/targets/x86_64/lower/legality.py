@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.codegen.legalize.legality import FLOATS, WORDS, Legality
+from jitney.codegen.legalize.legality import FLOATS, INTEGERS, WORDS, Legality
 from jitney.ir import ops
 from jitney.ir.flags import NON_NEGATIVE
 from jitney.ir.types import X86_FP80
@@ -21,6 +21,7 @@ _MODULE_OF_OP = {
     ops.COMPARE_EXCHANGE: "wide_atomics",
 }
 _UNSIGNED_CONVERSIONS = (ops.UITOFP, ops.FPTOUI)
+_LOCKED_LOGIC = ("and", "or", "xor")  # these take a lock prefix, but do not give the old value
 _ENDS_IDIOM = (ops.TRUNC, ops.ABS, ops.MUL, ops.ZEXT)
 
 
@@ -34,6 +35,7 @@ class X86Legality(Legality):
     def __init__(self, machine: Machine) -> None:
         super().__init__(machine.vector_bits, machine.has_masks)
         self.features = features = machine.features
+        self.passed_vector_bits = 512 if "avx512f" in features else 256 if "avx" in features else 128
         self.converts_halves = "f16c" in features
         if "popcnt" in features:
             self.allow((ops.CTPOP,), WORDS)
@@ -47,6 +49,9 @@ class X86Legality(Legality):
         if name is None:
             if value.type is X86_FP80 or (value.args and value.args[0].type is X86_FP80):
                 name = "x87.operations"
+            elif value.op is ops.ATOMIC_UPDATE:
+                is_native = value.aux[0] in _LOCKED_LOGIC and value.type in INTEGERS and not value.users
+                return build.place(value) if is_native else None
             elif value.type.is_vector and value.op in _ENDS_IDIOM:
                 name = "vectors.idioms"
             elif value.op in _UNSIGNED_CONVERSIONS and self.has_masks and not value.flags & NON_NEGATIVE:

@@ -13,7 +13,7 @@ _PREFIXES = {
     COMMUTES: "padd pmul vpmul pmin vpmin pmax vpmax pavg psad pmaddwd pcmpeq vptest addp mulp",
     NO_MEMORY: "k movmsk pmovmsk vextract vpmov vcvtps2ph vblendv vpblendv bextr bzhi psll psrl psra vpsraq",
     SHIFTS: "psll psrl psra",
-    ACCUMULATES: "vfm vfnm vpermt2 vpermi2 vpternlog vpshldv vpshrdv vpdp vpmadd52",
+    ACCUMULATES: "vfm vfnm vpermt2 vpermi2 vpternlog vpshldv vpshrdv vpdp vpmadd52 vfixupimm",
     MASKABLE: "padd psub pmull vpmull pmin vpmin pmax vpmax pabs vpabs pavg psll psrl psra vpsll vpsrl vpsra "
     "vpand vpor vpxor addp subp mulp divp minp maxp sqrtp cmpp vpcmp vptest",
     LEGACY_ONLY: "sha pdep pext bextr bzhi",
