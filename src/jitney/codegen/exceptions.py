@@ -8,6 +8,7 @@ types that a filter allows, and 0 a cleanup. The types come last, indexed backwa
 from __future__ import annotations
 
 from jitney.ir import ops
+from jitney.mc.expressions import leb128
 from jitney.mc.operands import Expression
 from jitney.object import model
 
@@ -19,14 +20,6 @@ if TYPE_CHECKING:
     from jitney.mc.operands import Label
 
 _OMITTED, _ULEB128, _INDIRECT_RELATIVE = 0xFF, 0x01, 0x9B
-
-
-def _leb128(number: int, signed: bool) -> bytes:
-    data = bytearray()
-    while not (-64 <= number < 64 if signed else number < 128):
-        data.append(number & 0x7F | 0x80)
-        number >>= 7
-    return bytes([*data, number & 0x7F])
 
 
 class _Actions:
@@ -46,14 +39,14 @@ class _Actions:
                 numbers.append(next(types))
             else:
                 numbers.append(-1 - len(self.filters))
-                self.filters += b"".join(_leb128(next(types), False) for _ in range(length)) + b"\0"
+                self.filters += b"".join(leb128(next(types), False) for _ in range(length)) + b"\0"
         if not numbers:
             return 0
         chain = (*numbers, 0) if is_cleanup else tuple(numbers)
         if chain not in self.chains:
             self.chains[chain] = len(self.records) + 1
             # Each record ends with the distance to the next one: one byte on, or none.
-            self.records += b"\1".join(_leb128(number, True) for number in chain) + b"\0"
+            self.records += b"\1".join(leb128(number, True) for number in chain) + b"\0"
         return self.chains[chain]
 
 

@@ -137,6 +137,7 @@ class Legalizer(Builder):
         return home if is_rarer and home.values[-1].op is not ops.INVOKE else None
 
     def place(self, value: Value) -> Value:
+        """Add an instruction that is made already, as it is."""
         value.block = self.block
         if self.position is None:
             self.block.values.append(value)

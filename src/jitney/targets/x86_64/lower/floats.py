@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from jitney.targets.x86_64.lower.selector import X86Selector
 
 _ARITHMETIC = {ops.FADD: "add", ops.FSUB: "sub", ops.FMUL: "mul", ops.FDIV: "div"}
-_ROUNDING_MODES = {ops.FLOOR: 9, ops.CEIL: 10, ops.FTRUNC: 11, ops.RINT: 12}
-# The predicates of cmpsd. Those that SSE2 lacks are these with the operands exchanged, or need AVX.
-_PREDICATES = {"oeq": 0, "olt": 1, "ole": 2, "uno": 3, "une": 4, "uge": 5, "ugt": 6, "ord": 7}
-_AVX_PREDICATES = _PREDICATES | {"ueq": 8, "ult": 9, "ule": 10, "one": 12, "oge": 13, "ogt": 14}
+ROUNDING_MODES = {ops.FLOOR: 9, ops.CEIL: 10, ops.FTRUNC: 11, ops.RINT: 12}  # with 8: never signal inexact
+# The predicates of cmpsd and cmppd. Those that SSE2 lacks are these with the operands exchanged, or need AVX.
+SSE_PREDICATES = {"oeq": 0, "olt": 1, "ole": 2, "uno": 3, "une": 4, "uge": 5, "ugt": 6, "ord": 7}
+AVX_PREDICATES = SSE_PREDICATES | {"ueq": 8, "ult": 9, "ule": 10, "one": 12, "oge": 13, "ogt": 14}
 
 
 def suffix(type: Type) -> str:
@@ -82,9 +82,9 @@ def square_root(s: X86Selector, value: Value) -> None:
     _in_place(s, "sqrt" + suffix(value.type), value)
 
 
-@rule(*_ROUNDING_MODES)
+@rule(*ROUNDING_MODES)
 def round_to_integer(s: X86Selector, value: Value) -> None:
-    _in_place(s, "round" + suffix(value.type), value, _ROUNDING_MODES[value.op])
+    _in_place(s, "round" + suffix(value.type), value, ROUNDING_MODES[value.op])
 
 
 @rule(ops.FPEXT, ops.FPTRUNC)
@@ -142,32 +142,19 @@ def select_float(s: X86Selector, value: Value) -> None:
         s.define("vblendvp" + suffix(type)[1], 16, result, s.reg(if_false), s.reg(if_true), mask)
     else:
         taken = s.sse("andps", 16, s.temp_for(type), s.reg(if_true), mask)
-        s.sse(
-            "orps",
-            16,
-            result,
-            taken,
-            s.sse("andnps", 16, s.temp_for(type), mask, s.reg(if_false)),
-            commutes=True,
-        )
+        others = s.sse("andnps", 16, s.temp_for(type), mask, s.reg(if_false))
+        s.sse("orps", 16, result, taken, others, commutes=True)
 
 
 def _mask(s: X86Selector, condition: Value, type: Type) -> Virtual:
     """All ones where the condition holds, in the low lane of a vector register."""
     if condition.op is ops.FCMP and condition.args[0].type is type and s.is_local(condition):
-        known = _AVX_PREDICATES if s.avx else _PREDICATES
-        for predicate, (left, right) in (
-            (condition.aux, condition.args),
-            (ops.FCMP_SWAPPED[condition.aux], condition.args[::-1]),
-        ):
-            if predicate in known:
-                return s.sse(
-                    "cmp" + suffix(type),
-                    type.size,
-                    s.temp_for(type),
-                    s.reg(left),
-                    s.reg(right),
-                    known[predicate],
-                )
+        known = AVX_PREDICATES if s.avx else SSE_PREDICATES
+        predicate, (left, right) = condition.aux, condition.args
+        if predicate not in known:
+            predicate, left, right = ops.FCMP_SWAPPED[predicate], right, left
+        if predicate in known:
+            name, mask = "cmp" + suffix(type), s.temp_for(type)
+            return s.sse(name, type.size, mask, s.reg(left), s.reg(right), known[predicate])
     ones = s.update("neg", 8, s.temp(GENERAL, 8), s.reg(condition))
     return s.define(s.v + "movq", 8, s.temp(VECTOR, 8), ones)

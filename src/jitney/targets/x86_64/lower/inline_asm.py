@@ -10,6 +10,7 @@ from jitney.codegen.inline_asm import InlineAssembly
 from jitney.ir.types import DOUBLE, FLOAT, I1, I32, I64, X86_FP80, integer, vector
 from jitney.targets.x86_64.isa.registers import HIGH_BYTE
 from jitney.targets.x86_64.lower import units
+from jitney.targets.x86_64.lower.special import read_flags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -98,5 +99,4 @@ class X86Assembly(InlineAssembly):
         return register.name if intel or modifier == "V" else "%" + register.name
 
     def read_flag(self, condition: str, result: Virtual) -> None:
-        flag = self.s.define("set" + condition, 1, self.s.temp(GENERAL, 4))
-        self.s.define("movzx", (4, 1), result, flag)
+        read_flags(self.s, condition, result)

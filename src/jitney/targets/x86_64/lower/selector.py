@@ -86,11 +86,6 @@ class X86Selector(Selector):
                 return self.address(value.args[0], size)
         return self.reg(value)
 
-    def source(self, value: Value) -> Virtual | Address | int:
-        """As `operand`, or an immediate."""
-        number = self.immediate(value)
-        return self.operand(value) if number is None else number
-
     def pooled(self, data: bytes) -> Address:
         """These bytes in read-only memory, aligned to their size."""
         return Address(len(data), symbol=self.symbols.pooled(data))

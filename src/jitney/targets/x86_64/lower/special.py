@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
     from jitney.codegen.code import Virtual
     from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.codegen.selector import Selector
     from jitney.ir.types import Type
     from jitney.ir.values import Value
     from jitney.targets.x86_64.lower.selector import X86Selector
@@ -92,5 +93,5 @@ def select(s: X86Selector, value: Value) -> None:
         read_flags(s, form.condition, results[-1])
 
 
-def read_flags(s: X86Selector, condition: str, result: Virtual) -> None:
+def read_flags(s: Selector, condition: str, result: Virtual) -> None:
     s.define("movzx", (4, 1), result, s.define("set" + condition, 1, s.temp(GENERAL, 4)))

@@ -7,6 +7,7 @@ from jitney.codegen.legalize.vectors.known import is_all_ones, leading_zeros, si
 from jitney.codegen.legalize.vectors.registers import with_lane_bits
 from jitney.ir import ops
 from jitney.ir.values import constant, zero
+from jitney.targets.x86_64.lower.floats import ROUNDING_MODES
 from jitney.targets.x86_64.lower.vectors.instructions import (
     AVX512,
     SSE41,
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
     from jitney.targets.x86_64.lower.vectors.instructions import Emitter
 
-ROUNDING_MODES = {ops.RINT: 12, ops.FLOOR: 9, ops.CEIL: 10, ops.FTRUNC: 11}  # with 8: never signal inexact
 _LOW_HALF = (1 << 32) - 1
 
 

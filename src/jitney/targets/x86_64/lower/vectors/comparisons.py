@@ -5,6 +5,7 @@ from __future__ import annotations
 from jitney.codegen.legalize.vectors.known import is_all_ones, is_zero
 from jitney.ir import ops
 from jitney.ir.types import I8, vector
+from jitney.targets.x86_64.lower.floats import AVX_PREDICATES, SSE_PREDICATES
 from jitney.targets.x86_64.lower.vectors.arithmetic import bitwise, invert, inverted
 from jitney.targets.x86_64.lower.vectors.instructions import (
     AVX,
@@ -25,11 +26,6 @@ if TYPE_CHECKING:
     from jitney.targets.x86_64.lower.vectors.instructions import Emitter
 
 _INTEGER_CODES = {"eq": 0, "lt": 1, "le": 2, "ne": 4, "ge": 5, "gt": 6}
-_FLOAT_CODES = {
-    "oeq": 0, "olt": 1, "ole": 2, "uno": 3, "une": 4, "uge": 5, "ugt": 6, "ord": 7,
-    "ueq": 8, "ult": 9, "ule": 10, "one": 12, "oge": 13, "ogt": 14,
-}  # fmt: skip
-_SSE_FLOAT_CODES = 8
 
 
 def compare_integers(x: Emitter, value: Value) -> Value:
@@ -84,12 +80,12 @@ def _greater(x: Emitter, left: Value, right: Value) -> Value:
 def compare_floats(x: Emitter, value: Value) -> Value:
     (left, right), predicate, form = value.args, value.aux, value.type
     name = "cmp" + suffix(left.type)
-    if x.level >= AVX or _FLOAT_CODES[predicate] < _SSE_FLOAT_CODES:
-        return x(name, form, left, right, _FLOAT_CODES[predicate])
+    if x.level >= AVX or predicate in SSE_PREDICATES:
+        return x(name, form, left, right, AVX_PREDICATES[predicate])
     if predicate not in ("ueq", "one"):
-        return x(name, form, right, left, _FLOAT_CODES[ops.FCMP_SWAPPED[predicate]])
+        return x(name, form, right, left, AVX_PREDICATES[ops.FCMP_SWAPPED[predicate]])
     stem, parts = ("or", ("oeq", "uno")) if predicate == "ueq" else ("and", ("une", "ord"))
-    return bitwise(x, stem, form, *[x(name, form, left, right, _FLOAT_CODES[part]) for part in parts])
+    return bitwise(x, stem, form, *[x(name, form, left, right, AVX_PREDICATES[part]) for part in parts])
 
 
 def select(x: Emitter, value: Value) -> Value:

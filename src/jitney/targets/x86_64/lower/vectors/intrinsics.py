@@ -120,8 +120,8 @@ _ORDERS = "eq=oeq lt=olt le=ole gt=ogt ge=oge neq=une"
 # m: mask with as many as the shortest, i: integer, b: byte, c: constant integer,
 # p: pointer, s: two integers, -: nothing.
 _TABLE: tuple[tuple[Way, str, str], ...] = (
-    (ways.instruction, "vv", """rcpps rsqrtps sqrtps sqrtpd cvtps2dq cvttps2dq cvtpd2dq cvttpd2dq cvtpd2ps phminposuw aesimc
-        conflictd=vpconflictd conflictq=vpconflictq"""),
+    (ways.instruction, "vv", """rcpps rsqrtps sqrtps sqrtpd cvtps2dq cvttps2dq cvtpd2dq cvttpd2dq cvtpd2ps phminposuw
+        aesimc conflictd=vpconflictd conflictq=vpconflictq"""),
     (ways.instruction, "vvv", f"""minps minpd maxps maxpd haddps haddpd hsubps hsubpd addsubps addsubpd
         addps addpd subps subpd mulps mulpd divps divpd
         packsswb packssdw packuswb packusdw pavgb pavgw pmaddwd pmaddubsw pmulhw pmulhuw pmulhrsw psadbw
