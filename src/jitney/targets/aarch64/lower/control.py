@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 _CHECKED = {ops.CHECKED_ADD: ops.ADD, ops.CHECKED_SUB: ops.SUB, ops.CHECKED_MUL: ops.MUL}
 _TRAPS = {"trap": 1, "ubsantrap": 0x5500, "debugtrap": 0xF000}
+# The intrinsics that are one instruction with a constant operand or none, and their mnemonics
+SYSTEM_INTRINSICS = {f"llvm.aarch64.{name}": name for name in ("hint", "dmb", "dsb", "isb", "clrex")}
 
 
 @rule(ops.BRANCH)
@@ -129,6 +131,10 @@ def intrinsic(s: AArch64Selector, value: Value) -> None:
             s.define("mov", 8, s.reg(value), FP)
         else:
             s.define("ldr", 8, s.reg(value), Address(8, FP, displacement=8))
+    elif value.aux in SYSTEM_INTRINSICS and all(arg.op is ops.CONST for arg in value.args):
+        s.effect(SYSTEM_INTRINSICS[value.aux], 0, *[arg.aux for arg in value.args])
+    elif name == "readcyclecounter":
+        s.define("mrs", 8, s.reg(value), Name("cntvct_el0"))
     elif name == "prefetch":
         _prefetch(s, *value.args)
     else:

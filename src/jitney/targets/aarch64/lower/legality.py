@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from jitney.codegen.legalize.legality import FLOATS, INTEGERS, WORDS, Legality
 from jitney.ir import ops
-from jitney.ir.types import DOUBLE, HALF, X86_FP80
+from jitney.ir.attributes import InlineAsm
+from jitney.ir.types import DOUBLE, FLOAT, HALF, I32, I64, X86_FP80
 from jitney.targets.aarch64.lower.atomics import UPDATES
+from jitney.targets.aarch64.lower.control import SYSTEM_INTRINSICS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.codegen.legalize.legalizer import Legalizer
+    from jitney.ir.types import Type
     from jitney.ir.values import Value
     from jitney.machine import Machine
 
@@ -43,6 +46,14 @@ class AArch64Legality(Legality):
 
     def lower(self, build: Legalizer, value: Value) -> Value | None:
         op, args, type = value.op, value.args, value.type
+        if op is ops.INTRINSIC and value.aux in SYSTEM_INTRINSICS:
+            return build.place(value)
+        if op is ops.ASM and "*Q" in value.aux.constraints:  # every memory operand here is a plain register
+            asm = value.aux
+            plain = InlineAsm(
+                asm.template, asm.constraints.replace("*Q", "*m"), asm.pointees, False, asm.side_effects
+            )
+            return build.emit(op, type, args, plain, value.flags)
         if op in _MODULE_OF_OP:
             return self.delegate(_MODULE_OF_OP[op], build, value)
         if type.lane is X86_FP80 or any(arg.type.lane is X86_FP80 for arg in args):
@@ -60,6 +71,11 @@ class AArch64Legality(Legality):
         if op in _ENDS_IDIOM and args[-1].type.is_vector:
             return self.delegate("vectors.idioms", build, value)
         return None
+
+    def assembly_type(self, letters: list[str], type: Type) -> Type:
+        if letters in (["w"], ["x"]):
+            return {I32: FLOAT, I64: DOUBLE}.get(type, type)
+        return super().assembly_type(letters, type)
 
     def lower_vector(self, build: Legalizer, value: Value) -> Value | None:
         return self.delegate("vectors.rules", build, value)

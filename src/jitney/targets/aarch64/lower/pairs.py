@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from jitney.codegen.code import Instruction, MachineBlock
 
 _REACH = 12
+_BARRIERS = frozenset(("dmb", "dsb", "isb", "hint", "allocate"))
 
 
 def pair_accesses(block: MachineBlock) -> None:
@@ -60,7 +61,7 @@ def _are_neighbours(first: Instruction, second: Instruction) -> bool:
 def _may_conflict(access: Instruction, other: Instruction) -> bool:
     theirs = next((operand for operand in other.operands if isinstance(operand, Address)), None)
     if theirs is None:
-        return other.name in ("dmb", "allocate") or SP in other.operands
+        return other.name in _BARRIERS or SP in other.operands
     if access.name == "ldr" and other.name.startswith(("ldr", "ldp")):
         return False
     ours = access.operands[1]

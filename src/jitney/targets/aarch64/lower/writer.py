@@ -20,10 +20,10 @@ from jitney.targets.aarch64.lower.selector import PAIR
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Container, Sequence
     from typing import Any
 
-    from jitney.codegen.code import Instruction, Move
+    from jitney.codegen.code import Instruction, MachineBlock, Move
     from jitney.mc.operands import Label, Register
 
 _PAGE = 4096
@@ -37,6 +37,10 @@ class AArch64Writer(Writer):
     negated = NEGATED | {"cbz": "cbnz", "cbnz": "cbz", "tbz": "tbnz", "tbnz": "tbz"}
     function_alignment = 4
     loop_alignment = 4
+    near: Container[Label] = ()  # the blocks that are being written, one after another
+    islands: dict[Label, Label] | None = (
+        None  # for each other label, the jump to it that follows those blocks
+    )
 
     def plan_frame(self, locals_size: int) -> None:
         function = self.function
@@ -175,10 +179,26 @@ class AArch64Writer(Writer):
             names = self.names[value.size if is_general else "16b"]
             self.emit("mov", (names[target], names[source]))
 
+    def _write_blocks(self, blocks: list[MachineBlock], tops: set[MachineBlock]) -> None:
+        """Hot code reaches cold code by way of a jump at its own end.
+
+        A conditional branch cannot count on reaching another section. The assembler would make it the opposite
+        branch around a jump, and then every check that passes would take a branch.
+        """
+        if blocks and blocks[0] is self.function.layout[0]:
+            self.near, self.islands = {block.label for block in blocks}, {}
+        super()._write_blocks(blocks, tops)
+        for target, island in (self.islands or {}).items():
+            self.streamer.bind(island)
+            self.jump(target)
+        self.islands = None
+
     def jump(self, label: Label) -> None:
         self.emit("b", (label,))
 
     def jump_if(self, condition: str, label: Label, operands: Sequence[Any] = ()) -> None:
+        if self.islands is not None and label not in self.near:
+            label = self.islands.get(label) or self.islands.setdefault(label, self.streamer.temporary())
         self.emit(condition if operands else "b." + condition, (*operands, label))
 
     def jump_through(self, register: Register) -> None:

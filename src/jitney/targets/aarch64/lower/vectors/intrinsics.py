@@ -1,17 +1,18 @@
 """The `llvm.aarch64.*` intrinsics.
 
 Most are named after their instruction, and their types give the views: `llvm.aarch64.neon.umull.v2i64`
-on two `<2 x i32>` is `umull v.2d, v.2s, v.2s`. Structured loads and stores become plain ones and shuffles.
+on two `<2 x i32>` is `umull v.2d, v.2s, v.2s`.
 """
 
 from __future__ import annotations
 
+from jitney.codegen.legalize.folding import uniform
 from jitney.codegen.legalize.legality import INTEGERS, LANES
 from jitney.codegen.legalize.vectors.shuffles import take
 from jitney.ir import ops
-from jitney.ir.attributes import UNALIGNED
 from jitney.ir.types import I8, I64, PTR, VOID, integer, vector
-from jitney.ir.values import signed_constant, undef, zero
+from jitney.ir.values import constant, signed_constant, undef, zero
+from jitney.targets.aarch64.lower.vectors import structure_intrinsics as structures
 from jitney.targets.aarch64.lower.vectors.instructions import Emitter, letter, view
 
 TYPE_CHECKING = False
@@ -24,20 +25,25 @@ if TYPE_CHECKING:
 
     Handler = Callable[[Emitter, Value, str], Value]
 
+_FAMILIES = ("neon", "sisd", "crypto")
+
 
 def lower(build: Legalizer, value: Value) -> Value | None:
     if not value.aux.startswith("llvm.aarch64."):
         return None
-    words = value.aux.split(".")[2:]
-    stem = words[len(words) > 1 and words[0] in ("neon", "crypto")]
-    if stem not in _INTRINSICS:
+    words = [word for word in value.aux.split(".")[2:] if word not in _FAMILIES and not word[1:2].isdigit()]
+    choices = _INTRINSICS.get(".".join(words))
+    if choices is None:
         raise build.refuse(value, "this intrinsic is not supported; build the program without it")
-    handler, shape, name = _INTRINSICS[stem]
-    values = [value, *value.args]
+    for handler, shape, name in choices:
+        if _fits([value, *value.args], shape):
+            return handler(Emitter(build), value, name)
+    raise build.refuse(value, "its operands or its result are not of the types that it takes")
+
+
+def _fits(values: list[Value], shape: str) -> bool:
     alike = {each.type for each, code in zip(values, shape) if code == "V"}
-    if len(values) != len(shape) or len(alike) > 1 or not all(map(_has_shape, values, shape.lower())):
-        raise build.refuse(value, "its operands or its result are not of the types that it takes")
-    return handler(Emitter(build), value, name)
+    return len(values) == len(shape) and len(alike) <= 1 and all(map(_has_shape, values, shape.lower()))
 
 
 def _is_register(type: Type) -> bool:
@@ -92,7 +98,34 @@ def _update(neon: Emitter, value: Value, name: str) -> Value:
 
 
 def _hash_rounds(neon: Emitter, value: Value, name: str) -> Value:
-    return _emit(neon, name, value.type, value.args, "q q 4s", updates=True)
+    return _emit(neon, name, value.type, value.args, f"q q {view(value.type)}", updates=True)
+
+
+def _sha1_rounds(neon: Emitter, value: Value, name: str) -> Value:
+    state, word, schedule = value.args
+    return _emit(
+        neon, name, value.type, [state, _in_vector_bank(neon, word), schedule], "q s 4s", updates=True
+    )
+
+
+def _on_bytes(neon: Emitter, value: Value, name: str) -> Value:
+    return _emit(neon, name, value.type, value.args, "16b")
+
+
+def _by_lane(neon: Emitter, value: Value, name: str) -> Value:
+    left, right, lane = value.args
+    if lane.aux >= right.type.count:
+        raise neon.build.refuse(value, f"its second vector has no lane {lane.aux}")
+    copies = neon.build.shuffle(right, undef(right.type), [lane.aux] * left.type.count)
+    return _emit(neon, name, value.type, [left, copies])
+
+
+def _by_uniform_count(neon: Emitter, value: Value, name: str) -> Value:
+    """The instruction takes a constant, which the intrinsic has in every lane."""
+    count = uniform(value.args[1])
+    if count is None:
+        raise neon.build.refuse(value, "its count must be one constant for all lanes")
+    return _emit(neon, name, value.type, [value.args[0], constant(I64, count)])
 
 
 def _across(neon: Emitter, value: Value, name: str) -> Value:
@@ -146,35 +179,42 @@ def _look_up(neon: Emitter, value: Value, name: str) -> Value:
     return result or zero(value.type)
 
 
-def _places(members: int, lanes: int, number: int, name: str) -> range:
-    """Where in memory, counted in lanes, one register of a structured access has its own."""
-    if name == "interleaved":
-        return range(number, members * lanes, members)
-    return range(number * lanes, (number + 1) * lanes)
-
-
-def _load_structure(neon: Emitter, value: Value, name: str) -> Value:
-    build, count, member = neon.build, value.type.count, value.type.fields[0]
-    whole = build.load(vector(member.lane, count * member.count), value.args[0], UNALIGNED)
-    picks = [_places(count, member.count, number, name) for number in range(count)]
-    return build.join(value.type, [build.shuffle(whole, undef(whole.type), each) for each in picks])
-
-
-def _store_structure(neon: Emitter, value: Value, name: str) -> Value:
-    build, (*members, address) = neon.build, value.args
-    lanes, total = members[0].type.count, len(members) * members[0].type.count
-    members += [undef(members[0].type)] * (4 - len(members))
-    low, high = (build.shuffle(members[n], members[n + 1], range(2 * lanes)) for n in (0, 2))
-    order = [
-        place for number in range(total // lanes) for place in _places(total // lanes, lanes, number, name)
-    ]
-    return build.store(
-        address, build.shuffle(low, high, [order.index(place) for place in range(total)]), UNALIGNED
-    )
-
-
 def _on_scalars(neon: Emitter, value: Value, name: str) -> Value:
+    """Integers are in general registers."""
     return neon(name, value.type, *value.args)
+
+
+def _fixed_point(neon: Emitter, value: Value, name: str) -> Value:
+    return neon(name, value.type, value.args[0], value.args[1].aux)
+
+
+def _in_vector_bank(neon: Emitter, scalar: Value) -> Value:
+    if scalar.type.is_float:
+        return scalar
+    register = vector(scalar.type, 128 // scalar.type.bits)
+    return neon("fmov", register, scalar, views="d x" if scalar.type is I64 else "s w")
+
+
+def _on_one_lane(neon: Emitter, value: Value, name: str, count: int = 0, updates: bool = False) -> Value:
+    """Integers too are in vector registers. The last `count` operands are immediates."""
+    type, scalars = value.type, value.args[: len(value.args) - count]
+    registers = [_in_vector_bank(neon, scalar) for scalar in scalars]
+    views = " ".join([letter(each.type) for each in (value, *scalars[updates:])])
+    immediates = [arg.aux for arg in value.args[len(scalars) :]]
+    holder = type if type.is_float else vector(type, 128 // type.bits)
+    if updates:
+        result = neon.update(name, *registers, views=views)
+    else:
+        result = neon(name, holder, *registers, *immediates, views=views)
+    return result if type.is_float else neon.build.extract_lane(result, 0)
+
+
+def _shift_one_lane(neon: Emitter, value: Value, name: str) -> Value:
+    return _on_one_lane(neon, value, name, count=1)
+
+
+def _update_one_lane(neon: Emitter, value: Value, name: str) -> Value:
+    return _on_one_lane(neon, value, name, updates=True)
 
 
 def _multiply_polynomials(neon: Emitter, value: Value, name: str) -> Value:
@@ -190,28 +230,45 @@ def _multiply_polynomials(neon: Emitter, value: Value, name: str) -> Value:
 _TABLE: tuple[tuple[Handler, str, str], ...] = (
     (_instruction, "vv", """abs sqabs sqneg cls frecpe frsqrte urecpe ursqrte saddlp uaddlp sqxtn uqxtn sqxtun
         fcvtas fcvtau fcvtms fcvtmu fcvtns fcvtnu fcvtps fcvtpu fcvtzs fcvtzu aesmc aesimc
-        vcvtfp2hf=fcvtn vcvthf2fp=fcvtl"""),
+        fcvtxn vcvtfp2hf=fcvtn vcvthf2fp=fcvtl"""),
     (_instruction, "vvv", """smax smin umax umin smaxp sminp umaxp uminp addp faddp sabd uabd fabd
         fmax fmin fmaxnm fminnm fmaxp fminp fmaxnmp fminnmp fmulx frecps frsqrts facge facgt
         shadd uhadd srhadd urhadd shsub uhsub sqadd uqadd sqsub uqsub sshl ushl srshl urshl sqshl uqshl sqrshl uqrshl
-        sqdmulh sqrdmulh pmul smull umull pmull sqdmull addhn raddhn subhn rsubhn"""),
+        sqdmulh sqrdmulh pmul smull umull pmull sqdmull addhn raddhn subhn rsubhn rax1"""),
     (_instruction, "vvc", """rshrn sqshrn uqshrn sqshrun sqrshrn uqrshrn sqrshrun
         vcvtfp2fxs=fcvtzs vcvtfp2fxu=fcvtzu vcvtfxs2fp=scvtf vcvtfxu2fp=ucvtf"""),
-    (_update, "vvv", "suqadd usqadd aese aesd sha1su1 sha256su0"),
+    (_update, "vvv", "suqadd usqadd aese aesd sha1su1 sha256su0 sha512su0"),
     (_update, "vvvc", "vsli=sli vsri=sri"),
-    (_update, "vvvv", "sdot udot sha1su0 sha256su1"),
-    (_hash_rounds, "vvvv", "sha256h sha256h2"),
+    (_update, "vvvv", "sdot udot usdot smmla ummla usmmla sqrdmlah sqrdmlsh sha1su0 sha256su1 sha512su1"),
+    (_hash_rounds, "vvvv", "sha256h sha256h2 sha512h sha512h2"),
+    (_sha1_rounds, "vvnv", "sha1c sha1m sha1p"),
+    (_on_bytes, "vvvv", "eor3u=eor3 eor3s=eor3 bcaxu=bcax bcaxs=bcax"),
+    (_instruction, "vvvc", "xar"),
+    (_by_lane, "VVvc", "sqdmulh.lane=sqdmulh sqdmulh.laneq=sqdmulh sqrdmulh.lane=sqrdmulh sqrdmulh.laneq=sqrdmulh"),
+    (_by_uniform_count, "VVV", "sqshlu"),
+    (_on_one_lane, "nn", """abs sqabs sqneg frecpe frecpx frsqrte fcvtxn sha1h
+        scalar.sqxtn=sqxtn scalar.uqxtn=uqxtn scalar.sqxtun=sqxtun"""),
+    (_on_one_lane, "nnn", """fabd fmulx frecps frsqrts facge facgt sqadd uqadd sqsub uqsub sqdmulh sqrdmulh
+        sshl ushl srshl urshl sqshl uqshl sqrshl uqrshl sqdmulls.scalar=sqdmull"""),
+    (_shift_one_lane, "nnc", "sqshlu sqshrn uqshrn sqshrun sqrshrn uqrshrn sqrshrun"),
+    (_update_one_lane, "nnn", "suqadd usqadd"),
+    (_update_one_lane, "nnnn", "sqrdmlah sqrdmlsh"),
+    (_on_scalars, "nn", "fcvtas fcvtau fcvtms fcvtmu fcvtns fcvtnu fcvtps fcvtpu fcvtzs fcvtzu"),
+    (_fixed_point, "nnc", "vcvtfp2fxs=fcvtzs vcvtfp2fxu=fcvtzu vcvtfxs2fp=scvtf vcvtfxu2fp=ucvtf"),
     (_across, "nv", "saddv=addv uaddv=addv smaxv sminv umaxv uminv saddlv uaddlv fmaxv fminv fmaxnmv fminnmv"),
     (_add_floats, "nv", "faddv=faddp"),
     *[(_look_up, "v" * (count + 2), f"tbl{count}=tbl") for count in (1, 2, 3, 4)],
     *[(_look_up, "v" * (count + 3), f"tbx{count}=tbx") for count in (1, 2, 3, 4)],
-    (_load_structure, "sp", "ld2=interleaved ld3=interleaved ld4=interleaved ld1x2 ld1x3 ld1x4"),
-    *[(_store_structure, f"-{'V' * count}p", f"st{count}=interleaved st1x{count}") for count in (2, 3, 4)],
+    (structures.load_whole, "sp", "ld2=interleaved ld3=interleaved ld4=interleaved ld1x2 ld1x3 ld1x4"),
+    *[(structures.store_whole, f"-{'V' * count}p", f"st{count}=interleaved st1x{count}") for count in (2, 3, 4)],
+    (structures.load_repeated, "sp", "ld2r ld3r ld4r"),
+    *[(structures.load_lane, f"s{'V' * count}cp", f"ld{count}lane") for count in (2, 3, 4)],
+    *[(structures.store_lane, f"-{'V' * count}cp", f"st{count}lane") for count in (2, 3, 4)],
     (_on_scalars, "nnn", "crc32b crc32h crc32w crc32x crc32cb crc32ch crc32cw crc32cx"),
     (_multiply_polynomials, "vxx", "pmull64=pmull"),
 )  # fmt: skip
-_INTRINSICS = {
-    entry.partition("=")[0]: (handler, shape, entry.rpartition("=")[2])
-    for handler, shape, entries in _TABLE
-    for entry in entries.split()
-}
+_INTRINSICS: dict[str, list[tuple[Handler, str, str]]] = {}
+for _handler, _shape, _entries in _TABLE:
+    for _entry in _entries.split():
+        _stem, _, _name = _entry.partition("=")
+        _INTRINSICS.setdefault(_stem, []).append((_handler, _shape, _name or _stem))

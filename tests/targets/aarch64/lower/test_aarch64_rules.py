@@ -1,13 +1,16 @@
-"""The scalar selection rules: what they choose, and that random mixes of their patterns compute what llc's do."""
+"""The selection rules: what they choose, and that random mixes of their patterns compute what llc's do."""
 
 import random
 import subprocess
+from pathlib import Path
 
 import pytest
 
 import jitney
 from jitney import targets
+from jitney.cli.main import main
 from jitney.object.elf_writer import write_elf
+from jitney.opt.driver import Optimizer
 from jitney.targets.compile import compile_object, compile_text
 from tests.support.oracles import need, run_tool
 
@@ -24,6 +27,14 @@ CHOICES = [
     ("%s = and i64 %a, 255; %r = add i64 %s, %b", "add"),
     ("%s = call double @llvm.floor(double %f); %r = fptosi double %s to i64", "fcvtms"),
     ("%r = atomicrmw or ptr %p, i64 %a seq_cst", "ldsetal mov"),
+    ('call void asm sideeffect "bl g", "~{lr}"(); %r = add i64 0, 0', "stp bl mov add ldp"),
+    ('%r = call i64 asm "add $0, $1, $2", "=r,r,rI"(i64 %a, i64 5000)', "mov mov add"),
+    ('%r = call i64 asm "cnt $0.8b, $1.8b", "=w,w"(i64 %a)', "fmov cnt fmov"),
+    (
+        'call void asm "str ${1:x}, $0", "=*Q,rZ"(ptr elementtype(i64) %p, i64 0); %r = add i64 %a, 1',
+        "mov mov str add",
+    ),
+    ("call void @llvm.aarch64.hint(i32 1); %r = call i64 @llvm.readcyclecounter()", "hint mrs"),
     ("call void @llvm.prefetch(ptr %p, i32 1, i32 3, i32 1); %r = add i64 %a, 1", "prfm add"),
 ]
 
@@ -37,6 +48,23 @@ def test_instructions(code, wanted):
     ).splitlines()
     mnemonics = [line.split()[0] for line in lines if line[:1].isspace() and line.strip()[:1].isalpha()]
     assert mnemonics[:-1] == wanted.split()
+
+
+def test_a_check_that_passes_takes_no_branch():
+    module = jitney.parse("""declare void @abort() cold noreturn
+        define i64 @f(i64 %a) {
+          %bad = icmp eq i64 %a, 7
+          br i1 %bad, label %fail, label %fine
+        fail:
+          call void @abort()
+          unreachable
+        fine:
+          ret i64 %a
+        }""")
+    machine = targets.machine("aarch64")
+    obj = compile_object(module, [Optimizer(module, machine, 2).optimized(module.globals["f"])], machine, 2)
+    found = jitney.disassemble(obj.sections[0].data, triple="aarch64")
+    assert [instruction.mnemonic for instruction in found] == ["cmp", "b.eq", "ret", "b"]
 
 
 INTEGER_KINDS = (
@@ -209,3 +237,16 @@ def wrong_functions(seed, count, folder):
 def test_random_functions_agree_with_llc(tmp_path, monkeypatch):
     monkeypatch.setenv("JITNEY_STRESS", "verify")
     assert wrong_functions(1, 200, tmp_path) == []
+
+
+def test_intrinsics_agree_with_clang(tmp_path):
+    clang = ["clang-19", "--target=aarch64-linux-gnu", "-march=armv8.6-a+sha2+sha3", "-O1"]
+    module, ours, theirs = tmp_path / "module.ll", tmp_path / "ours.o", tmp_path / "theirs.o"
+    run_tool(*clang, "-S", "-emit-llvm", Path(__file__).with_name("intrinsics.c"), "-o", module)
+    run_tool(*clang, "-c", module, "-o", theirs)
+    assert main(["compile", str(module), "-o", str(ours)]) == 0
+    outputs = []
+    for path in (ours, theirs):
+        run_tool("aarch64-linux-gnu-gcc", "-static", path, "-o", tmp_path / "program")
+        outputs.append(run_tool("qemu-aarch64", tmp_path / "program"))
+    assert outputs[0] == outputs[1] != b""
