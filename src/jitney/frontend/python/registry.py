@@ -81,6 +81,7 @@ FAMILIES = {
     "DType": "rules.dtypes",
     "Array": "rules.arrays rules.records",
     "ArrayAddress": "rules.foreign",
+    "Flags": "rules.flags",
     "Buffer": "rules.arrays rules.buffers",
     "Record": "rules.records",
     "Constant": "rules.constants",

@@ -49,6 +49,8 @@ class Scope:
         reads, writes = self._names_in(self.body)
         self.locals = (writes | set(self.parameters)) - self.globals - self.nonlocals
         self.free = (reads | self.nonlocals) - self.locals - self.globals
+        if isinstance(node, ast.FunctionDef) and node.name in self.free:
+            self.rebound |= self.nonlocals  # by a call of itself
         self.dead_after: dict[ast.AST, Names] = {}  # for compound statements
         self.dead_at: dict[ast.AST, Names] = {}  # for the head of a loop, and the handlers of a `try`
         self._live(self.body, NO_NAMES, _Targets(frozenset(self.shared | self.nonlocals)), True)

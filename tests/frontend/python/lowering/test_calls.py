@@ -224,3 +224,23 @@ def test_a_recursive_function_whose_name_is_bound_anew():
     kept = down  # here
     down = abs
     return kept(3)
+
+
+@agrees((0,), (4,))
+def test_a_recursive_function_assigns_nonlocal_variables(n):
+    is_taken = np.zeros(n, bool)
+    count, deepest = 0, None
+
+    def place(row):
+        nonlocal count, deepest
+        deepest = row if deepest is None else max(deepest, row)
+        count += 0.5 * (row == n)
+        before = count
+        for column in range(n):
+            if not is_taken[column]:
+                is_taken[column] = True
+                place(row + 1)
+                is_taken[column] = False
+        return count - before
+
+    return place(0), count, deepest

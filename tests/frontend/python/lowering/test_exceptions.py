@@ -120,3 +120,11 @@ def test_an_error_in_finally_does_not_hide_one_of_jitneys_own():
 @agrees((1, 0, "/"), (1, 0, "//"), (1, 0, "%"), (1.0, 0, "/"), (1.0, 0, "//"), messages=True)
 def test_messages_of_division_by_zero(x, y, op):
     return x / y if op == "/" else x // y if op == "//" else x % y
+
+
+@agrees((0,), (1,), (3,), messages=True)
+def test_a_message_that_depends_on_the_path(n):
+    message = "nothing"
+    for i in range(n):
+        message = f"{i} is odd" if i % 2 else f"{i / 2:.1f} is half"
+    raise ValueError(message)

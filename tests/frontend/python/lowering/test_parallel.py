@@ -93,3 +93,26 @@ def test_an_array_that_is_bound_anew_is_not_changed(rows, total):
 def test_each_chunk_has_its_own_mask(rows, seen):
     for i in prange(len(rows)):
         seen |= rows[i]
+
+
+@agrees((VALUES[:40],), parallel=True)
+def test_private_containers_that_start_empty(values):
+    out = np.empty(len(values))
+    for i in prange(len(values)):
+        near, seen = [], {}
+        for j in range(i):
+            near.append(values[j])
+            seen[j % 3] = j
+        out[i] = sum(near) + len(seen)
+    return out
+
+
+@refused("an inner function may pass count", np.zeros(9), parallel=True)
+def test_a_reduction_that_an_inner_function_reads(out):
+    def seen():
+        return count
+
+    count = 0
+    for i in prange(len(out)):  # here
+        count += 1
+        out[i] = seen()

@@ -95,3 +95,9 @@ def test_an_array_without_axes_as_a_number(n):
 @refused("result_type cannot be compiled", "int8")
 def test_a_dtype_named_at_run_time(name):
     return np.zeros(1, np.result_type(name))  # here
+
+
+@agrees((GRID, 3, 1), (GRID, 1, 1), (GRID, 0, 2), (GRID, 3, 2), (GRID.T, 4, 1), (GRID.T, 2, 1))
+def test_flags(grid, rows, step):
+    views = grid, grid[:rows, ::step], grid[0], grid[:rows, 0]
+    return [(view.flags.c_contiguous, view.flags["F_CONTIGUOUS"], view.flags.writeable) for view in views]

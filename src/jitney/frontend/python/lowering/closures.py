@@ -138,11 +138,21 @@ def _definition(type: Closure) -> Definition:
     return inner.definition
 
 
+def _with_present_values(cx: Context, closure: Typed, assigned: list[str]) -> Typed:
+    """A function that calls itself passes on what it has made of its nonlocal variables so far."""
+    assert isinstance(closure.type, Closure)
+    inner, *values = members(closure)
+    for index, name in enumerate(closure.type.captured):
+        if name in assigned:
+            values[index] = cx.variables.get(cx.frame.own_keys[name], NOT_BOUND)
+    type = interned(Closure, closure.type.captured, inner.type, *[value.type for value in values])
+    return combine(type, [inner, *values])
+
+
 class ClosureBody(Callee):
     """Its last argument is the closure."""
 
-    def __init__(self, type: Closure) -> None:
-        definition = _definition(type)
+    def __init__(self, definition: Definition) -> None:
         names = [*definition.source.scope.parameters, ".closure"]
         super().__init__(definition.source, definition.function, definition.options, names)
 
@@ -175,7 +185,9 @@ def call_closure(cx: Context, closure: Typed, /, *arguments: Typed, **keywords: 
     definition = _definition(closure.type)
     source = definition.source
     assigned = _assigned(source)
-    if assigned and (source.scope.is_generator or cx.frame.source is not definition.outer):
+    if assigned and cx.frame.source is source and not source.scope.is_generator and not cx.catching:
+        closure = _with_present_values(cx, closure, assigned)
+    elif assigned and (source.scope.is_generator or cx.frame.source is not definition.outer):
         raise cx.refuse(
             f"{source.name} assigns nonlocal variables, so only the function that defines it can call it"
         )
@@ -187,7 +199,7 @@ def call_closure(cx: Context, closure: Typed, /, *arguments: Typed, **keywords: 
     bound = calls.bind(source, arguments, keywords, defaults.get)
     for value in bound if assigned else ():
         check_kept(cx, value)
-    result = calls.enter(cx, ClosureBody(closure.type), [*bound, closure])
+    result = calls.enter(cx, ClosureBody(definition), [*bound, closure])
     if not assigned:
         return result
     result, *values = members(result)

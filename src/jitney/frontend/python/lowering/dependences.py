@@ -8,12 +8,13 @@ iteration leaves for the next, an element that every iteration updates, and neig
 from __future__ import annotations
 
 from jitney.frontend.python.lowering.expressions import SYMBOLS, peek
-from jitney.frontend.python.registry import key_of
+from jitney.frontend.python.registry import family_of, key_of
 from jitney.frontend.python.syntax import ast, children, walk
+from jitney.frontend.python.types import nested
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Collection, Iterator
     from typing import NoReturn
 
     from jitney.frontend.python.context import Context
@@ -115,6 +116,15 @@ def reduction_of(cx: Context, loop: ast.For, name: str) -> str:
             cx, (others or explained or [loop])[0], f"{name} is passed from one iteration to the next", hint
         )
     return ways.pop()
+
+
+def check_captured(cx: Context, loop: ast.For, reductions: Collection[str]) -> None:
+    """An inner function that the loop calls would see one chunk's share of a variable, or change only that."""
+    scope = cx.frame.source.scope
+    used = [cx.variables[name].type for name in scope.names(loop)[0] if name in cx.variables]
+    if any(family_of(each) in ("Inner", "Closure") for type in used for each in nested(type)):
+        for name in sorted(scope.shared.intersection(reductions) | scope.rebound.intersection(cx.variables)):
+            _refuse(cx, loop, f"an inner function may pass {name} from one iteration to the next")
 
 
 def is_updated_in_place(loop: ast.For, name: str) -> bool:

@@ -21,7 +21,7 @@ from jitney.frontend.python.lowering.expressions import (
     write_variable,
 )
 from jitney.frontend.python.rules.builtins import as_classes
-from jitney.frontend.python.rules.output import templates_of
+from jitney.frontend.python.rules.output import with_templates
 from jitney.frontend.python.runtime.interface import HELD
 from jitney.frontend.python.sites import Call
 from jitney.frontend.python.syntax import ast
@@ -69,12 +69,14 @@ def construct(
     cause: Typed | None = None,
 ) -> Typed:
     """Call an exception's class. Its constructor runs only if the exception gets out to Python."""
-    templates, values = templates_of(cx, [*arguments, *keywords.values()])
     earlier = cause or cx.handling
     link = "" if earlier is None else "none" if earlier.type is NONE else "cause" if cause else "context"
-    if earlier is not None:
-        values += map(integer, earlier.parts)
-    return cx.exception(Call(cls, templates, list(keywords)), values, link=link)
+    linked = [] if earlier is None else list(map(integer, earlier.parts))
+
+    def make(templates: list[object], values: list[Typed]) -> Typed:
+        return cx.exception(Call(cls, templates, list(keywords)), values + linked, link=link)
+
+    return with_templates(cx, [*arguments, *keywords.values()], make)
 
 
 def _is_exception_class(value: object) -> bool:

@@ -51,6 +51,8 @@ if TYPE_CHECKING:
     from jitney.frontend.python.context import Context
     from jitney.ir.values import Value
 
+    Roles = tuple[list[str], dict[str, str], list[str]]  # inputs, reductions with how each combines, outputs
+
 _ADDRESS = PyType("address", (PTR,))  # of the environment, which every parallel loop shares
 _NEUTRAL = {"+": 0, "^": 0, "*": 1}  # min, max, & and | start from the value before the loop
 
@@ -65,15 +67,13 @@ def is_parallel(cx: Context, call: ast.Call) -> bool:
 class Chunk(Callee):
     """Some iterations. Its arguments are `inputs`, and the range to run over."""
 
-    def __init__(
-        self, cx: Context, loop: ast.For, inputs: list[str], reductions: dict[str, str], outputs: list[str]
-    ) -> None:
+    def __init__(self, cx: Context, loop: ast.For, roles: Roles, step: int | None) -> None:
+        inputs, self.reductions, self.outputs = roles
         super().__init__(cx.frame.source, cx.frame.function, cx.options, [*inputs, ".span"])
-        self.identity = self
         self.loop = loop
-        self.reductions = reductions
-        self.outputs = outputs
-        self.step: int | None = None
+        self.step = step
+        # The same after a restart, so that what has been learned about its containers still applies
+        self.identity = (self.identity, loop, step, *map(tuple, roles))
 
     def lower(self, cx: Context) -> None:
         loop = self.loop
@@ -163,8 +163,7 @@ def lower(cx: Context, loop: ast.For) -> None:
     cx.at(loop)
     if not isinstance(loop.target, ast.Name):
         raise cx.refuse("the variable of a parallel loop must be a plain name")
-    chunk = _plan(cx, loop)
-    chunk.step = known(integer(span.parts[2]))
+    chunk = Chunk(cx, loop, _sort_variables(cx, loop), known(integer(span.parts[2])))
     dependences.check_elements(cx, loop, chunk.step)
     cx.at(loop)
     inputs = [cx.variables[name] for name in chunk.names[:-1]]
@@ -194,7 +193,7 @@ def lower(cx: Context, loop: ast.For) -> None:
     statements.run(cx, loop.orelse)
 
 
-def _plan(cx: Context, loop: ast.For) -> Chunk:
+def _sort_variables(cx: Context, loop: ast.For) -> Roles:
     """Sort the variables into those that go in, those that are reduced, and those that come out."""
     scope = cx.frame.source.scope
     dependences.check_exits(cx, loop)
@@ -206,6 +205,7 @@ def _plan(cx: Context, loop: ast.For) -> Chunk:
         for name in assigned
         if name in exposed and name in bound
     }
+    dependences.check_captured(cx, loop, reductions)
     outputs = [name for name in assigned if name not in reductions and name not in scope.dead_at[loop]]
     outputs = [name for name in outputs if name not in exposed]
     for name in assigned:
@@ -219,7 +219,7 @@ def _plan(cx: Context, loop: ast.For) -> Chunk:
         raise cx.refuse(message, "catch the exception inside the loop, or outside compiled code")
     mentioned = scope.names(loop)[0] | scope.shared
     inputs = [name for name in bound if name in mentioned and (name in reductions or name not in assigned)]
-    return Chunk(cx, loop, inputs, reductions, outputs)
+    return inputs, reductions, outputs
 
 
 def _containers_in(values: list[Typed]) -> frozenset[PyType]:

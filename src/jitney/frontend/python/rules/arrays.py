@@ -289,6 +289,13 @@ def transposed(cx: Context, array: Typed) -> Typed:
     )
 
 
+@attribute("Array.flags")
+def flags(cx: Context, array: Typed) -> Typed:
+    from jitney.frontend.python.rules.flags import flags_of
+
+    return flags_of(array)
+
+
 @attribute("Array.ctypes")
 def for_c(cx: Context, array: Typed) -> Typed:
     from jitney.frontend.python.rules.foreign import address_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jitney.frontend.python.calls import check_visible
 from jitney.frontend.python.lowering.expressions import evaluate
 from jitney.frontend.python.registry import emitter, family_of
-from jitney.frontend.python.sites import Call, Hole, Text, rebuild
+from jitney.frontend.python.sites import Call, Hole, Text, fill, rebuild
 from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import (
     BOOL,
@@ -17,13 +17,15 @@ from jitney.frontend.python.types import (
     Constant,
     Dict,
     List,
+    Union,
+    interned,
     is_text,
 )
 from jitney.frontend.python.values import Typed, combine, integer, known, members, static
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from typing import Any
 
     from jitney.frontend.python.context import Context
@@ -34,44 +36,75 @@ _LONGEST_REPEAT = 4096
 
 
 class Formatted(Compound):
-    """A string with values still to be filled in. It can be printed or put in an exception."""
+    """A string that is still to be made from its members. It can be printed or put in an exception.
 
-    __slots__ = ("template", "is_transient")
+    `arrange(details, templates)` gives its template, from one template for each member.
+    """
 
-    def __init__(self, template: Text, members: tuple[PyType, ...]) -> None:
+    __slots__ = ("arrange", "details", "is_transient")
+
+    def __init__(self, arrange: Callable[..., Text], details: object, *members: PyType) -> None:
         super().__init__("a formatted string", members)
-        self.template = template
+        self.arrange = arrange
+        self.details = details
         self.is_transient = bool(self.counted)  # an array or list could change before it is shown
 
 
-def templates_of(cx: Context, arguments: Sequence[Typed]) -> tuple[list[object], list[Typed]]:
-    """A template for each argument, and the values that fill their holes."""
-    templates: list[object] = []
+def _formatted(cx: Context, arrange: Callable[..., Text], details: object, values: Sequence[Typed]) -> Typed:
+    values = [cx.force(value) for value in values]
+    return combine(interned(Formatted, arrange, details, *[value.type for value in values]), values)
+
+
+def _as_pieces(conversions: Sequence[str], templates: Sequence[object]) -> Text:
+    return Text(list(zip(templates[::2], conversions, templates[1::2])))
+
+
+def _as_call(details: tuple[Callable[..., str], Sequence[str]], templates: Sequence[object]) -> Text:
+    function, keywords = details
+    return Text([(Call(function, templates, keywords), "", "")])
+
+
+def with_templates(
+    cx: Context, arguments: Sequence[Typed], action: Callable[[list[object], list[Typed]], Typed]
+) -> Typed:
+    """Give an action a template for each argument, and the values that fill their holes."""
+    mixed = [index for index, argument in enumerate(arguments) if _must_be_split(argument.type)]
+    if mixed:
+        before, (union, *after) = arguments[: mixed[0]], arguments[mixed[0] :]
+        return cx.split(union, lambda member: with_templates(cx, [*before, member, *after], action))
     values: list[Typed] = []
-    for argument in map(cx.force, arguments):
-        type = argument.type
-        if isinstance(type, Formatted):
-            templates.append(type.template)
-            values += members(argument)
-        elif isinstance(type, Constant) or type is NONE:
-            templates.append(known(argument))
-        elif type is ERROR:
-            templates.append(Call(rebuild, [cx.program.sites, *[Hole() for _ in type.parts]]))
-            values += map(integer, argument.parts)
-        else:
-            check_visible(argument, "printed, formatted or put in an exception here")
-            templates.append(Hole())
-            values.append(argument)
-    return templates, values
+    return action([_template(cx, cx.force(argument), values) for argument in arguments], values)
+
+
+def _must_be_split(type: PyType) -> bool:
+    return isinstance(type, Union) and any(
+        isinstance(each, Formatted) or each is ERROR for each in type.members
+    )
+
+
+def _template(cx: Context, value: Typed, values: list[Typed]) -> object:
+    """What fills its holes is added to `values`."""
+    type = value.type
+    if isinstance(type, Formatted):
+        return type.arrange(type.details, [_template(cx, member, values) for member in members(value)])
+    if isinstance(type, Constant) or type is NONE:
+        return known(value)
+    if type is ERROR:
+        values += map(integer, value.parts)
+        return Call(rebuild, [cx.program.sites, *[Hole() for _ in type.parts]])
+    check_visible(value, "printed, formatted or put in an exception here")
+    values.append(value)
+    return Hole()
 
 
 def _joined(cx: Context, pieces: Sequence[tuple[Typed, str, Typed]]) -> Typed:
     """Format each value with a conversion and a format spec, and join them."""
-    templates, values = templates_of(cx, [value for subject, _, spec in pieces for value in (subject, spec)])
-    text = Text([(templates[2 * k], piece[1], templates[2 * k + 1]) for k, piece in enumerate(pieces)])
-    if all(isinstance(template, str) for template in templates):
-        return static(Call(str, [text])())
-    return combine(Formatted(text, tuple([value.type for value in values])), values)
+    values = [value for subject, _, spec in pieces for value in (subject, spec)]
+    conversions = tuple([conversion for _, conversion, _ in pieces])
+    texts = [known(value) for value in values]
+    if all(isinstance(text, str) for text in texts):
+        return static(fill(_as_pieces(conversions, texts), iter(())))
+    return _formatted(cx, _as_pieces, conversions, values)
 
 
 def _as_it_is_now(cx: Context, value: Typed) -> Typed:
@@ -108,9 +141,7 @@ def representation(cx: Context, value: Typed, /) -> Typed:
 
 
 def _computed(cx: Context, function: Any, arguments: Sequence[Typed], keywords: Sequence[str] = ()) -> Typed:
-    templates, values = templates_of(cx, arguments)
-    text = Text([(Call(function, templates, keywords), "", "")])
-    return combine(Formatted(text, tuple([value.type for value in values])), values)
+    return _formatted(cx, _as_call, (function, tuple(keywords)), arguments)
 
 
 @emitter("str.format", unions=True)
@@ -132,5 +163,7 @@ def binary(cx: Context, left: Typed, right: Typed, op: str) -> Any:
 
 @emitter("builtins.print", unions=True)
 def show(cx: Context, *arguments: Typed, **keywords: Typed) -> None:
-    templates, values = templates_of(cx, [*arguments, *keywords.values()])
-    cx.call_python(Call(print, templates, list(keywords)), values)
+    def call(templates: list[object], values: list[Typed]) -> Typed:
+        return cx.call_python(Call(print, templates, list(keywords)), values)
+
+    with_templates(cx, [*arguments, *keywords.values()], call)
