@@ -45,10 +45,16 @@ class Entrance(Callee):
 def unsupported(key: str, arguments: Sequence[object], keywords: Mapping[str, Typed]) -> Refusal:
     name = key.removeprefix("builtins.")
     if "." in key and not registry.has(key):
-        return Refusal(f"{name} is not supported in compiled code", SEE_THE_LIST)
+        return Refusal(f"{name} is not supported in compiled code", hint_for(name))
     shown = [str(value.type) for value in arguments if isinstance(value, Typed)]
     shown += [f"{keyword}={value.type}" for keyword, value in keywords.items()]
     return Refusal(f"{name} cannot be compiled for ({', '.join(shown)})", SEE_THE_LIST)
+
+
+def hint_for(name: str) -> str:
+    """What to do about a function that cannot be called."""
+    is_random = "Random" in name or name.startswith("random.")
+    return "pass in a np.random.default_rng() and call its methods" if is_random else SEE_THE_LIST
 
 
 def call(cx: Context, callee: Typed, arguments: list[Typed], keywords: dict[str, Typed]) -> Typed:

@@ -114,5 +114,5 @@ def test_a_reduction_that_an_inner_function_reads(out):
 
     count = 0
     for i in prange(len(out)):  # here
-        count += 1
+        count += 2
         out[i] = seen()

@@ -6,8 +6,8 @@ import sys
 from types import FunctionType
 
 from jitney.frontend.python import registry
+from jitney.frontend.python.calls import hint_for
 from jitney.frontend.python.captures import attribute_of, compile_in
-from jitney.frontend.python.operators import SEE_THE_LIST
 from jitney.frontend.python.values import Typed, make_tuple, static
 
 TYPE_CHECKING = False
@@ -43,18 +43,14 @@ def call_rare(cx: Context, callee: Any, arguments: list[Typed], keywords: dict[s
     is_users = type(callee).__module__.partition(".")[0] not in ("numpy", "scipy", "numba")
     if is_users and not isinstance(callee, type) and isinstance(type(callee).__call__, FunctionType):
         return cx.call(attribute_of(cx, type(callee), "__call__"), static(callee), *arguments, **keywords)
-    raise cx.refuse(f"{_name(callee)} cannot be called from compiled code", _hint(callee))
+    name = _name(callee)
+    hint = "make it a dataclass or a named tuple" if isinstance(callee, type) else hint_for(name)
+    raise cx.refuse(f"{name} cannot be called from compiled code", hint)
 
 
 def _name(callee: object) -> str:
     module, name = getattr(callee, "__module__", None), getattr(callee, "__qualname__", None)
     return f"{module}.{name}" if module and name else name or f"a {type(callee).__name__}"
-
-
-def _hint(callee: object) -> str:
-    if "Random" in _name(callee) or _name(callee).startswith("random."):
-        return "pass in a np.random.default_rng() and call its methods"
-    return "make it a dataclass or a named tuple" if isinstance(callee, type) else SEE_THE_LIST
 
 
 def _named_tuple(cx: Context, cls: Any, arguments: list[Typed], keywords: dict[str, Typed]) -> Typed:
