@@ -147,6 +147,12 @@ def test_a_program_can_be_given_another_name(build):
     assert run_jitney("run", *flags, program).stdout == b"-sh\n"
 
 
+def test_the_triple_can_be_overridden():
+    program = b'target triple = "riscv64-linux"\ndefine i32 @main() { ret i32 3 }'
+    assert run_jitney("run", stdin=program).returncode == 1
+    assert run_jitney("run", f"-mtriple={os.uname().machine}-linux", stdin=program).returncode == 3
+
+
 def test_with_no_file_it_reads_standard_input():
     program = b"define i32 @main() { ret i32 3 }"
     assert run_jitney("run", "-force-interpreter=false", stdin=program).returncode == 3

@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 
+from jitney.cli.main import BAD_USAGE
 from jitney.errors import Error
 
 TYPE_CHECKING = False
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any, NoReturn
 
-USAGE_STATUS = 2
 _HELP_COLUMNS = 100
 _SWITCH_VALUES = {"true": True, "1": True, "false": False, "0": False}
 
@@ -109,7 +109,7 @@ class Parser(argparse.ArgumentParser):
         return options
 
     def error(self, message: str) -> NoReturn:
-        self.exit(USAGE_STATUS, f"{self.prog}: error: {message}\nhint: see `{self.prog} --help`\n")
+        self.exit(BAD_USAGE, f"{self.prog}: error: {message}\nhint: see `{self.prog} --help`\n")
 
     def _suggestion(self, word: str) -> str:
         from difflib import get_close_matches

@@ -81,6 +81,7 @@ def add_arguments(parser: Parser) -> None:
     add("--extra-archive", metavar="FILE", action="append", dest="extra_object", help="the same")
     add("--load", "--dlopen", metavar="LIBRARY", action="append", default=[], help="a shared library to load")
     add("--object-cache-dir", metavar="DIR", help="keep compiled code in this folder")
+    add("--mtriple", "--march", metavar="TRIPLE", help="take the modules to be for this machine")
     parser.add_cpu()
     parser.add_relocation_model()
     add("--perf", action="store_true", help="write a map of compiled functions for perf")
@@ -143,7 +144,9 @@ def _load(options: argparse.Namespace) -> Session:
     )
     for path in (options.file, *options.extra_module):
         source = files.read_bytes(path)
-        session.add(ModuleUnit(session, parse(source, files.display_name(path)), source))
+        module = parse(source, files.display_name(path))
+        module.triple = options.mtriple or module.triple
+        session.add(ModuleUnit(session, module, source))
     for data, name in objects:
         (session.outside.add_archive if is_archive(data) else session.outside.add_object)(data, name)
     # Another library's constructors would call the operators under the loader's lock, which compiling needs.

@@ -92,6 +92,13 @@ PROGRAMS = {
           %is_low = fcmp oeq double %low, 0x3FF6A09E667F3BCC
           %r = select i1 %is_low, i32 42, i32 0
           ret i32 %r }""",
+    "a type that jitney lacks, in a function that is never called": """
+        declare <4 x bfloat> @llvm.fabs.v4bf16(<4 x bfloat>) nounwind #0
+        define void @unused() {
+          call <4 x bfloat> @llvm.fabs.v4bf16(<4 x bfloat> zeroinitializer)
+          ret void }
+        define i32 @main() { ret i32 42 }
+        attributes #0 = { willreturn }""",
     "tests that are left for later": """
         define i32 @main() {
           %a = call i1 @llvm.public.type.test(ptr null, metadata !"_ZTS1B")

@@ -67,6 +67,10 @@ class Folder(Operations):
 FOLDER = Folder(NOWHERE)
 
 
+def intrinsic_name(name: str) -> Value:
+    return Expression(INTRINSIC_NAME, PTR, [], name)
+
+
 def metadata_operand(text: str) -> Value:
     """An argument of an intrinsic. Of all that it may be, only a string is kept."""
     return Value(ops.UNDEF, METADATA, [], text)

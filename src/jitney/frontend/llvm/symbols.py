@@ -85,7 +85,7 @@ class Symbols:
         """A `Function`, or for an intrinsic just its name."""
         if is_intrinsic(name):
             self._looks_at_frames |= name.startswith(("llvm.returnaddress", "llvm.frameaddress"))
-            intrinsic = constants.Expression(constants.INTRINSIC_NAME, PTR, [], name)
+            intrinsic = constants.intrinsic_name(name)
             intrinsic.flags = prototype.flags()
             return intrinsic
         for member in (type.result, *map(storable, type.params)):

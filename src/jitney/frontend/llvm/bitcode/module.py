@@ -10,7 +10,7 @@ from jitney.frontend.llvm.bitcode import stream
 from jitney.frontend.llvm.bitcode.body import BodyReader, Shared, alignment
 from jitney.frontend.llvm.bitcode.stream import damaged, text
 from jitney.frontend.llvm.bitcode.values import CONSTANTS_BLOCK
-from jitney.frontend.llvm.constants import RESOLVED
+from jitney.frontend.llvm.constants import RESOLVED, intrinsic_name
 from jitney.frontend.llvm.symbols import Symbols, unnamed
 from jitney.ir.module import Alias, Function, Global, Variable
 
@@ -175,7 +175,12 @@ class _ModuleReader:
         if collector or prologue or prefix:
             raise CompileError(f"jitney does not support 'gc', 'prologue' or 'prefix', which @{name} has")
         self.symbols.module.is_optimized |= unnamed_address == _LOCAL_UNNAMED_ADDRESS
-        type = shared.types.function(number)
+        try:
+            type = shared.types.function(number)
+        except CompileError:
+            if not name.startswith("llvm."):
+                raise
+            return intrinsic_name(name)  # only the functions that call it are refused
         self.symbols.budget.spend(len(type.params))
         prototype = shared.attributes.prototype(attributes, convention, len(type.params))
         function = self.symbols.add_function(name, type, prototype, _LINKAGES[linkage])

@@ -181,7 +181,7 @@ class Grammar(Cursor):
             if not name.startswith("@llvm."):
                 hint = f"declare or define it; if a compiler wrote this, {CUT_SHORT}"
                 raise self.error(f"@{bare(name)} is not declared", self.at - 1, hint)
-            found = constants.Expression(constants.INTRINSIC_NAME, PTR, [], name[1:])
+            found = constants.intrinsic_name(name[1:])
         return found
 
     def _compound_constant(self, token: str, type: Type) -> Value:

@@ -162,15 +162,33 @@ class _ModuleReader(Grammar):
         tokens = self.tokens
         bodies = iter(self.outline.bodies)
         for at in marks:
-            if tokens[at] != "=":
+            symbol: Value | None
+            if tokens[at] == "define":
                 self.at = at + 1
-                symbol = self._function_head(next(bodies, (0, 0, 0)) if tokens[at] == "define" else None)
+                symbol = self._function_head(next(bodies, (0, 0, 0)))
+            elif tokens[at] == "declare":
+                symbol = self._declaration(at + 1)
             elif tokens[at - 1][0] == "@":
                 self.at = at = at - 1
                 symbol = self._data_head()
             else:
                 continue
             self._heads[at] = (self.at, symbol)
+
+    def _declaration(self, start: int) -> Value | None:
+        """An intrinsic with a type that jitney lacks is passed over: only the functions that call it are refused."""
+        self.at = start
+        try:
+            return self._function_head(None)
+        except CompileError:
+            name = next((at for at in range(start, len(self.tokens)) if self.tokens[at][0] == "@"), start)
+            if not canonical(self.tokens[name]).startswith("@llvm."):
+                raise
+        self.at, self.depth = name + 1, 0
+        self.skip_group()
+        self._qualifiers()
+        self.attributes(words.FUNCTION_ATTRIBUTES)
+        return None
 
     def _qualifiers(self) -> _Qualifiers:
         found = _Qualifiers()
