@@ -48,6 +48,8 @@ def test_a_frame_past_the_limit_is_refused():
         ('"frobnicate $0", "=r"', "frobnicate"),
         ('"", "=y"', "constraint 'y'"),
         ('"nop $3", "=r"', "no operand 3"),
+        ('"nop $0", "={@ccz}"', "is a flag"),
+        ('"nop ${0:h}", "={si}"', "no high byte"),
         ('"", "=r,r"', "one constraint for each operand"),
         ('"", "={st}"', "constraint '{st}' for i32"),
     ],

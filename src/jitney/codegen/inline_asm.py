@@ -151,6 +151,8 @@ class InlineAssembly:
         for operand in self.operands:
             name, tied_to = operand.constraint.named, operand.constraint.tied_to
             if name.startswith("@cc"):
+                if not operand.result or not operand.type.is_int:
+                    raise self._unsupported(operand)
                 operand.form = "flag"
             elif self._is_constant(operand):
                 operand.form = "constant"
@@ -239,6 +241,8 @@ class InlineAssembly:
             return {"uid": self.uid, "private": ".L"}.get(modifier, "")
         if int(number) >= len(self.operands):
             raise self.s.refuse(f"the inline assembly has no operand {number}")
+        if self.operands[int(number)].form == "flag":
+            raise self.s.refuse(f"operand {number} of the inline assembly is a flag, which has no name")
         return self.spell(self.operands[int(number)], modifier)
 
     def constant_text(self, operand: Operand) -> str:

@@ -49,7 +49,7 @@ CASE calls(void) {
 
 CASE conversions(void) {
     long double x = given[5], large = given[6];
-    return (float)x + (double)x + (short)x + (unsigned long)large / 3 + (__int128)(large * large) / 7 % 1000
+    return (float)x + (double)x + (short)x + (int)-x + (unsigned long)large / 3 + (__int128)(large * large) / 7 % 1000
         + copysignl(x, given[1]) + floorl(-x) + rintl(x) + sqrtl(x) + fminl(x, given[3]) + !!signbit(given[1]);
 }
 

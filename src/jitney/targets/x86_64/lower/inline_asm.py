@@ -95,6 +95,8 @@ class X86Assembly(InlineAssembly):
             return f"[{base}+{offset}]" if intel else f"{offset}(%{base})"
         register = units.NAMES[_MODIFIER_SIZES.get(modifier, operand.type.size)][operand.unit]
         if modifier == "h":
+            if not _LETTERED >> operand.unit & 1:
+                raise self.s.refuse(f"{register.name} has no high byte", "use the constraint 'Q'")
             register = HIGH_BYTE[register.number]
         return register.name if intel or modifier == "V" else "%" + register.name
 

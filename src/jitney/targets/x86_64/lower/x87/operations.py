@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jitney.codegen.legalize.floats import call_c_library, power_of_two
-from jitney.codegen.legalize.legality import FLOATS
+from jitney.codegen.legalize.legality import FLOATS, WORDS
 from jitney.ir import ops
 from jitney.ir.types import I64, I128, X86_FP80
 from jitney.ir.values import zero
@@ -46,9 +46,10 @@ def _from_integer(build: Legalizer, integer: Value, is_signed: bool) -> Value:
 
 
 def _to_integer(build: Legalizer, value: Value) -> Value | None:
-    number = value.args[0]
-    if value.type is not I64:
-        return build.trunc(build.fptosi(number, I64), value.type)
-    if "sse3" not in build.legality.features:  # type: ignore[attr-defined]
-        return build.trunc(build.fptosi(number, I128), I64)
-    return build.keep(NARROW, I64, [number]) if value.op is ops.FPTOSI else None
+    number, type = value.args[0], value.type
+    has_fisttp = "sse3" in build.legality.features  # type: ignore[attr-defined]
+    if has_fisttp and value.op is ops.FPTOSI and type in WORDS:
+        return build.keep(NARROW, type, [number])
+    if type is not I64:
+        return build.trunc(build.fptosi(number, I64), type)
+    return None if has_fisttp else build.trunc(build.fptosi(number, I128), I64)

@@ -68,7 +68,7 @@ def widen(s: X86Selector, result: Virtual, source: Value) -> Virtual:
 
 
 def narrow(s: X86Selector, result: Virtual, type: Type, source: Virtual) -> None:
-    """To a float, a double or an i64."""
+    """To a float, a double, an i32 or an i64."""
     memory = _scratch(s, type.size)
     s.effect("x87.to_integer" if type.is_int else "x87.move", 0, memory, source)
     load_from(s, result, type, memory)
