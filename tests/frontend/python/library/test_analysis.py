@@ -63,6 +63,7 @@ def samples(dtype, ndim):
         ),
         (lambda a: (np.partition(a, 1), np.argpartition(a, -2), np.ediff1d(a), np.polyval(EDGES, a[0])), "d"),
         (lambda a: (np.isposinf(a), np.isneginf(-a), np.divmod(a, 2)), "d"),
+        (lambda a: (np.sinc(a), np.unwrap(a), np.vander(a, 3), np.array_equal(a, a, True)), "d"),
         (lambda a: (np.meshgrid(a, EDGES), np.meshgrid(a, EDGES, indexing="ij")), "di"),
     ],
 )

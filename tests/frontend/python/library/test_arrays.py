@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided, sliding_window_view
 
 import jitney
 from tests.frontend.python.compare import agrees, refused
@@ -63,3 +64,36 @@ def test_where_with_an_int_that_may_not_fit(a, other):
 
 def test_a_read_only_view_is_not_its_array():
     assert not jitney.jit(lambda a: np.broadcast_to(a, a.shape))(np.ones(3)).flags.writeable
+
+
+@agrees((CUBE[0], 3), (CUBE[0].T, 0), (CUBE[0][::2], 5), (CUBE[0], 10), (CUBE[0], -1))
+def test_views_with_given_strides(a, width):
+    windows = sliding_window_view(a, width, 0), sliding_window_view(a, (2, width)).sum((2, 3)).shape
+    return windows, as_strided(a, (2, 2), a.strides[::-1]), np.broadcast_arrays(a, a[0])
+
+
+@agrees((CUBE[0],), (CUBE[0].T,), (CUBE[0][:1],), (CUBE[0][:, :1],), (np.zeros((0, 3)),))
+def test_flags(a):
+    return (
+        a.flags.c_contiguous,
+        a.flags.f_contiguous,
+        a.flags.writeable,
+        np.broadcast_shapes(a.shape, (2, 1, 1)),
+    )
+
+
+@agrees((CUBE[0, 0],), (np.arange(-3, 4, dtype=np.int8),))
+def test_select(a):
+    return (
+        np.select([a > 1, a > 0], [a, -a]),
+        np.select([a > 1], [2], 0.5),
+        np.resize(a, (3, 5)),
+        np.iscomplex(a),
+    )
+
+
+@agrees(
+    (CUBE[0, :, :3], np.empty(9)), (CUBE[0, :, :3], np.empty(8)), (CUBE[0, :, :3], np.empty(9, np.float32))
+)
+def test_products_of_rows(a, out):
+    return np.dot(a, a[0], out) is None, np.cross(a, a[0]), np.cross(a, a[::-1])

@@ -60,6 +60,8 @@ def test_distribution(name, tmp_path):
             np.random.rayleigh(b),
         ),
         lambda rng, a, b: np.random.lognormal(a * 100, b),
+        lambda rng, a, b: (np.random.geometric(a), np.random.vonmises(a, kappa=b), np.random.wald(a, b, 2)),
+        lambda rng, a, b: (np.random.multinomial(9, [a, 0.1, 0.0]), np.random.dirichlet([b, 1.0])),
         lambda rng, a, b: (rng.triangular(0, a, 3), np.random.triangular(0, b, 3)),
     ],
 )

@@ -38,6 +38,11 @@ def reseeded(seed):
         ),
         (lambda a: (random.lognormvariate(a, 1), random.expovariate(a)), [(0.5,), (0.0,), (800.0,)]),
         (lambda a: (random.paretovariate(a), random.weibullvariate(2.0, a)), [(1.5,), (0.0,)]),
+        (lambda a, b, c: random.triangular(a, b, c), [(0.0, 1.0, 0.2), (1.0, 1.0, 1.0), (3, 0, None)]),
+        (
+            lambda n, k: random.sample(range(n), k),
+            [(9, 9), (22, 5), (85, 6), (86, 6), (277, 22), (3, 4), (0, 0)],
+        ),
         (shuffled, [(0,), (1,), (50,)]),
         (reseeded, [(3,), (-(2**40),)]),
     ],

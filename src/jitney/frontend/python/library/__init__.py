@@ -24,18 +24,20 @@ FAMILIES = {
     "Instance": _modules(containers="instances"),
     "Pointer": _modules(containers="pointers"),
     "numpy": _modules(
-        arrays="elementwise reductions constructors shapes selection sorting statistics joining scans",
+        arrays="elementwise reductions constructors shapes selection sorting statistics joining scans strides",
         linalg="products",
         analysis="missing quantiles arranging editing curves bins membership delegated",
     )
     + _SEQUENCES,
     "Array": _modules(
-        arrays="elementwise stores reductions shapes selection sorting statistics flat scans joining",
+        arrays="elementwise stores reductions shapes selection sorting statistics flat scans joining strides",
         linalg="products",
         analysis="arranging",
     ),
     "Expression": _modules(arrays="elementwise reductions statistics"),
     "Flat": _modules(arrays="flat"),
+    "Flags": _modules(arrays="strides"),
+    "numpy.lib.stride_tricks": _modules(arrays="strides"),
     "numpy.linalg": _modules(linalg="norms factors") + _SEQUENCES,
     "numpy.random": _modules(random="legacy") + _SEQUENCES,
     "random": _modules(random="standard"),

@@ -6,7 +6,7 @@ from jitney.engine.calls import records as r
 from jitney.engine.calls.writer import process_record, word
 from jitney.frontend.python import types, values
 from jitney.frontend.python.runtime.actions import PythonCall
-from jitney.frontend.python.runtime.typeof import Unsupported, type_of
+from jitney.frontend.python.runtime.typeof import type_of
 from jitney.frontend.python.values import Typed
 from jitney.ir import flags
 from jitney.ir.types import I8, I32, I64, PTR, array
@@ -24,12 +24,6 @@ if TYPE_CHECKING:
 
 def capture(runtime: Runtime, build: Builder, value: Any) -> Typed:
     type = runtime.settled(type_of(value, ("global", id(value))))
-    if isinstance(type, types.Tuple):
-        return (
-            values.combine(type, [capture(runtime, build, member) for member in value])
-            if value
-            else Typed(type)
-        )
     if isinstance(type, types.Array):
         if not any(value is other for other in runtime.shared):
             runtime.shared.append(value)
@@ -43,17 +37,8 @@ def capture(runtime: Runtime, build: Builder, value: Any) -> Typed:
         )
     if isinstance(type, types.Opaque):
         return Typed(type, [runtime.object(value)])
-    if isinstance(type, (types.Reference, types.Buffer)):
-        return _copied(runtime, build, value, type)
-    if isinstance(type, types.Number):
-        return values.number(type, value)
-    if type is types.RANGE:
-        return Typed(type, [word(value.start), word(value.stop), word(value.step)])
-    if type is types.STR:
-        return values.widen(build, values.static(value), type)
-    if type.parts:
-        raise Unsupported(f"a global {type}", "pass it as an argument")
-    return Typed(type)
+    assert isinstance(type, (types.Reference, types.Buffer)), type
+    return _copied(runtime, build, value, type)
 
 
 def _copied(runtime: Runtime, build: Builder, value: object, type: PyType) -> Typed:

@@ -47,6 +47,16 @@ def upper_positions(n, k=0, m=None):
     return np.nonzero(~triangle_of_ones(n, m, int(k) - 1, np.bool_))
 
 
+@routine("numpy.tril_indices_from", when=first_holds(NUMBERS, 2))
+def lower_positions_of(arr, k=0):
+    return lower_positions(arr.shape[0], k, arr.shape[1])
+
+
+@routine("numpy.triu_indices_from", when=first_holds(NUMBERS, 2))
+def upper_positions_of(arr, k=0):
+    return upper_positions(arr.shape[0], k, arr.shape[1])
+
+
 @routine("numpy.fill_diagonal", when=lambda a, val: has_axes(a, 2) and isinstance(val, Number))
 def fill_diagonal(a, val):
     for i in range(min(a.shape)):

@@ -111,6 +111,25 @@ def progression(start, stop, num=50, endpoint=True):
     return _filled("geomspace", np.empty(num), start, stop, num, endpoint)
 
 
+def _is_double(a, *others):
+    return is_array_of(a, "f") and a.dtype is FLOAT64 and a.ndim > 0
+
+
+@routine("numpy.sinc", when=_is_double)
+def cardinal_sine(x):
+    return _filled("sinc", np.empty(x.shape), x)
+
+
+@routine("numpy.unwrap", when=_is_double)
+def unwrapped(p, discont=None, axis=-1):
+    return _filled("unwrap", np.empty(p.shape), p, discont, axis)
+
+
+@routine("numpy.vander", when=lambda x, N, increasing: _is_double(x) and x.ndim == 1)
+def vandermonde(x, N=None, increasing=False):
+    return _filled("vander", np.empty((len(x), len(x) if N is None else N)), x, N, increasing)
+
+
 def _window(name, length):
     return _filled(name, np.empty(max(length, 0)), length)
 

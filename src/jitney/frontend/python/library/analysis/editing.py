@@ -77,6 +77,15 @@ def inserted(arr, obj, values):
     return np.concatenate((arr[:obj], np.array(values, arr.dtype).ravel(), arr[obj:]))
 
 
+@routine("numpy.resize", when=first_holds(NUMBERS))
+def resized(a, new_shape):
+    items, out = a.ravel(), np.zeros(new_shape, a.dtype)
+    places = out.reshape(out.size)
+    for i in range(len(places) if len(items) else 0):
+        places[i] = items[i % len(items)]
+    return out
+
+
 @routine("numpy.trim_zeros", when=first_holds(NUMBERS, 1))
 def trimmed(filt):
     first, last = 0, len(filt)

@@ -7,15 +7,22 @@ from functools import partial
 
 import numpy as np
 
-from jitney.frontend.python.library.arguments import ORDERED, is_array_of
+from jitney.frontend.python.library.arguments import ORDERED, has_axes, is_array_of
 from jitney.frontend.python.library.arrays import fusion
 from jitney.frontend.python.library.arrays.fusion import computed, elementwise, is_array, is_array_like
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.rules import ufuncs
 from jitney.frontend.python.rules.creation import as_dtype
-from jitney.frontend.python.rules.numbers.conversions import cast, convert, is_numeric, truth_of_number
-from jitney.frontend.python.types import BOOL, INT, NONE, Array, Number, Union
-from jitney.frontend.python.values import NO_VALUE, Typed, known, literal
+from jitney.frontend.python.rules.numbers.conversions import (
+    cast,
+    convert,
+    is_numeric,
+    numbers_in,
+    truth_of_number,
+)
+from jitney.frontend.python.rules.reductions import pick
+from jitney.frontend.python.types import BOOL, INT, NONE, Array, Number, Tuple, Union
+from jitney.frontend.python.values import NO_VALUE, Typed, known, literal, members
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,6 +114,30 @@ def where(cx: Context, condition: Typed, x: Typed, y: Typed, /) -> Any:
     return fusion.array_like(cx, elementwise(cx, choose, condition, x, y))
 
 
+@emitter("numpy.select")
+def select(cx: Context, condlist: Typed, choicelist: Typed, default: Typed = literal(0)) -> Any:  # noqa: B008
+    if not (isinstance(condlist.type, Tuple) and isinstance(choicelist.type, Tuple)):
+        return NotImplemented
+    conditions, choices = members(condlist), [*members(choicelist), default]
+    are_masks = all(is_array_of(each.type, "b") for each in conditions)
+    if not (
+        0 < len(conditions) == len(choices) - 1
+        and are_masks
+        and all(_is_number_or_array(each.type) for each in choices)
+    ):
+        return NotImplemented
+
+    def first_that_holds(*numbers: Typed) -> Typed:
+        tests, values = numbers[: len(conditions)], numbers[len(conditions) :]
+        type = ufuncs.common_type(*sorted(values, key=lambda value: -numbers_in(value)[0].rank))
+        chosen = cast(cx, values[-1], type)
+        for test, value in reversed(list(zip(tests, values))):
+            chosen = pick(cx, test.parts[0], cast(cx, value, type), chosen)
+        return chosen
+
+    return cx.force(fusion.array_like(cx, elementwise(cx, first_that_holds, *conditions, *choices)))
+
+
 @emitter("numpy.clip", "Array.clip", "Expression.clip", lazy=True)
 def clip(
     cx: Context,
@@ -157,6 +188,10 @@ def conjugate(cx: Context, a: Typed) -> Typed:
     return apply(cx, "conjugate", a) if fusion.dtype_of(a).kind == "c" else a
 
 
+def _is_number_or_array(type: PyType) -> bool:
+    return isinstance(type, Number) or has_axes(type)
+
+
 def _is_real(type: PyType) -> bool:
     return is_array_of(type, ORDERED) or (isinstance(type, Number) and type.kind != "c")
 
@@ -169,6 +204,26 @@ def is_plus_infinity(x: Any) -> Any:
 @routine("numpy.isneginf", when=_is_real)
 def is_minus_infinity(x: Any) -> Any:
     return np.equal(x, -np.inf)
+
+
+@routine("numpy.iscomplex", when=has_axes)
+def has_imaginary_part(x: Any) -> Any:
+    return x.imag != 0
+
+
+@routine("numpy.isreal", when=has_axes)
+def has_no_imaginary_part(x: Any) -> Any:
+    return x.imag == 0
+
+
+@routine("numpy.iscomplexobj", when=_is_number_or_array)
+def is_of_complex_type(x: Any) -> Any:
+    return np.asarray(x).dtype.kind == "c"
+
+
+@routine("numpy.isrealobj", when=_is_number_or_array)
+def is_of_real_type(x: Any) -> Any:
+    return np.asarray(x).dtype.kind != "c"
 
 
 @routine("numpy.divmod", when=lambda x1, x2: _is_real(x1) and _is_real(x2))

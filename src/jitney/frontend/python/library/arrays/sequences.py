@@ -28,6 +28,8 @@ _FUNCTIONS = {
     "a _ _ p": "random.choice",
     "a _ weights": "average",
     "A": "tile",
+    "alpha": "random.dirichlet",
+    "_ pvals": "random.multinomial",
     "ar": "unique",
     "ar1 ar2": "intersect1d setdiff1d setxor1d union1d",
     "arr obj": "delete",

@@ -45,8 +45,10 @@ def sort_in_place(cx: Context, a: Typed, axis: Typed = _LAST, kind: Typed = NO_V
 
 
 @on_arrays("numpy.sort")
-def sort(cx: Context, a: Typed, axis: Typed = _LAST, kind: Typed = NO_VALUE) -> Any:
-    if not _is_ordered(a.type):
+def sort(
+    cx: Context, a: Typed, axis: Typed = _LAST, kind: Typed = NO_VALUE, *, stable: Typed = NO_VALUE
+) -> Any:
+    if not _is_ordered(a.type) or stable.type not in (NONE, BOOL):
         return NotImplemented
     result = cx.call("Array.flatten" if axis.type is NONE else "numpy.copy", a)
     cx.call("Array.sort", result, _LAST if axis.type is NONE else axis, kind)

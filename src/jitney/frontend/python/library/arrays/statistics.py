@@ -71,8 +71,8 @@ def deviation(a, axis=None, *, ddof=0, keepdims=False):
 
 
 @routine("numpy.ptp", when=first_holds(ORDERED), static=_AXES)
-def spread(a, axis=None):
-    return a.max(axis) - a.min(axis)
+def spread(a, axis=None, *, keepdims=False):
+    return a.max(axis, keepdims=keepdims) - a.min(axis, keepdims=keepdims)
 
 
 def _can_average(a, axis, weights):
@@ -112,7 +112,9 @@ def are_close(a, b, rtol=1e-5, atol=1e-8, equal_nan=False):
     return bool(np.all(np.isclose(a, b, rtol, atol, equal_nan)))
 
 
-@routine("numpy.array_equal", when=_are_array_like)
-def are_equal(a1, a2):
+@routine("numpy.array_equal", when=_are_array_like, static=("equal_nan",))
+def are_equal(a1, a2, equal_nan=False):
     x, y = np.asarray(a1), np.asarray(a2)
-    return x.shape == y.shape and bool(np.all(x == y))
+    return x.shape == y.shape and bool(
+        np.all((x == y) | (np.isnan(x) & np.isnan(y)) if equal_nan else x == y)
+    )

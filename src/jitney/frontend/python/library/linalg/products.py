@@ -134,6 +134,19 @@ def dot(a, b):
     return _multiply(_for_dot(left), _for_dot(right))
 
 
+@routine(
+    "numpy.dot", "Array.dot", when=lambda a, b, out: _are_small(a, b) and has_axes(out, a.ndim + b.ndim - 2)
+)
+def dot_into(a, b, out):
+    product = dot(a, b)
+    if not (out.shape == np.shape(product) and out.dtype == common_dtype(a, b) and out.flags.c_contiguous):
+        raise ValueError(
+            "output array is not acceptable (must have the right datatype, shape, and be a C-Array)"
+        )
+    out[...] = product
+    return product if out.ndim == 0 else out
+
+
 @emitter("numpy.dot")
 def dot_of_numbers(cx, a, b):
     if not (isinstance(a.type, Number) and isinstance(b.type, Number)):
@@ -167,13 +180,23 @@ def kronecker(a, b):
     return blocks.reshape(a.shape[0] * b.shape[0], a.shape[1] * b.shape[1])
 
 
-@routine("numpy.cross", when=_are_vectors)
+@routine("numpy.cross", when=_are_small)
 def cross(a, b):
-    if len(a) != 3 or len(b) != 3:
+    if a.shape[-1] != 3 or b.shape[-1] != 3:
         give_up("np.cross needs vectors of three elements in compiled code")
     dtype = common_dtype(a, b)
-    out = np.empty(3, dtype)
+    out = np.empty(np.broadcast_shapes(a.shape, b.shape), dtype)
+    if out.ndim == 1:
+        _cross_into(out, a, b)
+    else:
+        left, right = np.broadcast_arrays(a, b)
+        for row in range(len(out)):
+            _cross_into(out[row], left[row], right[row])
+    return out
+
+
+def _cross_into(out, a, b):
+    kind = out.dtype.type
     for i in range(3):
         j, k = (i + 1) % 3, (i + 2) % 3
-        out[i] = dtype.type(a[j]) * dtype.type(b[k]) - dtype.type(a[k]) * dtype.type(b[j])
-    return out
+        out[i] = kind(a[j]) * kind(b[k]) - kind(a[k]) * kind(b[j])

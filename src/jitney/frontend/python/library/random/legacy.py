@@ -6,12 +6,13 @@ from __future__ import annotations
 import numpy as np
 
 from jitney.frontend.python.library.addresses import located, word_at
+from jitney.frontend.python.library.arguments import has_axes, is_integer
 from jitney.frontend.python.library.borrowing import delegate
 from jitney.frontend.python.library.random import distributions, old_methods, sharing, streams
 from jitney.frontend.python.library.random.streams import next_double, repeat
 from jitney.frontend.python.registry import emitter, intrinsic, routine
-from jitney.frontend.python.types import Array, List
-from jitney.frontend.python.values import Typed, static
+from jitney.frontend.python.types import Array, List, Number
+from jitney.frontend.python.values import NO_VALUE, Typed, static
 
 
 def _find_stream():
@@ -91,16 +92,57 @@ def triangular(left, mode, right, size=None):
     return distributions.triangular(_stream(), left, mode, right, size)
 
 
-def _interpret_binomial(n, p, out):
-    out[...] = np.random.binomial(n, p, out.shape)
+def _interpret(name, out, *parameters):
+    out[...] = getattr(np.random, name)(*parameters)
 
 
-@routine("numpy.random.binomial")
-def binomial(n, p, size=None):
+def _interpreted(name, dtype, size, *parameters):
     _stream()
-    out = np.empty(1 if size is None else size, np.int64)
-    delegate(_interpret_binomial, n, p, out)
-    return out[0] if size is None else out
+    out = np.empty(1 if size is None else size, dtype)
+    delegate(_interpret, name, out, *parameters, out.shape)
+    return dtype(out[0]) if size is None else out
+
+
+def _add_interpreted(name, dtype, *names):
+    @emitter(f"numpy.random.{name}")
+    def draw(cx, /, *arguments, **keywords):
+        given = {"size": NO_VALUE} | dict(zip((*names, "size"), arguments)) | keywords
+        fits = len(arguments) <= len(names) + 1 and not keywords.keys() & (*names, "size")[: len(arguments)]
+        if (
+            not fits
+            or given.keys() != {*names, "size"}
+            or not all(isinstance(given[each].type, Number) for each in names)
+        ):
+            return NotImplemented
+        return cx.call(
+            _interpreted, static(name), static(dtype), given["size"], *[given[each] for each in names]
+        )
+
+
+_add_interpreted("binomial", int, "n", "p")
+_add_interpreted("geometric", int, "p")
+_add_interpreted("hypergeometric", int, "ngood", "nbad", "nsample")
+_add_interpreted("logseries", int, "p")
+_add_interpreted("negative_binomial", int, "n", "p")
+_add_interpreted("vonmises", float, "mu", "kappa")
+_add_interpreted("wald", float, "mean", "scale")
+_add_interpreted("zipf", int, "a")
+
+
+@routine("numpy.random.multinomial", when=lambda n, pvals: is_integer(n) and has_axes(pvals, 1))
+def multinomial(n, pvals):
+    _stream()
+    out = np.empty(len(pvals), np.int64)
+    delegate(_interpret, "multinomial", out, n, pvals)
+    return out
+
+
+@routine("numpy.random.dirichlet", when=lambda alpha: has_axes(alpha, 1))
+def dirichlet(alpha):
+    _stream()
+    out = np.empty(len(alpha))
+    delegate(_interpret, "dirichlet", out, alpha)
+    return out
 
 
 @routine("numpy.random.randint")

@@ -10,7 +10,7 @@ import random
 from jitney.frontend.python.library.random.sharing import require_order
 from jitney.frontend.python.library.random.twister import one_word, swap_spare, two_words
 from jitney.frontend.python.registry import emitter, intrinsic, routine
-from jitney.frontend.python.types import RANGE, Array, List, Number, Tuple, is_text
+from jitney.frontend.python.types import NONE, RANGE, Array, List, Number, Tuple, is_text
 from jitney.frontend.python.values import FALSE, NO_VALUE
 
 _RATIO_BOUND = 4 * math.exp(-0.5) / math.sqrt(2.0)
@@ -144,3 +144,42 @@ def pareto(alpha):
 @routine("random.weibullvariate", when=_are_reals)
 def weibull(alpha, beta):
     return alpha * (-math.log(1.0 - fraction())) ** (1.0 / beta)
+
+
+@routine(
+    "random.triangular",
+    when=lambda low, high, mode: _are_reals(low, high) and (mode is NONE or _are_reals(mode)),
+)
+def triangular(low=0.0, high=1.0, mode=None):
+    share = fraction()
+    try:
+        peak = 0.5 if mode is None else (mode - low) / (high - low)
+    except ZeroDivisionError:
+        return low
+    if share > peak:
+        return high + (low - high) * math.sqrt((1.0 - share) * (1.0 - peak))
+    return low + (high - low) * math.sqrt(share * peak)
+
+
+@routine("random.sample", when=lambda population, k: isinstance(population, List) or population is RANGE)
+def sample(population, k):
+    """From a copy that shrinks, or by drawing again after a repeat if a set of the draws is the smaller."""
+    count = len(population)
+    if not 0 <= k <= count:
+        raise ValueError("Sample larger than population or is negative")
+    drawn = []
+    if count <= 21 + (4 ** math.ceil(math.log(k * 3, 4)) if k > 5 else 0):
+        rest = list(population)
+        for _ in range(k):
+            position = _below(len(rest))
+            drawn.append(rest[position])
+            rest[position] = rest[-1]
+            rest.pop()
+        return drawn
+    taken = set()
+    while len(drawn) < k:
+        position = _below(count)
+        if position not in taken:
+            taken.add(position)
+            drawn.append(population[position])
+    return drawn
