@@ -12,7 +12,7 @@ from jitney.ir import ops
 from jitney.ir.dominators import dominators
 from jitney.ir.flags import VOLATILE
 from jitney.ir.loops import loops
-from jitney.opt.loops.hoist import MOST_WRITERS, sure_to_run, writers_in
+from jitney.opt.loops.hoist import sure_to_run
 from jitney.opt.loops.induction import Affine, Evolution, builder_before
 from jitney.opt.loops.shape import hot_inner_loops
 from jitney.opt.memory.alias import Aliases
@@ -21,6 +21,7 @@ from jitney.opt.ssa.repair import Definitions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from jitney.ir.dominators import Dominators
     from jitney.ir.module import Function
     from jitney.ir.values import Block, Value
     from jitney.opt.loops.shape import SimpleLoop
@@ -31,19 +32,29 @@ _LARGEST_LOOP = 200
 
 
 def carry_stores(function: Function, context: Context) -> bool:
+    candidates = [loop for loop in hot_inner_loops(function) if _is_candidate(loop)]
+    if not candidates or loops(function).irreducible:
+        return False
+    tree = dominators(function)
     changed = False
-    for loop in hot_inner_loops(function):
-        for load in _Carrier(loop).run() if _is_candidate(loop) else ():
-            context.remark(load.where, "carried", "what the last iteration stored is kept in a register")
+    for loop in candidates:
+        aliases = Aliases()
+        if _reads_what_it_writes(loop, aliases) and _Carrier(loop, aliases).run(tree):
+            context.remark(loop.where, "carried", "what one iteration stores reaches the next in a register")
             changed = True
     return changed
 
 
 def _is_candidate(loop: SimpleLoop) -> bool:
-    if loop.size() > _LARGEST_LOOP or loops(loop.header.function).irreducible:
-        return False
-    writers = writers_in(loop)
-    return len(writers) <= MOST_WRITERS and any(map(_is_plain_store, writers))
+    """A latch with a probability belongs to the remainder of a vector loop, which carries nothing."""
+    return loop.latch.values[-1].aux is None and loop.size() <= _LARGEST_LOOP
+
+
+def _reads_what_it_writes(loop: SimpleLoop, aliases: Aliases) -> bool:
+    """A quick look, at objects only, which spares most loops the analysis of their addresses."""
+    accesses = list(filter(_is_plain_access, loop.instructions()))
+    written = {aliases.root(access.args[0]) for access in accesses if access.op is ops.STORE}
+    return any(access.op is ops.LOAD and aliases.root(access.args[0]) in written for access in accesses)
 
 
 def _is_plain_access(value: Value) -> bool:
@@ -53,16 +64,12 @@ def _is_plain_access(value: Value) -> bool:
     return not (type.is_vector or type.is_aggregate)
 
 
-def _is_plain_store(value: Value) -> bool:
-    return value.op is ops.STORE and _is_plain_access(value)
-
-
 class _Carrier:
     __slots__ = ("loop", "aliases", "addresses")
 
-    def __init__(self, loop: SimpleLoop) -> None:
+    def __init__(self, loop: SimpleLoop, aliases: Aliases) -> None:
         self.loop = loop
-        self.aliases = Aliases()
+        self.aliases = aliases
         evolution = Evolution(loop)
         self.addresses = {
             access: moves
@@ -70,15 +77,15 @@ class _Carrier:
             if _is_plain_access(access) and (moves := evolution.affine(access.args[0]))
         }
 
-    def run(self) -> list[Value]:
-        """Returns the loads that it has replaced."""
+    def run(self, tree: Dominators) -> bool:
         loads = [
             access for access in self.addresses if access.op is ops.LOAD and self._follows_a_store(access)
         ]
         if not loads:
-            return []
-        reached = sure_to_run(self.loop, dominators(self.loop.header.function))
-        return [load for load in loads[:_MOST_CARRIED] if load in reached and self._carry(load)]
+            return False
+        reached = sure_to_run(self.loop, tree)
+        carried = [self._carry(load) for load in loads[:_MOST_CARRIED] if load in reached]
+        return any(carried)
 
     def _next_address(self, load: Value) -> Affine:
         moves = self.addresses[load]

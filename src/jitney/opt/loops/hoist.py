@@ -160,7 +160,8 @@ class _Hoister:
             return True
         writers = self._writers()
         return len(writers) <= MOST_WRITERS and not any(
-            self.aliases.clobbers(other, load) and not moves_away(self.loop, other, load) for other in writers
+            self.aliases.clobbers(other, load) and not moves_away(self.loop, other, load, self.aliases)
+            for other in writers
         )
 
     def _reads_the_same(self, call: Value) -> bool:

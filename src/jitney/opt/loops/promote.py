@@ -67,10 +67,10 @@ def _promote(loop: SimpleLoop, store: Value, tree: Dominators) -> bool:
                 return False
             accesses.append(value)
         elif not value.op.pure:
-            if aliases.may_write(value, place) and not moves_away(loop, value, store):
+            if aliases.may_write(value, place) and not moves_away(loop, value, store, aliases):
                 return False
             if not observed:
-                reads = aliases.may_read(value, place) and not moves_away(loop, value, store)
+                reads = aliases.may_read(value, place) and not moves_away(loop, value, store, aliases)
                 observed = reads or not always_returns(value)
     loads = [access for access in accesses if access.op is ops.LOAD]
     certain = [access for access in sure_to_run(loop, tree) if access in accesses]

@@ -24,6 +24,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.ir.values import Value
     from jitney.opt.loops.shape import SimpleLoop
+    from jitney.opt.memory.alias import Aliases
     from jitney.opt.ranges.linear import Linear
 
 _FORM_DEPTH = 6
@@ -32,9 +33,11 @@ _LONGEST_STRIDE = 1 << 12
 _FARTHEST_START = 1 << 48
 
 
-def moves_away(loop: SimpleLoop, access: Value, cell: Value) -> bool:
+def moves_away(loop: SimpleLoop, access: Value, cell: Value, aliases: Aliases) -> bool:
     """Whether an instruction is a plain load or store that never meets `cell`, one at a fixed address."""
     if access.op not in (ops.LOAD, ops.STORE) or access.aux.ordering:
+        return False
+    if aliases.root(access.args[0]) is not aliases.root(cell.args[0]):
         return False
     distance = _address_form(access.args[0]).minus(_address_form(cell.args[0]))
     stride = 0
