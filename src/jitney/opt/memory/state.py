@@ -56,10 +56,11 @@ class Memory:
         self._writes: dict[Block, list[Value]] = {}
         self._block: Block | None = None  # the current one, and its list from before the walk took it apart
         self._values: list[Value] = []
+        self.made: list[Value] = []  # what rules have put in the current block since, such as a copy's store
         self._regions: dict[Block, list[Value] | None] = {}
 
     def enter(self, block: Block) -> None:
-        self._block, self._values = block, block.values
+        self._block, self._values, self.made = block, block.values, []
         preds = block.preds
         if len(preds) == 1 and preds[0] in self.at_end:
             self.state = self.at_end[preds[0]]
@@ -165,7 +166,7 @@ class Memory:
     def _writes_in(self, block: Block) -> list[Value]:
         writes = self._writes.get(block)
         if writes is None:
-            values = self._values if block is self._block else block.values
+            values = self._values + self.made if block is self._block else block.values
             writes = self._writes[block] = [
                 value for value in values if value.op.writes or value.flags & VOLATILE
             ]

@@ -125,6 +125,7 @@ class _Numbering:
         """Number what the rules have just made."""
         made = kept[start:]
         del kept[start:]
+        self.memory.made += made
         for value in made:
             if self._number(value):
                 kept.append(value)
