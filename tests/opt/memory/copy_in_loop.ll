@@ -1,5 +1,7 @@
 ; PASSES: number-values
 ; A short copy becomes a load and a store during the walk. That store may change what the next round loads.
+; CHECK: loop:
+; CHECK: load i64, ptr %source
 ; RUN: copy_thrice(array("q", [0, 0])) == 0x01010101
 define i64 @copy_thrice(ptr %source) {
 entry:
