@@ -6,6 +6,7 @@ import jitney
 from fuzz.ir.programs import assert_agreement
 from jitney.engine.interpreter.faults import Fault
 from tests.support.interpret import Sandbox
+from tests.support.objects import compile_c
 from tests.support.oracles import run_tool
 
 
@@ -136,3 +137,37 @@ def test_a_handler_gets_its_base_and_an_uncaught_exception_runs_no_destructor():
         with pytest.raises(Fault, match="nothing catches this exception"):
             engine.run_function("f", [0])
         assert engine.read_global("dropped") == 2
+
+
+CROWDED = """
+struct floats { double a, b, c; };
+struct words { long a, b; };
+struct large { long cells[4]; };
+long by_floats(struct floats, struct floats, struct floats, double);
+long by_words(int, int, int, int, int, int, int, struct words, long);
+long by_pair(int, int, int, int, int, int, int, __int128, long);
+struct large by_address(long);
+"""
+CROWDED_CALLEES = """
+#define SEVEN int a, int b, int c, int d, int e, int f, int g
+long by_floats(struct floats x, struct floats y, struct floats z, double last) { return z.a + 10 * z.c + 100 * last; }
+long by_words(SEVEN, struct words w, long last) { return w.a + 10 * w.b + 100 * last; }
+long by_pair(SEVEN, __int128 w, long last) { return w + 10 * (w >> 64) + 100 * last; }
+struct large by_address(long n) { return (struct large){{0, 0, 0, n}}; }
+"""
+CROWDED_CALLER = """
+long f(void) {
+    struct floats floats = {1, 0, 2};
+    return by_floats(floats, floats, floats, 3) + by_words(0, 0, 0, 0, 0, 0, 0, (struct words){1, 2}, 3)
+        + by_pair(0, 0, 0, 0, 0, 0, 0, ((__int128)2 << 64) + 1, 3) + by_address(321).cells[3];
+}"""
+
+
+def test_arguments_that_find_too_few_registers():
+    text = run_tool(
+        "clang-19", "-S", "-emit-llvm", "-xc", "-", "-o-", stdin=(CROWDED + CROWDED_CALLER).encode()
+    )
+    with jitney.Engine("interpreter") as engine:
+        engine.add_module(jitney.parse(text))
+        engine.add_object(compile_c(CROWDED + CROWDED_CALLEES))
+        assert engine.run_function("f") == 4 * 321
