@@ -108,3 +108,10 @@ def test_a_function_that_lacks_win64cc_is_reported(name):
         engine.add_object(compile_c(WINDOWS_CODE, COFF))
         engine.add_module(parse(text))
         engine.function("f")
+
+
+@pytest.mark.parametrize("module", ["", "@cells = common global [99 x i8] zeroinitializer"])
+def test_a_common_symbol_has_the_largest_alignment(module):
+    aligned = "_Alignas(4096) char cells[8]; int f(void) { char *volatile p = cells; return (long)p % 4096; }"
+    objects = [compile_c(source, "-fcommon") for source in ("char pad[3], cells[64];", aligned)]
+    assert result_of(*objects, module=module) == 0

@@ -71,8 +71,9 @@ class Lifetimes:
             self.initialize()
 
     def finish_all(self) -> None:
-        """Finish the units, last started first. A destructor may call one that is done, which then has more to do."""
+        """Finish the units, last started first."""
         self.finish(reversed(list(self._started)))
+        # A destructor may have called a unit that was done, and so given that more to do.
         self.finish(reversed(list(self.session.units)))
 
     def finish(self, units: Iterable[Unit]) -> None:

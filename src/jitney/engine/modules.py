@@ -104,7 +104,7 @@ class ModuleUnit(Unit):
             elif is_whole and isinstance(symbol, Function) and self._has_won(definition):
                 wanted.append(symbol)
         if wanted:
-            self._adopt(self.linker.load(self.builds.compile(wanted, self.session.level)))
+            self._load(self.builds.compile(wanted, self.session.level))
         super().load()
 
     def complete_data(self) -> None:

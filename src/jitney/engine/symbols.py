@@ -8,7 +8,7 @@ strong ones are an error. A replacement wins over all, until its module is remov
 from __future__ import annotations
 
 from jitney.errors import LinkError
-from jitney.ir.module import Function
+from jitney.ir.module import Function, Variable
 from jitney.object.model import INDIRECT_FUNCTION, Symbol
 
 TYPE_CHECKING = False
@@ -68,6 +68,14 @@ class Binding:
             if best is None or definition.beats(best):
                 best = definition
         return best
+
+    @property
+    def common_alignment(self) -> int:
+        """The largest that any common definition asks for. The winner must have it."""
+        commons = [definition.symbol for definition in self.definitions if definition.strength == COMMON]
+        sizes = [symbol.value for symbol in commons if isinstance(symbol, Symbol)]
+        sizes += [symbol.align for symbol in commons if isinstance(symbol, Variable)]
+        return max(sizes, default=1)
 
     def check(self, new: Definition) -> None:
         """Raise if this name cannot take another definition."""

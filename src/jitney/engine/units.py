@@ -59,9 +59,7 @@ class Unit:
             is_function = is_indirect or symbol.kind == model.FUNCTION
             if symbol.kind == model.FUNCTION and place in first_names:
                 self._aliases[name], is_function = first_names[place], False
-            elif (
-                symbol.kind == model.FUNCTION and strength != WEAK
-            ):  # a weak name may come to mean other code
+            elif symbol.kind == model.FUNCTION and strength != WEAK:  # a weak name may change its meaning
                 first_names[place] = name
             self.definitions[name] = Definition(self, symbol, strength, symbol.size, is_function)
 
@@ -148,12 +146,16 @@ class Unit:
 
     def load(self) -> None:
         if self._object:
-            self._adopt(self.linker.load(self._object))
+            self._load(self._object)
 
     def complete_data(self) -> None:
         """Write what linking has left open."""
 
-    def _adopt(self, image: Image) -> None:
+    def _load(self, obj: ObjectFile) -> None:
+        for symbol in obj.symbols:
+            if symbol.common and (binding := self.binding(symbol.name)):
+                symbol.value = max(symbol.value, binding.common_alignment)
+        image = self.linker.load(obj)
         self.images.append(image)
         for name in image.symbols:
             if name in self.definitions:
@@ -185,7 +187,7 @@ class Unit:
         return memory.call(image.addresses[symbol.section] + symbol.value, capabilities)
 
     def listed_functions(self) -> Iterator[tuple[int, int, int]]:
-        """Each constructor and destructor: the kind of ELF array that it belongs in, its priority and address."""
+        """For each constructor and destructor: its kind of ELF array, its priority and its address."""
         for image in self.images:
             for section, address in image.addresses.items():
                 is_list = section.kind in _ARRAYS or section.name.startswith(_OLD_LISTS)
@@ -214,7 +216,7 @@ def check_convention(unit: Unit, function: Global | None, is_caller: bool) -> No
 
         warnings.warn(
             f"{unit.name} is a COFF object, but {function.module.name} gives @{function.name} this system's "
-            "calling convention; mark it win64cc there, unless the object was compiled to use sysv_abi for it",
+            "calling convention; mark it win64cc there, unless the object has it as sysv_abi",
             RuntimeWarning,
             stacklevel=1,
         )

@@ -43,7 +43,7 @@ def write_entry(signature: Signature, call_flags: int, ways: Sequence[str], beha
 
 
 def _has_company(write: Writer) -> Value:
-    """Whether Python has another thread. None can appear while this one keeps the GIL, unless C code makes it."""
+    """Whether Python has another thread. Python code cannot start one while this one keeps the GIL."""
     state = write.c("PyThreadState_Get", PTR)
     before, after = write.get(I64, state, records.STATE_PREVIOUS), write.get(I64, state, records.STATE_NEXT)
     return write.is_set(write.or_(before, after))

@@ -53,9 +53,9 @@ def _store(value: Value, thread: Thread, address: int, bits: Any) -> None:
 
 
 def _lane_addresses(address: Any, mask: Sequence[int], size: int) -> list[int]:
-    return (
-        list(address) if isinstance(address, tuple) else [address + lane * size for lane in range(len(mask))]
-    )
+    if isinstance(address, tuple):
+        return list(address)
+    return [address + lane * size for lane in range(len(mask))]
 
 
 def _masked_load(value: Value, thread: Thread, address: Any, mask: Sequence[int], others: Any) -> Any:

@@ -22,7 +22,7 @@ _CLEANUP = 0  # the selector for a pad that catches nothing
 
 
 def throw(thread: Thread, exception: int, floor: int) -> None:
-    """Begin to unwind from the call that the innermost frame is making. Frames below `floor` are out of reach."""
+    """Unwind from the innermost frame's call. Frames below `floor` are out of reach."""
     if not any(_selector(thread, frame, exception) for frame in reversed(thread.frames[floor:])):
         raise _uncaught(floor)
     unwind(thread, exception, floor)
@@ -43,9 +43,9 @@ def unwind(thread: Thread, exception: int, floor: int) -> None:
 
 
 def _uncaught(floor: int) -> Error:
-    return (
-        refusal("pass an exception through native code") if floor else Fault("nothing catches this exception")
-    )
+    if floor:
+        return refusal("pass an exception through native code")
+    return Fault("nothing catches this exception")
 
 
 def _selector(thread: Thread, frame: Frame, exception: int) -> int | None:

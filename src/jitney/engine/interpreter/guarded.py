@@ -77,11 +77,8 @@ def _thunk(signature: Signature, attributes: dict[str, str], convention: int) ->
         callee.attributes = attributes
     key = (signature_key(callee), *sorted(callee.attributes.items()))
     if key not in _thunks:
-        _thunks[key] = (
-            Linker()
-            .link(compile_module(call_thunk(signature, convention, callee.attributes)))
-            .address("thunk")
-        )
+        code = compile_module(call_thunk(signature, convention, callee.attributes))
+        _thunks[key] = Linker().link(code).address("thunk")
     return _thunks[key]
 
 

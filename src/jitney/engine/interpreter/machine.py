@@ -44,7 +44,8 @@ _SET_JUMP = ("setjmp", "_setjmp", "sigsetjmp", "__sigsetjmp")
 _LONG_JUMP = ("longjmp", "_longjmp", "siglongjmp", "__longjmp_chk")
 _THROWERS = ("__cxa_throw", "__cxa_rethrow", "_Unwind_RaiseException")
 _STACK_SWITCHERS = (
-    "_Unwind_Resume", "_Unwind_ForcedUnwind", "pthread_exit", "vfork", "getcontext", "setcontext", "swapcontext",
+    "_Unwind_Resume", "_Unwind_ForcedUnwind", "pthread_exit", "vfork", "getcontext", "setcontext",
+    "swapcontext",
 )  # fmt: skip
 
 
@@ -118,16 +119,9 @@ class _LongJump(Exception):
 
 class Thread:
     __slots__ = (
-        "interpreter",
-        "host",
-        "stack",
-        "frames",
-        "landing",
-        "_marks",
-        "_native_floor",
-        "_native_calls",
+        "interpreter", "host", "stack", "frames", "landing", "_marks", "_native_floor", "_native_calls",
         "_pending",
-    )
+    )  # fmt: skip
 
     def __init__(self, interpreter: Interpreter) -> None:
         self.interpreter = interpreter
@@ -258,17 +252,19 @@ class Thread:
         elif target is not None:
             frame.resume(target(*decided(tuple(args))))
         else:
-            is_thrower = name in _THROWERS or (name.startswith("_ZSt") and "__throw_" in name)
-            may_throw = (
-                self.interpreter.has_handlers or is_thrower
-            ) and not call.call_flags() & flags.NO_UNWIND
-            result, exception = self._call_native(
-                address, call.aux, args, call.flags & flags.WINDOWS, may_throw
-            )
+            convention, may_throw = call.flags & flags.WINDOWS, self._may_throw(call, name)
+            result, exception = self._call_native(address, call.aux, args, convention, may_throw)
             if exception:
                 exceptions.throw(self, exception, floor)
             else:
                 frame.resume(result)
+
+    def _may_throw(self, call: Value, name: str) -> bool:
+        """Whether a native call is worth guarding. A C program's are not, and so need no compiler."""
+        if call.call_flags() & flags.NO_UNWIND:
+            return False
+        is_thrower = name in _THROWERS or (name.startswith("_ZSt") and "__throw_" in name)
+        return is_thrower or self.interpreter.has_handlers
 
     def call_address(
         self, address: int, signature: Signature, args: Sequence[Any], convention: int = 0

@@ -51,12 +51,7 @@ def is_poison(bits: Any) -> bool:
 def operation(value: Value, strict: bool, fused: bool) -> Operation:
     op, type = ops.FMA if fused and value.op is ops.FMULADD else value.op, value.type
     types = [arg.type for arg in value.args]
-    if (
-        op is ops.MATH
-        and type.lane is not DOUBLE
-        and type.lane is not FLOAT
-        and value.aux not in ("powi", "ldexp")
-    ):
+    if op is ops.MATH and type.lane not in (DOUBLE, FLOAT) and value.aux not in ("powi", "ldexp"):
         raise refusal(f"compute {value.aux} of {type}")
     whole = evaluator(op, type, types, value.aux)
     assert whole is not None

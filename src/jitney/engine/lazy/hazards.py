@@ -50,16 +50,12 @@ class Hazards:
     def added(self, unit: Unit) -> None:
         names = unit.required_names()
         self.sets_handlers = self.sets_handlers or not _SIGNAL_SETTERS.isdisjoint(names)
-        if self.session.host.has_caller and any(name.startswith(_THREAD_STARTERS) for name in names):
+        if self.session.host.has_caller and _has_thread_starter(names):
             self._starts_threads = not self.session.interpreter
 
     def needs_all_code(self, unit: Unit) -> bool:
         """Whether a symbol might be found missing on a thread of the unit's own, with no caller to tell."""
-        if not self._starts_threads:
-            return False
-        return (
-            any(name.startswith(_THREAD_STARTERS) for name in unit.required_names()) and unit.lacks_symbols()
-        )
+        return self._starts_threads and _has_thread_starter(unit.required_names()) and unit.lacks_symbols()
 
     def substitute(self, name: str, unit: Unit) -> int | None:
         """The address to use for one of the process's functions, if it is not to be the real one."""
@@ -90,9 +86,7 @@ class Hazards:
         if self.sets_handlers:
             self._handlers += [entry for entry, symbol in functions.items() if _is_like_handler(symbol)]
         bodies = [entry for entry, symbol in functions.items() if _is_like_thread(symbol)]
-        if self._starts_threads and (
-            bodies or any(r.symbol.name.startswith(_THREAD_STARTERS) for r in relocations)
-        ):
+        if self._starts_threads and (bodies or _has_thread_starter(r.symbol.name for r in relocations)):
             self._thread_bodies[image] = bodies
             image.cleanups.append(lambda: self._forget(image))
 
@@ -145,6 +139,10 @@ class Hazards:
         while waiting := [entry for entry in self.session.entries.by_address.values() if entry not in done]:
             done.update(waiting)
             self.complete(waiting, tolerant=True)
+
+
+def _has_thread_starter(names: Iterable[str]) -> bool:
+    return any(name.startswith(_THREAD_STARTERS) for name in names)
 
 
 def _is_like_handler(symbol: object) -> bool:

@@ -254,10 +254,10 @@ class RemoteHost(Host):
     def _serve(self, name: str, number: int, frame: bytes = b"") -> object:
         self._serving += 1
         try:
-            is_resolving = name == "resolve"
-            result = (
-                self.session.locator.on_entry(number) if is_resolving else self.frame_handlers[number](frame)
-            )
+            if name == "resolve":
+                result: object = self.session.locator.on_entry(number)
+            else:
+                result = self.frame_handlers[number](frame)
         finally:
             self._serving -= 1
         self.remote.finalize()
