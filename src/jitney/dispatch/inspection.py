@@ -9,6 +9,7 @@ from jitney import targets
 from jitney.collector import PausedCollector
 from jitney.dispatch.compiling import translate
 from jitney.errors import Error
+from jitney.frontend.python.remedies import PYTHON_REMEDIES
 from jitney.ir import ops
 from jitney.ir.module import Module
 from jitney.link.memory import LOCK
@@ -64,7 +65,7 @@ def _title(program: Program, types: Sequence[PyType]) -> str:
 def _describe_one(function: FunctionType, settings: Settings, view: str, types: tuple[PyType, ...]) -> str:
     program, machine = translate(function, types, settings), targets.machine()
     module = program.module
-    optimizer = Optimizer(module, machine, settings.level, remarks=True)
+    optimizer = Optimizer(module, machine, settings.level, remarks=True, remedies=PYTHON_REMEDIES)
     definitions = list(optimized_closure(optimizer, [program.function]))
     title = _title(program, types)
     if view == "ir":

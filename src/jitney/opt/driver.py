@@ -17,7 +17,7 @@ from jitney.ir.clone import copy_function
 from jitney.ir.edit import remove_unreachable
 from jitney.ir.loops import loops
 from jitney.ir.module import Function, Module, Variable
-from jitney.opt.passes import Context
+from jitney.opt.passes import IR_REMEDIES, Context
 from jitney.opt.pipeline import AFTER_LLVM, FINAL, INLINING, LOCAL, PIPELINE
 
 TYPE_CHECKING = False
@@ -104,6 +104,7 @@ class Optimizer:
         seed: int = 0,
         limit: int | None = None,
         remarks: bool = False,
+        remedies: dict[str, str] = IR_REMEDIES,
         opaque: Iterable[Function] = (),
     ) -> None:
         self.module = module
@@ -113,6 +114,7 @@ class Optimizer:
         if unknown := self.stress.difference(STRESS_MODES):
             raise Error(f"there is no stress mode {min(unknown)!r}", hint=f"use {', '.join(STRESS_MODES)}")
         self.remarks: list[Remark] | None = [] if remarks else None
+        self.remedies = remedies
         self.watchers = list(watchers)
         if verify_each or "verify" in self.stress:
             self.watchers.append(_verify)

@@ -18,6 +18,18 @@ if TYPE_CHECKING:
 
     Run = Callable[[Function, "Context"], bool]
 
+# What the author of a function can do about a remark. A front end says it in the terms of its own language.
+UNCHECKED_INDEX, WRAPPING, ANY_ORDER, WITHOUT_NANS = (
+    "unchecked index",
+    "wrapping",
+    "any order",
+    "without NaNs",
+)
+IR_REMEDIES = {
+    ANY_ORDER: "the reassoc flag, as from -ffast-math, lifts that",
+    WITHOUT_NANS: "the nnan flag, as from -ffast-math, allows a float minimum or maximum",
+}
+
 
 class Pass:
     """One row of the pipeline table. Its module is imported when a function first needs it.
@@ -106,6 +118,8 @@ class Context:
         self.name = name
         self.notes: dict[str, object] = {}  # what one pass leaves for a later one
 
-    def remark(self, where: int, kind: str, text: str) -> None:
+    def remark(self, where: int, kind: str, text: str, remedy: str = "") -> None:
         if self.remarks is not None:
+            if advice := self.optimizer.remedies.get(remedy):
+                text = f"{text}; {advice}"
             self.remarks.append(Remark(self.name, where, kind, text))

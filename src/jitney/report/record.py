@@ -12,10 +12,12 @@ from difflib import SequenceMatcher
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from jitney.frontend.python.remedies import PYTHON_REMEDIES
 from jitney.ir.module import Function
 from jitney.ir.printer import function_lines
 from jitney.ir.values import Value
 from jitney.opt.driver import Optimizer
+from jitney.opt.passes import IR_REMEDIES
 from jitney.report.colours import coloured
 from jitney.report.graph import draw_graph
 from jitney.targets.compile import compile_text, optimized_closure
@@ -95,7 +97,8 @@ def record(
 
     # A first run, so that the time of a pass is not that of its import
     Optimizer(module, machine, level).optimized(roots[0])
-    optimizer = Optimizer(module, machine, level, watchers=[watch], remarks=True)
+    remedies = PYTHON_REMEDIES if title else IR_REMEDIES
+    optimizer = Optimizer(module, machine, level, watchers=[watch], remarks=True, remedies=remedies)
     optimized = optimized_closure(optimizer, roots, follow=bool(title))
     functions = [
         symbol for symbol in optimized if isinstance(symbol, Function) and (symbol.where or not title)

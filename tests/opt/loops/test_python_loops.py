@@ -116,3 +116,19 @@ def test_a_signal_stops_a_loop_that_would_run_for_years(function):
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
+
+
+def test_remarks_name_the_options_of_jit():
+    @jitney.jit
+    def totals(values, places):
+        plain = picked = 0.0
+        for value in values:
+            plain += value
+        for place in places:
+            picked += values[place]
+        return plain, picked
+
+    totals(np.ones(3), np.zeros(2, int))
+    remarks = str(totals.explain())
+    assert "the order of its terms; fastmath=True lifts that" in remarks
+    assert "reads from memory; boundscheck=False drops it" in remarks

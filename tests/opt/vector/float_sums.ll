@@ -3,7 +3,7 @@
 ; CHECK-NOT: <2 x double>
 ; CHECK-LABEL: @fast(
 ; CHECK: fadd reassoc <2 x double>
-; REMARK: not vectorized: a float total must keep the order of its terms; fastmath=True
+; REMARK: not vectorized: a float total must keep the order of its terms; the reassoc flag
 ; RUN: exact(a := array("d", range(21)), 21) == fast(a, 21) == 210
 define double @exact(ptr %a, i64 %n) {
 entry:

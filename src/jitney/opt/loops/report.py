@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from jitney.ir import ops
 from jitney.ir.loops import loops
+from jitney.opt.passes import UNCHECKED_INDEX, WRAPPING
 from jitney.opt.ranges.simplify import describe_check
 
 TYPE_CHECKING = False
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from jitney.opt.passes import Context
 
 _SOURCES_SEARCHED = 16
-_WAYS_OUT = {ops.CHECKED_INDEX: "; boundscheck=False drops it", ops.CHECK: ""}
+_REMEDIES = {ops.CHECKED_INDEX: UNCHECKED_INDEX, ops.CHECK: ""}  # any other check is of arithmetic
 
 
 def _reasons(context: Context) -> dict[int, str]:
@@ -33,22 +34,23 @@ def report_checks(function: Function, context: Context) -> bool:
     if context.remarks is None:
         return False
     innermost = loops(function).innermost
-    found: dict[tuple[int, str], None] = {}
+    found: dict[tuple[int, str], str] = {}
     for block in function.blocks:
         for value in block.values:
             if value.op.fails and value.op is not ops.POLL and not block.cold:
                 reason = _reason(value, innermost.get(block), context)
-                way_out = _WAYS_OUT.get(value.op, "; wrap=True drops it")
-                found[value.where, f"{describe_check(value)} stays: {reason}{way_out}"] = None
-    for where, text in found:
-        context.remark(where, "check kept", text)
+                found[value.where, f"{describe_check(value)} stays: {reason}"] = _REMEDIES.get(
+                    value.op, WRAPPING
+                )
+    for (where, text), remedy in found.items():
+        context.remark(where, "check kept", text, remedy)
     return False
 
 
 def _reason(check: Value, loop: Loop | None, context: Context) -> str:
     if loop is None:
         return "nothing before it shows that it passes, and it is not in a loop"
-    sources = check.args[: 1 if check.op in _WAYS_OUT else 2]
+    sources = check.args[: 1 if check.op in _REMEDIES else 2]
     for value in sources:
         if value.block in loop.blocks and len(sources) < _SOURCES_SEARCHED:
             if value.op is ops.LOAD:

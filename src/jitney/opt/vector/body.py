@@ -26,9 +26,10 @@ _OTHER_KNOWN = (ops.PHI, ops.LOAD, ops.STORE, ops.JUMP, ops.BRANCH)
 class NotVectorized(Exception):
     """Why a loop stays scalar, in words for its author."""
 
-    def __init__(self, reason: str, culprit: Value | None = None) -> None:
+    def __init__(self, reason: str, culprit: Value | None = None, remedy: str = "") -> None:
         super().__init__(reason)
         self.reason = reason
+        self.remedy = remedy
         self.where = culprit.where if culprit else 0
 
 

@@ -12,6 +12,7 @@ from __future__ import annotations
 from jitney.ir import ops
 from jitney.ir.flags import NO_NANS, REASSOCIATE
 from jitney.ir.types import I1, I64, vector
+from jitney.opt.passes import ANY_ORDER, WITHOUT_NANS
 from jitney.opt.vector.body import NotVectorized
 
 TYPE_CHECKING = False
@@ -82,12 +83,9 @@ class Reduction:
         fused = op is ops.FMULADD or op is ops.FMA
         places = [2] if fused else [0] if op in _SUBTRACTIONS else [0, 1]
         if op not in _KINDS or carried.count(True) != 1 or carried.index(True) not in places:
-            advice = "; fastmath=True allows a float minimum or maximum" if op is ops.FCMP else ""
-            raise NotVectorized(_CARRIED + advice, value)
+            raise NotVectorized(_CARRIED, value, WITHOUT_NANS if op is ops.FCMP else "")
         if value.type.is_float and not value.flags & REASSOCIATE:
-            raise NotVectorized(
-                "a float total must keep the order of its terms; fastmath=True lifts that", value
-            )
+            raise NotVectorized("a float total must keep the order of its terms", value, ANY_ORDER)
         if op in _CHECKED:
             tested = op.fails or all(user in body.guards for user in value.users)
             if value.args[0].type is not I64 or not tested:

@@ -49,7 +49,7 @@ def vectorize_loops(function: Function, context: Context) -> bool:
                 raise NotVectorized("it is too large")
             plan = Plan(counter, context.machine, is_managed, "clone" in context.stress)
         except NotVectorized as refusal:
-            context.remark(refusal.where or loop.where, "not vectorized", refusal.reason)
+            context.remark(refusal.where or loop.where, "not vectorized", refusal.reason, refusal.remedy)
             continue
         text = f"{plan.lanes} lanes of {plan.lane_bits} bits"
         text += f", {plan.parts} vectors a turn" if plan.parts > 1 else ""
