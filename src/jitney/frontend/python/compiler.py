@@ -111,6 +111,7 @@ class Program:
         self._wider: dict[PyType, PyType] = {}
         self.parallel_loop: tuple[Source, Any] | None = None  # the last `prange` loop that was begun
         self.ordered_loops: set[object] = set()  # those that have turned out to need one thread
+        self.reads_integer_arrays = False  # so a bool may stand where CPython has one of NumPy's
         self._reset()
 
     def _reset(self) -> None:

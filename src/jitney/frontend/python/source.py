@@ -67,6 +67,7 @@ def source_of(function: FunctionType) -> Source:
         if node is not None:
             if len(_remembered) >= _MOST_REMEMBERED:
                 _remembered.clear()
+            _mangle_private_attributes(node, code.co_qualname)
             source = Source(node, code.co_filename, lines)
             _remembered[id(code)] = code, source
             return source
@@ -77,6 +78,16 @@ def source_of(function: FunctionType) -> Source:
         message = f"the source of {code.co_name} cannot be found, and jitney compiles from source"
         hint = "define it in a file, a notebook or IPython, not with `python -c`, `exec` or standard input"
     raise CompileError(message, file=code.co_filename, line=code.co_firstlineno, hint=hint)
+
+
+def _mangle_private_attributes(node: ast.AST, qualified_name: str) -> None:
+    """Inside `class Grid`, `self.__cells` stands for `self._Grid__cells`."""
+    path = qualified_name.split(".")
+    classes = [name for index, name in enumerate(path[:-1]) if "<locals>" not in path[index : index + 2]]
+    owner = classes[-1].lstrip("_") if classes else ""
+    for each in walk(node) if owner else ():
+        if isinstance(each, ast.Attribute) and each.attr.startswith("__") and not each.attr.endswith("__"):
+            each.attr = f"_{owner}{each.attr}"
 
 
 def _texts(function: FunctionType) -> Iterator[str]:

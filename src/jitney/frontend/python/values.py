@@ -63,9 +63,9 @@ class Typed:
 
 
 class FromArray(Typed):
-    """An int or bool that comes of an element of an integer array, and so would be NumPy's scalar in CPython.
+    """An int or bool that is known to come of an element of an integer array.
 
-    Only `~` looks at this: on NumPy's booleans it is `not`, and on Python's it gives -1 or -2, which are both true.
+    In CPython it would be a NumPy scalar. Only `~` looks at that, and it is forgotten in tuples, calls and merges.
     """
 
     __slots__ = ()

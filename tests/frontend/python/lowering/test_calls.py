@@ -244,3 +244,19 @@ def test_a_recursive_function_assigns_nonlocal_variables(n):
         return count - before
 
     return place(0), count, deepest
+
+
+class Spring:
+    def __init__(self, stiffness):
+        self.__stiffness = stiffness
+
+    def force(self, stretch):
+        return -self.__stiffness * stretch
+
+
+SPRING = Spring(2.5)
+
+
+@agrees((2,))
+def test_private_attributes(stretch):
+    return SPRING.force(stretch)

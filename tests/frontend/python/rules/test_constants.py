@@ -1,6 +1,5 @@
 """Enums and other objects that are compiled in."""
 
-import collections
 import enum
 import math
 
@@ -27,8 +26,12 @@ class Side(enum.Enum):
     LEFT = 1
 
 
+class Backlog(list):
+    pass
+
+
 VOWELS = frozenset("aeiou")
-QUEUE = collections.deque()
+QUEUE = Backlog()
 
 
 @agrees((0,), (1,))
@@ -52,6 +55,6 @@ def test_searching_a_frozenset(letter):
     return letter in VOWELS
 
 
-@refused("cannot look into this deque")
+@refused("cannot look into this Backlog")
 def test_the_truth_of_what_may_change():
     return 1 if QUEUE else 0  # here

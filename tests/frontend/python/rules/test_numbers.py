@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jitney
-from tests.frontend.python.compare import agrees
+from tests.frontend.python.compare import agrees, refused
 
 MAX = 2**63 - 1
 
@@ -117,3 +117,8 @@ def test_sums_are_compensated_where_cpython_does_it(items):
 def test_inverting_a_comparison_of_elements_negates_it(counts):
     first = counts[0]
     return bool(~(first > 1)), bool(~((counts[1] + 1 > 1) | (first < 0)))
+
+
+@refused("cannot be told here", np.array([3, 0]))
+def test_inverting_a_bool_of_unknown_origin(counts):
+    return [~(count > 1) for _, count in enumerate(counts)]  # here

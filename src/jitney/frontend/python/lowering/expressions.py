@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from types import UnionType
+
 from jitney.frontend.python import iteration, operators, registry
 from jitney.frontend.python.captures import compile_in, look_up
 from jitney.frontend.python.flow import PathEnds
@@ -17,7 +19,6 @@ from jitney.frontend.python.types import (
     Number,
     Slice,
     Union,
-    alternatives,
     interned,
     nested,
 )
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
 
     from jitney.frontend.python.context import Context
     from jitney.frontend.python.flow import Edge
+    from jitney.frontend.python.types import PyType
 
     Paths = tuple[list[Edge], list[Edge]]
 
@@ -336,44 +338,35 @@ def test(cx: Context, node: ast.expr) -> Paths:
 
 
 def _branch_on(cx: Context, node: ast.expr, value: Typed) -> Paths:
+    """Branch on the value of a condition. A variable that it tests keeps, on each path, the types that lead there."""
     true, false = cx.fork(operators.truth(cx, value))
-    subject, if_true, if_false = _ruled_out(cx, node)
-    key = cx.frame.keys.get(subject.id) if isinstance(subject, ast.Name) else None
-    if key is not None and isinstance(cx.variables.get(key, NOT_BOUND).type, Union):
-        for edges, excluded in ((true, if_true), (false, if_false)):
+    subject, outcome_for = _subject_of(cx, node)
+    key = cx.frame.keys.get(subject.id, "") if isinstance(subject, ast.Name) else ""
+    tested = cx.variables.get(key, NOT_BOUND)
+    if isinstance(tested.type, Union):
+        for edges, other_outcome in ((true, False), (false, True)):
             for edge in edges:
                 cx.resume(edge)
-                cx.variables[key] = without(
-                    cx.b, cx.variables[key], excluded(alternatives(cx.variables[key].type))
-                )
+                excluded = [type for type in tested.type.members if outcome_for(type) is other_outcome]
+                cx.variables[key] = without(cx.b, tested, excluded)
     return true, false
 
 
-def _ruled_out(cx: Context, node: ast.expr) -> tuple[ast.expr, Callable[..., Any], Callable[..., Any]]:
-    """What a condition tests, and which of its types are impossible if it is true, and if it is false."""
+def _subject_of(cx: Context, node: ast.expr) -> tuple[ast.expr, Callable[[PyType], bool | None]]:
+    """What a condition tests, and its outcome for each type of that, or None if the type does not settle it."""
     if isinstance(node, ast.Compare) and isinstance(node.ops[0], (ast.Is, ast.IsNot)) and len(node.ops) == 1:
-        other = node.comparators[0]
+        other, wants_none = node.comparators[0], isinstance(node.ops[0], ast.Is)
         if isinstance(other, ast.Constant) and other.value is None:
-            is_none, is_other = lambda types: [t for t in types if t is not NONE], lambda types: [NONE]
-            return (
-                (node.left, is_none, is_other)
-                if isinstance(node.ops[0], ast.Is)
-                else (node.left, is_other, is_none)
-            )
+            return node.left, lambda type: (type is NONE) == wants_none
     if isinstance(node, ast.Call) and len(node.args) == 2 and peek(cx, node.func) is isinstance:
         from jitney.frontend.python.rules.builtins import is_instance
 
-        written = node.args[1]
-        classes = tuple(
-            [peek(cx, each) for each in (written.elts if isinstance(written, ast.Tuple) else [written])]
-        )
-        if all(isinstance(cls, type) for cls in classes):
-            return (
-                node.args[0],
-                lambda types: [t for t in types if not is_instance(cx, t, classes)],
-                lambda types: [t for t in types if is_instance(cx, t, classes)],
-            )
-    return node, lambda types: [NONE], lambda types: []
+        subject, written = node.args
+        listed = written.elts if isinstance(written, ast.Tuple) else [written]
+        classes = tuple([peek(cx, each) for each in listed])
+        if all(isinstance(cls, (type, UnionType)) for cls in classes):
+            return subject, lambda type: is_instance(cx, type, classes)
+    return node, lambda type: False if type is NONE else None
 
 
 # Calls, subscripts and displays

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from jitney.frontend.python.rules.numbers.conversions import AS_PYTHON, as_element, convert, for_storing
-from jitney.frontend.python.types import INT, Buffer, Number, Record, Strided, record_type
-from jitney.frontend.python.values import ELEMENTS, FromArray, Typed, shape_of, strides_of
+from jitney.frontend.python.types import Buffer, Number, Record, Strided, record_type
+from jitney.frontend.python.values import ELEMENTS, Typed, shape_of, strides_of
 from jitney.ir import ops
 from jitney.ir import types as ir
 from jitney.ir.attributes import Access
@@ -99,8 +99,7 @@ def read(cx: Context, array: Typed, address: Value) -> Typed:
     value = load_raw(cx, array, address)
     if isinstance(array.type, Buffer) and isinstance(value.type, Number):
         return convert(cx, value, AS_PYTHON[value.type.kind])
-    element = as_element(cx, value)
-    return FromArray(INT, element.parts) if element.type is INT else element
+    return as_element(cx, value)
 
 
 def prepare(cx: Context, array: Typed, value: Typed) -> Typed:

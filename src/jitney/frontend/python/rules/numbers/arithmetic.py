@@ -212,8 +212,8 @@ def unary(cx: Context, op: str, value: Typed) -> Typed:
         if op != "~" and set(numbers_in(value)) == {FLOAT, FLOAT64}:
             return Typed(type, [value.parts[0], *unary(cx, op, cast(cx, value, FLOAT)).parts])
         return cx.split(value, lambda member: unary(cx, op, member))
-    if type is BOOL and op == "~" and isinstance(value, FromArray):
-        return FromArray(BOOL, [b.not_(value.parts[0])])
+    if type is BOOL and op == "~":
+        return _invert_bool(cx, value)
     if type is BOOL:
         return unary(cx, op, cast(cx, value, INT))
     if (type is BOOL_ and op in "+-") or (op == "~" and type.rank > 1):
@@ -234,3 +234,13 @@ def unary(cx: Context, op: str, value: Typed) -> Typed:
     if type is INT:
         cx.require_fit(b.icmp("ne", value.parts[0], INT.limits[0]))
     return value.__class__(type, [b.unary(ops.ABS, value.parts[0])])
+
+
+def _invert_bool(cx: Context, value: Typed) -> Typed:
+    """On NumPy's booleans `~` is `not`. On Python's it gives -1 or -2, which are both true."""
+    if isinstance(value, FromArray):
+        return FromArray(BOOL, [cx.b.not_(value.parts[0])])
+    if cx.program.reads_integer_arrays:
+        message = "~ means `not` only if this bool comes of an element of an array, which cannot be told here"
+        raise cx.refuse(message, "write `not`, or convert it with int()")
+    return unary(cx, "~", cast(cx, value, INT))

@@ -32,6 +32,7 @@ from jitney.frontend.python.types import (
 from jitney.frontend.python.values import (
     FALSE,
     TRUE,
+    FromArray,
     Typed,
     boolean,
     float_places,
@@ -275,9 +276,10 @@ def _fail_to_integer(cx: Context, real: Value, type: Number) -> None:
 def as_element(cx: Context, value: Typed) -> Typed:
     """What reading it from an array gives: every integer but a uint64 is an int."""
     type = value.type
-    return (
-        cast(cx, value, INT) if isinstance(type, Number) and type.rank == 1 and type is not UINT64 else value
-    )
+    if not isinstance(type, Number) or type.rank != 1 or type is UINT64:
+        return value
+    cx.program.reads_integer_arrays |= not cx.frame.is_library
+    return FromArray(INT, cast(cx, value, INT).parts)
 
 
 def as_index(cx: Context, value: Typed) -> Value:
