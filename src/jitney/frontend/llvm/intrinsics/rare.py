@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from jitney.frontend.llvm.intrinsics.common import CONSTRAINED
-from jitney.frontend.llvm.intrinsics.strict_floats import expand_constrained, hidden
+from jitney.frontend.llvm.intrinsics.strict_floats import LIBRARY_SUFFIXES, expand_constrained, hidden
 from jitney.frontend.llvm.intrinsics.vectors import VECTOR_EXPANSIONS
 from jitney.ir import ops
 from jitney.ir.attributes import Signature
 from jitney.ir.flags import NO_RETURN, NO_UNWIND, RETURNS_TWICE, VOLATILE, WILL_RETURN
 from jitney.ir.softfloat import format_of
-from jitney.ir.types import DOUBLE, FLOAT, FP128, HALF, I1, I32, I64, PTR, VOID, X86_FP80, array, integer
+from jitney.ir.types import DOUBLE, FLOAT, HALF, I1, I32, I64, PTR, VOID, array, integer
 from jitney.ir.values import constant, undef
 
 TYPE_CHECKING = False
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from jitney.ir.types import Type
     from jitney.ir.values import Value
 
-_LIBRARY_SUFFIXES = {FLOAT: "f", DOUBLE: "", X86_FP80: "l", FP128: "f128"}
 _JUMP_BUFFER = array(I64, 64)  # more than any C library needs
 
 
@@ -106,7 +105,7 @@ def _split_float(name: str) -> Expander:
             return body.fptrunc(first, HALF), second if name == "frexp" else body.fptrunc(second, HALF)
         second_type = I32 if name == "frexp" else number.type
         slot = body.alloca(second_type)
-        first = _library_call(body, name + _LIBRARY_SUFFIXES[number.type], number.type, [number, slot])
+        first = _library_call(body, name + LIBRARY_SUFFIXES[number.type], number.type, [number, slot])
         return first, body.load(second_type, slot)
 
     def expand(body: Body, call: Call) -> Value:
