@@ -4,6 +4,8 @@ Values named "guard" keep an operation defined: they bound a shift, a divisor, a
 which NaN came out. The shrinker leaves them alone.
 """
 
+import platform
+
 from jitney.ir import flags, ops
 from jitney.ir.attributes import Access
 from jitney.ir.floats import float_bits
@@ -75,7 +77,10 @@ class Expressions:
             ]
         self.floats = [FLOAT, DOUBLE] if "floats" in features else []
         if "wide floats" in features:
-            self.floats += [DOUBLE, rng.choice((HALF, X86_FP80, FP128))]
+            self.floats += [
+                DOUBLE,
+                rng.choice((HALF, X86_FP80 if platform.machine() == "x86_64" else FP128, FP128)),
+            ]
         self.scalars += self.floats
         self.types = self.scalars[:]
         if "vectors" in features:

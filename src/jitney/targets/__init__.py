@@ -2,6 +2,7 @@
 
 The layers above never import such a package by name. They ask `part(arch, name)` for one of its modules:
 
+    arguments    where the calling convention puts each value, for the calls that the engine makes by hand
     cpu          processor names and features, and what the host has
     isa          the instruction table
     lower        instruction selection and the calling convention
