@@ -238,9 +238,7 @@ def _viewed(cls: type, view: memoryview) -> PyType:
 
     dtype = DTYPES.get((_KINDS.get(view.format.lstrip("@=<"), ""), view.itemsize))
     if dtype is None or view.suboffsets or not view.ndim:
-        raise Unsupported(
-            f"a {cls.__name__} of format {view.format!r}", "cast it to a format of plain numbers"
-        )
+        raise Unsupported(f"a buffer of format {view.format!r}", "cast it to a format of plain numbers")
     offsets = (field(id(view), VIEW_DATA).value, *(view.strides or ()))
     aligned = not view.nbytes or not any(offset % dtype.size for offset in offsets)
     layout = "C" if view.c_contiguous else "F" if view.f_contiguous else "A"

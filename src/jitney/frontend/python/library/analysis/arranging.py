@@ -1,5 +1,5 @@
 # mypy: allow-untyped-defs, allow-untyped-calls
-"""Triangles, diagonals, grids and positions."""
+"""Triangles, diagonals, turns, grids and positions."""
 
 from __future__ import annotations
 

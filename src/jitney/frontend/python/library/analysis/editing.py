@@ -63,7 +63,7 @@ def without(arr, obj, axis=None):
     if isinstance(obj, np.ndarray) and obj.dtype.kind == "b" and len(obj) != len(is_kept):
         raise ValueError("a boolean array for delete must match the length of the axis")
     is_kept[obj] = False
-    return np.take(arr, np.flatnonzero(is_kept), axis)
+    return arr[is_kept] if arr.ndim == 1 else np.take(arr, np.flatnonzero(is_kept), axis)
 
 
 def _can_insert(arr, obj, values):

@@ -27,8 +27,8 @@ def _can_be_sought(element, among, invert):
 def is_among(element, test_elements, *, invert=False):
     sought = np.asarray(element)
     dtype = np.result_type(sought, test_elements)
-    ordered, out = np.sort(test_elements.astype(dtype), None), np.empty(sought.size, np.bool_)
-    for i, value in enumerate(sought.astype(dtype).flat):
+    ordered, out = np.sort(test_elements.astype(dtype, copy=False), None), np.empty(sought.size, np.bool_)
+    for i, value in enumerate(sought.astype(dtype, copy=False).flat):
         place = np.searchsorted(ordered, value)
         out[i] = (place < len(ordered) and ordered[place] == value) != bool(invert)
     return out.reshape(sought.shape)

@@ -60,21 +60,25 @@ def deviation(a, axis=None, *, ddof=0):
 
 
 def _least(a):
-    return a.min() if np.isnan(a).all() else _replaced(a, np.inf).min()
+    return a.min() if np.isnan(a).all() else np.where(np.isnan(a), np.inf, a).min()
 
 
 def _greatest(a):
-    return a.max() if np.isnan(a).all() else _replaced(a, -np.inf).max()
+    return a.max() if np.isnan(a).all() else np.where(np.isnan(a), -np.inf, a).max()
 
 
 @routine("numpy.nanmin", when=first_holds(ORDERED), static=_AXES)
 def least(a, axis=None):
-    return along(_least, a.dtype, a, axis) if a.dtype.kind == "f" and a.size else a.min(axis)
+    if a.dtype.kind != "f" or (axis is not None and a.size == 0):
+        return a.min(axis)
+    return along(_least, a.dtype, a, axis)
 
 
 @routine("numpy.nanmax", when=first_holds(ORDERED), static=_AXES)
 def greatest(a, axis=None):
-    return along(_greatest, a.dtype, a, axis) if a.dtype.kind == "f" and a.size else a.max(axis)
+    if a.dtype.kind != "f" or (axis is not None and a.size == 0):
+        return a.max(axis)
+    return along(_greatest, a.dtype, a, axis)
 
 
 def _require_a_number(a, axis):

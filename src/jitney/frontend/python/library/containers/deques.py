@@ -12,7 +12,7 @@ from jitney.engine.calls.writer import word
 from jitney.frontend.python import iteration, values
 from jitney.frontend.python.library.containers import storage
 from jitney.frontend.python.library.containers.storage import (
-    as_index,
+    as_position,
     get_field,
     length_of,
     same,
@@ -56,7 +56,7 @@ def _peek(cx: Context, queue: Typed, position: Value) -> Typed:
 
 @emitter("collections.deque")
 def collect(cx: Context, iterable: Typed | None = None, maxlen: Typed = NO_VALUE) -> Any:
-    limit = word(layouts.NO_LIMIT) if maxlen.type is NONE else as_index(cx, maxlen)
+    limit = word(layouts.NO_LIMIT) if maxlen.type is NONE else as_position(cx, maxlen)
     if limit is None:
         return NotImplemented
     cx.require(cx.b.icmp("sge", limit, 0), ValueError, "maxlen must be non-negative")
@@ -189,7 +189,7 @@ def rotate(queue: Any, n: int = 1, /) -> None:
 
 
 def _position(cx: Context, queue: Typed, index: Typed) -> Value | None:
-    given = as_index(cx, index)
+    given = as_position(cx, index)
     return None if given is None else cx.index(given, length_of(cx, queue), "deque index out of range")
 
 

@@ -7,7 +7,7 @@ import sys
 from jitney.frontend.python import operators
 from jitney.frontend.python.library.containers import lists, storage
 from jitney.frontend.python.library.containers.lists import empty_like, item_of, make_room, peek, poke
-from jitney.frontend.python.library.containers.storage import as_index, same, will_change
+from jitney.frontend.python.library.containers.storage import as_position, same, will_change
 from jitney.frontend.python.registry import emitter, routine
 from jitney.frontend.python.types import List, Slice, Undecided, alternatives, join
 from jitney.frontend.python.values import INT_MAX, Typed, boolean, integer, members
@@ -122,7 +122,7 @@ def delete(cx: Context, items: Typed, index: Typed) -> Any:
     will_change(cx, items)
     if isinstance(index.type, Slice):
         return cx.call(_delete, items, _positions(cx, items, index))
-    position = as_index(cx, index)
+    position = as_position(cx, index)
     if position is None:
         return NotImplemented
     position = cx.index(position, storage.length_of(cx, items), "list assignment index out of range")
@@ -132,7 +132,7 @@ def delete(cx: Context, items: Typed, index: Typed) -> Any:
 
 @emitter("List.pop")
 def pop(cx: Context, items: Typed, index: Typed, /) -> Any:
-    position, count = as_index(cx, index), storage.length_of(cx, items)
+    position, count = as_position(cx, index), storage.length_of(cx, items)
     if position is None:
         return NotImplemented
     will_change(cx, items)
@@ -151,7 +151,7 @@ def _insert(items: Any, index: int, item: Any) -> None:
 
 @emitter("List.insert")
 def insert(cx: Context, items: Typed, index: Typed, item: Typed, /) -> Any:
-    position = as_index(cx, index)
+    position = as_position(cx, index)
     will_change(cx, items)
     return NotImplemented if position is None else cx.call(_insert, items, integer(position), item)
 
@@ -280,7 +280,7 @@ def binary(cx: Context, left: Typed, right: Typed, op: str) -> Any:
     both = isinstance(left.type, List) and isinstance(right.type, List)
     if op == "*" and not both:
         source, other = (left, right) if isinstance(left.type, List) else (right, left)
-        times = None if getattr(other.type, "is_numpy", False) and other is left else as_index(cx, other)
+        times = None if getattr(other.type, "is_numpy", False) and other is left else as_position(cx, other)
         if times is None:
             return NotImplemented
         repeated = cx.call(empty_like, source)
@@ -303,7 +303,7 @@ def inplace(cx: Context, items: Typed, other: Typed, op: str) -> Any:
     if op == "+":
         extend(cx, items, other)
         return items
-    times = as_index(cx, other) if op == "*" else None
+    times = as_position(cx, other) if op == "*" else None
     if times is None:
         return NotImplemented
     will_change(cx, items)

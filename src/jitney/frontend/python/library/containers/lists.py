@@ -7,7 +7,7 @@ from jitney.frontend.python import iteration, values
 from jitney.frontend.python.library.containers import storage
 from jitney.frontend.python.library.containers.storage import (
     ITEMS,
-    as_index,
+    as_position,
     length_of,
     place_of,
     will_change,
@@ -99,7 +99,7 @@ def append(cx: Context, items: Typed, value: Typed, /) -> Any:
 
 @emitter("List.__getitem__")
 def get_item(cx: Context, items: Typed, index: Typed) -> Any:
-    position = as_index(cx, index)
+    position = as_position(cx, index)
     if position is None:
         return NotImplemented
     position = cx.index(position, length_of(cx, items), "list index out of range")
@@ -110,7 +110,7 @@ def get_item(cx: Context, items: Typed, index: Typed) -> Any:
 def set_item(cx: Context, items: Typed, index: Typed, value: Typed) -> Any:
     if isinstance(index.type, Union):
         return cx.split(index, lambda member: cx.call("List.__setitem__", items, member, value))
-    position = as_index(cx, index)
+    position = as_position(cx, index)
     if position is None:
         return NotImplemented
     if item_of(items).counted:  # threads may share a list of plain values as they would an array

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jitney.engine.calls.writer import NULL
 from jitney.frontend.python import operators, values
-from jitney.frontend.python.library.containers.storage import as_index
+from jitney.frontend.python.library.containers.storage import as_position
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.types import NONE, Number, PyType, Tuple, array_type, interned
 from jitney.frontend.python.values import NO_VALUE, Typed, integer
@@ -31,7 +31,7 @@ def pointer_type(target: PyType | None) -> Pointer:
 
 def _one_element(cx: Context, pointer: Typed, index: Typed) -> Typed | None:
     """The element as an array of one, so that reading and storing follow the rules for arrays."""
-    target, position = getattr(pointer.type, "target", None), as_index(cx, index)
+    target, position = getattr(pointer.type, "target", None), as_position(cx, index)
     if position is None or not isinstance(target, Number):
         return None
     address = cx.b.ptr_add(pointer.parts[0], cx.b.mul(position, target.size))
@@ -52,7 +52,8 @@ def set_item(cx: Context, pointer: Typed, index: Typed, value: Typed) -> Any:
 
 def _as_array(cx: Context, pointer: Typed, shape: Typed, dtype: Typed, layout: str) -> Any:
     sizes = [
-        as_index(cx, size) for size in (values.members(shape) if isinstance(shape.type, Tuple) else [shape])
+        as_position(cx, size)
+        for size in (values.members(shape) if isinstance(shape.type, Tuple) else [shape])
     ]
     lengths = [size for size in sizes if size is not None]
     if not isinstance(pointer.type, Pointer) or len(lengths) < len(sizes):

@@ -69,7 +69,7 @@ def overwrite(cx: Context, address: Value, value: Typed) -> None:
         cx.release(old)
 
 
-def as_index(cx: Context, value: Typed) -> Value | None:
+def as_position(cx: Context, value: Typed) -> Value | None:
     """An integer of any type as an i64, or None if it is no integer."""
     type = value.type
     if not isinstance(type, Number) or type.rank > 1 or (type.kind == "b" and type.is_numpy):

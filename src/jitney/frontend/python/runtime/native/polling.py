@@ -54,9 +54,8 @@ def _tick(module: Module) -> None:
     )
     write.goto_if(write.icmp("ult", idle, _IDLE_TICKS), again, write.add(idle, 1))
     write.update("xchg", write.process(), r.PROCESS_CLOCK_RUNS, word(0))
-    write.update(
-        "xchg", write.process(), r.PROCESS_POLL_FLAG, int32(1)
-    )  # for a poll that has just missed that
+    # A poll may have lowered the flag just before that, and seen the clock still running.
+    write.update("xchg", write.process(), r.PROCESS_POLL_FLAG, int32(1))
     write.ret(NULL)
 
 
