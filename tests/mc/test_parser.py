@@ -112,6 +112,11 @@ def test_a_number_as_the_target_of_a_branch_is_an_address():
     assert [instruction.target for instruction in found] == [0x401000, 0x400000, 0x123]
 
 
+def test_intel_syntax_is_recognised_where_att_is_expected():
+    with pytest.raises(ParseError, match=r"begin with \.intel_syntax"):
+        jitney_object("mov eax, ebx")
+
+
 def test_a_warning_says_where():
     with pytest.warns(UserWarning, match="mind this") as caught:
         jitney_object('nop\n.warning "mind this"')

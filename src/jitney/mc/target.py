@@ -104,7 +104,7 @@ class InstructionSet:
     data_fields: dict[int, Field]  # by size
     table_modifiers: frozenset[str] = frozenset()  # ask for a symbol's table entry, not for its address
     thread_modifiers: frozenset[str] = frozenset()  # make their symbol thread-local
-    mapping_symbols: tuple[str, ...] = ()  # mark code or data, and name nothing
+    mapping_symbols: tuple[str, ...] = ()  # the names that mark the start of code, and of data among code
     format_names: Mapping[str, str]  # what a listing calls each format of object file
     frame: FrameModel
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from jitney.object.model import Section
 
 _ZEROS = re.compile(rb"\0{8,}")
+_WORD_NAMES = {1: ".byte", 2: ".short", 4: ".word"}
 
 
 class _Names:
@@ -31,14 +32,23 @@ class _Names:
         self.section = section
         self.at: dict[int, list[tuple[str, int]]] = {}  # names and kinds
         self.addresses: list[int] = []
+        self.marks: dict[int, bool] = {}  # where code or data starts, and whether it is data
+        self.marked: list[int] = []
 
     def add(self, address: int, name: str, kind: int) -> None:
         self.at.setdefault(address, []).append((name, kind))
 
     def settle(self) -> None:
-        self.addresses = sorted(self.at)
+        self.addresses, self.marked = sorted(self.at), sorted(self.marks)
         for names in self.at.values():
             names.sort()
+
+    def data_ahead(self, address: int, end: int) -> int:
+        """How many bytes from this address, up to `end`, are marked as data."""
+        index = bisect_right(self.marked, address)
+        if not index or not self.marks[self.marked[index - 1]]:
+            return 0
+        return min([end, *self.marked[index : index + 1]]) - address
 
     def describe(self, address: int) -> str:
         index = bisect_right(self.addresses, address)
@@ -70,12 +80,15 @@ class Disassembly:
     def _gather_names(self) -> None:
         obj = self.obj
         has_own = any(symbol.section and symbol.kind != model.SECTION for symbol in obj.symbols)
+        mapping = self.dump.isa.mapping_symbols
         for symbol in obj.symbols if has_own else obj.dynamic_symbols:
-            is_mapping = symbol.name.partition(".")[0] in self.dump.isa.mapping_symbols
-            if symbol.section and symbol.name and symbol.kind != model.SECTION and not is_mapping:
-                self.names[symbol.section].add(
-                    symbol.section.address + symbol.value, symbol.name, symbol.kind
-                )
+            if symbol.section and symbol.name and symbol.kind != model.SECTION:
+                names, address = self.names[symbol.section], symbol.section.address + symbol.value
+                stem = symbol.name.partition(".")[0]
+                if stem in mapping:
+                    names.marks[address] = stem == mapping[1]
+                else:
+                    names.add(address, symbol.name, symbol.kind)
         for symbol in obj.symbols:
             if symbol.name and not symbol.section and symbol.kind != model.FILE:
                 self.homeless.add(symbol.value, symbol.name, symbol.kind)
@@ -123,19 +136,31 @@ class Disassembly:
     ) -> Iterator[str]:
         base = names.section.address
         while at < end:
-            zeros = None if data[at] else _ZEROS.match(data, at, pending[-1].offset if pending else end)
-            if zeros:
+            if names.marks and (count := names.data_ahead(base + at, base + end)):
+                size = min(1 << count.bit_length() - 1, 4)
+                yield self._word_line(data[at : at + size], base + at)
+                at += size
+            elif not data[at] and (zeros := _ZEROS.match(data, at, pending[-1].offset if pending else end)):
                 at += (zeros.end() - at) & ~3  # the next instruction may start with a zero
                 yield "\t\t..."
                 continue
-            instruction = self.decode(data, at, base + at)
-            at += len(instruction.data)
-            yield self._line(instruction, names)
+            else:
+                instruction = self.decode(data, at, base + at)
+                at += len(instruction.data)
+                yield self._line(instruction, names)
             while pending and pending[-1].offset < at:
                 relocation = pending.pop()
                 kind, value = self.dump.describe(relocation)
                 indent = "\t\t" if self.dump.digits == 16 else "\t\t\t"
                 yield f"{indent}{base + relocation.offset:0{self.dump.digits}x}:  {kind}\t{value}"
+
+    def _padded(self, line: str) -> str:
+        return line.ljust(max(self.text_column - 1, len(line) | 7))
+
+    def _word_line(self, word: bytes, address: int) -> str:
+        value = int.from_bytes(word, self.dump.isa.byte_order)
+        line = self._padded(f"{address:8x}: {word.hex(' ')}")
+        return f"{line}\t{_WORD_NAMES[len(word)]}\t0x{value:0{2 * len(word)}x}"
 
     def _line(self, instruction: Instruction, names: _Names) -> str:
         printer, line = self.printer, f"{instruction.address:8x}:"
@@ -143,7 +168,7 @@ class Disassembly:
             line += " " + (
                 instruction.data.hex(" ") if printer.listing_word == 1 else instruction.data[::-1].hex()
             )
-        line = line.ljust(max(self.text_column - 1, len(line) | 7))
+        line = self._padded(line)
         if instruction.form is None:
             return line + "\t<unknown>"
         line += "\t" + printer.decoded(instruction)

@@ -62,6 +62,13 @@ def test_the_maths_library_prints_as_in_llvm(tmp_path, capfd):
     assert len(set(theirs) - set(ours)) < len(theirs) / 1000
 
 
+def test_data_among_code_prints_as_in_llvm(tmp_path, capfd):
+    text = "f: ldr x0, =0x123456789; ldr x1, =far; ret; .ltorg; g: nop; .byte 1, 2, 3"
+    (path := tmp_path / "pool.o").write_bytes(llvm_object(text, "aarch64"))
+    ours, theirs = objdumps(path, capfd)
+    assert ours == theirs
+
+
 def test_spellings_assemble_as_in_llvm():
     text = Path(__file__).with_name("spellings.s").read_text()
     ours = summary(jitney_object(text, "aarch64"))

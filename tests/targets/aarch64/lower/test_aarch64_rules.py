@@ -212,6 +212,18 @@ int main(void) {
 }"""
 
 
+def link_both(our_ir, their_ir, folder, c_source=""):
+    """Make `folder / "program"` of IR that jitney compiles, as it stands, and IR that llc does."""
+    module, ours, theirs = jitney.parse(our_ir), folder / "ours.o", folder / "theirs.o"
+    definitions = [function for function in module.functions() if function.is_defined]
+    ours.write_bytes(
+        write_elf(compile_object(module, definitions, targets.machine("aarch64"), 2, whole=True))
+    )
+    run_tool("llc-19", "-O1", "-mtriple=aarch64", "-filetype=obj", "-o", theirs, stdin=their_ir.encode())
+    link = ["aarch64-linux-gnu-gcc", "-static", ours, theirs, "-o", folder / "program"]
+    run_tool(*link, "-xc", "-", stdin=c_source.encode())
+
+
 def wrong_functions(seed, count, folder):
     rng = random.Random(seed)
     functions = [RandomFunction(rng) for _ in range(count)]
@@ -219,18 +231,8 @@ def wrong_functions(seed, count, folder):
     for side in ("ours", "theirs"):
         texts[side] = "\n".join(function.text(f"{side}{n}") for n, function in enumerate(functions))
         driver = driver.replace(side.upper(), ", ".join(f"{side}{n}" for n in range(count)))
-    module = jitney.parse(texts["ours"])
-    ours, theirs, program = folder / "ours.o", folder / "theirs.o", folder / "program"
-    ours.write_bytes(
-        write_elf(compile_object(module, module.functions(), targets.machine("aarch64"), 2, whole=True))
-    )
-    run_tool(
-        "llc-19", "-O1", "-mtriple=aarch64", "-filetype=obj", "-o", theirs, stdin=texts["theirs"].encode()
-    )
-    run_tool(
-        "aarch64-linux-gnu-gcc", "-static", ours, theirs, "-o", program, "-xc", "-", stdin=driver.encode()
-    )
-    output = subprocess.check_output([need("qemu-aarch64"), program])
+    link_both(texts["ours"], texts["theirs"], folder, driver)
+    output = subprocess.check_output([need("qemu-aarch64"), folder / "program"])
     return [functions[int(number)].text("f") for number in output.split()]
 
 
@@ -250,3 +252,28 @@ def test_intrinsics_agree_with_clang(tmp_path):
         run_tool("aarch64-linux-gnu-gcc", "-static", path, "-o", tmp_path / "program")
         outputs.append(run_tool("qemu-aarch64", tmp_path / "program"))
     assert outputs[0] == outputs[1] != b""
+
+
+HALVES = "double, " * 8 + "[3 x half], [4 x half]"
+TAKES_HALVES = f"""define i64 @take({HALVES}) {{
+  %first = extractvalue [3 x half] %8, 1
+  %last = extractvalue [4 x half] %9, 3
+  %sum = fadd half %first, %last
+  %result = fptosi half %sum to i64
+  ret i64 %result
+}}"""
+GIVES_HALVES = f"""declare i64 @take({HALVES})
+define i64 @main() {{
+  %result = call i64 @take({"double 0.0, " * 8}
+                           [3 x half] [half 1.0, half 2.0, half 4.0],
+                           [4 x half] [half 8.0, half 16.0, half 32.0, half 64.0])
+  ret i64 %result
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"), [(TAKES_HALVES, GIVES_HALVES), (GIVES_HALVES, TAKES_HALVES)], ids=["take", "give"]
+)
+def test_halves_are_packed_on_the_stack(ours, theirs, tmp_path):
+    link_both(ours, theirs, tmp_path)
+    assert subprocess.run([need("qemu-aarch64"), tmp_path / "program"]).returncode == 2 + 64

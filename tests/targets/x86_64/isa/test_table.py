@@ -87,4 +87,4 @@ def test_compiling_loads_no_more_of_the_layer_than_it_needs():
     ).stderr
     loaded = set(re.findall(r"import 'jitney\.(?:mc|targets\.x86_64\.isa)\.(\w+)'", imports.decode()))
     assert "encoder" in loaded
-    assert not loaded & {"parser", "decoder", "printer", "reader", "table_avx512"}
+    assert not loaded & {"parsing", "objdump", "decoder", "printer", "reader", "table_avx512"}

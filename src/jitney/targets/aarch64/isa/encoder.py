@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from jitney.targets.aarch64.isa.forms import Form
 
 _RELAXED = (fields.TARGETS["near"], fields.TARGETS["close"])
+_HINTS = {
+    "number": "only some numbers fit an instruction; `ldr x0, =number` loads any",
+    "memory": "the offset may be too large or not a multiple of the size, or the index shifted by another amount",
+}
 _candidates: dict[tuple[str, ...], list[Form]] = {}
 
 
@@ -44,8 +48,7 @@ def select(mnemonic: str, operands: Operands) -> tuple[Form, int]:
         else:
             if not form.needs_sp or SP in operands or WSP in operands:
                 return form, word
-    hint = f"its operands are {list(operands)}"
-    raise EncodingError(f"'{mnemonic}' cannot encode this operand", fault, hint)
+    raise EncodingError(f"'{mnemonic}' cannot encode this operand", fault, _HINTS.get(key[1 + fault], ""))
 
 
 def fits(mnemonic: str, operands: Operands) -> bool:

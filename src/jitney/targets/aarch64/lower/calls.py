@@ -11,7 +11,7 @@ from __future__ import annotations
 from jitney.codegen.calls import Assignment, Convention, incoming
 from jitney.codegen.code import GENERAL, VECTOR, Address
 from jitney.ir import ops
-from jitney.ir.types import align_up
+from jitney.ir.types import HALF, align_up
 from jitney.targets.aarch64.isa.registers import SP
 from jitney.targets.aarch64.lower import units
 from jitney.targets.aarch64.lower.memory import SUFFIXES, load_from, store_to
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from jitney.codegen.calls import Pinned
     from jitney.codegen.code import Virtual
     from jitney.ir.attributes import Passing, Signature
+    from jitney.ir.types import Type
     from jitney.ir.values import Value
     from jitney.targets.aarch64.lower.selector import AArch64Selector
 
@@ -31,6 +32,30 @@ _REGISTERS = 8  # of each kind
 _RESULT_POINTER, _CALLEE = 8, 9
 _SAVED_INTEGERS = 8 * _REGISTERS
 _SAVE_AREA = _SAVED_INTEGERS + 16 * _REGISTERS
+
+
+def _assign_group(found: Assignment, type: Type, passing: Passing) -> None:
+    """Place one value, or all the pieces of the pair or the block that it starts."""
+    count, size, align = 1, type.size, min(max(passing.align, type.align, 8), 16)
+    if passing.kind == "pair":
+        count, align = 2, 16
+    elif passing.kind == "block" and passing.pointee:
+        count = passing.pointee.count
+        if (
+            type.is_float and passing.align == HALF.align
+        ):  # each travels in a float, but memory has them packed
+            size = HALF.size
+    if type.is_float or type.is_vector:
+        first, registers = found.vectors, VECTOR_ARGUMENTS
+        found.vectors = min(first + count, _REGISTERS)
+    else:
+        first, registers = align_up(found.integers, align // 8), INTEGER_ARGUMENTS
+        found.integers = min(first + count, _REGISTERS)
+    for piece in range(count):
+        if first + count <= _REGISTERS:
+            found.places.append((registers[first + piece], 0))
+        else:
+            found.push(size, 1 if piece else align)
 
 
 class Aapcs64(Convention):
@@ -46,34 +71,19 @@ class Aapcs64(Convention):
         found = Assignment()
         while len(found.places) < len(signature.params):
             type, passing = signature.params[len(found.places)], signature.passing[len(found.places)]
-            count = (
-                2
-                if passing.kind == "pair"
-                else passing.pointee.count
-                if passing.kind == "block" and passing.pointee
-                else 1
-            )
-            align = 16 if passing.kind == "pair" else max(passing.align, type.align, 8)
             if passing.kind == "sret":
                 found.places.append((_RESULT_POINTER, 0))
             elif passing.kind == "byval" and passing.pointee:
-                found.push(passing.pointee.size, max(align, passing.pointee.align))
+                found.push(passing.pointee.size, max(passing.align, passing.pointee.align, 8))
             else:
-                if type.is_float or type.is_vector:
-                    first, registers = found.vectors, VECTOR_ARGUMENTS
-                    found.vectors = min(first + count, _REGISTERS)
-                else:
-                    first, registers = align_up(found.integers, min(align, 16) // 8), INTEGER_ARGUMENTS
-                    found.integers = min(first + count, _REGISTERS)
-                for piece in range(count):
-                    if first + count <= _REGISTERS:
-                        found.places.append((registers[first + piece], 0))
-                    else:
-                        found.push(type.size, 1 if piece else min(align, 16))
+                _assign_group(found, type, passing)
         found.stack_size = align_up(found.stack_size, 8)
         return found
 
     def store(self, s: AArch64Selector, address: Address, value: Value, passing: Passing) -> None:
+        if (address.slot.offset if address.slot else address.displacement) % 4:  # see `_assign_group`
+            s.effect("str", 2, s.reg(value), address.part(0, 2))
+            return
         if passing.kind != "byval" or not passing.pointee:
             store_to(s, address.part(0, value.type.size), value)
             return

@@ -12,6 +12,7 @@ from jitney.mc.operands import Memory, Register
 from jitney.mc.target import EncodingError
 from jitney.targets.x86_64.isa import slots
 from jitney.targets.x86_64.isa.forms import ESCAPES, EVEX, MANDATORY_PREFIXES, VEX, forms_of
+from jitney.targets.x86_64.isa.registers import by_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -142,9 +143,20 @@ def mismatch(name: str, forms: list[Form], operands: Operands) -> EncodingError:
     ]
     closest = min(faults, key=lambda wrong: (len(wrong), [-at for at in wrong]))
     at = closest[0] if closest else len(operands) - 1
-    return EncodingError(
-        f"invalid operand for instruction '{name}'", at, f"its operands are {list(operands)}"
-    )
+    return EncodingError(f"invalid operand for instruction '{name}'", at, _hint(ordinary))
+
+
+def _hint(operands: Operands) -> str:
+    for operand in operands:
+        if isinstance(operand, Memory) and str(operand.symbol).lower() in by_name():
+            return f"AT&T syntax writes %{operand.symbol}; for Intel syntax, begin with .intel_syntax"
+    return f"it was given, with the destination first: {', '.join(map(_kind, operands))}"
+
+
+def _kind(operand: Operand | int) -> str:
+    if isinstance(operand, Memory):
+        return f"{operand.size} bytes of memory" if operand.size else "memory"
+    return str(operand)
 
 
 def _is_decoration(operand: Operand | int) -> bool:
