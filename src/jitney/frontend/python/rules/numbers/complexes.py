@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 # From 3.14, as in C: a real operand gets no zero imaginary part, and infinities are recovered from NaNs.
 _FOLLOWS_C = sys.version_info >= (3, 14)
+# Patch releases of 3.12 and 3.13 went from `/ exp(t)` to `* exp(-t)` in powers. Only the first gives zero here.
+_POWER_MULTIPLIES = complex(-1) ** 230j != 0
 _IN_THE_C_LIBRARY = (
     "sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arcsin", "arccos", "arctan", "arcsinh",
     "arccosh", "arctanh",
@@ -226,7 +228,9 @@ def _polar_power(x, y):
     radius, angle = libm("hypot", x.real, x.imag), math.atan2(x.imag, x.real)
     length, phase = libm("pow", radius, y.real), angle * y.real
     if y.imag != 0.0:
-        length = length * math.exp(-angle * y.imag) if _FOLLOWS_C else length / math.exp(angle * y.imag)
+        length = (
+            length * math.exp(-angle * y.imag) if _POWER_MULTIPLIES else length / math.exp(angle * y.imag)
+        )
         phase += y.imag * math.log(radius)
     if math.isinf(phase):
         raise ZeroDivisionError("0.0 to a negative or complex power")  # what CPython makes of cos(inf)
