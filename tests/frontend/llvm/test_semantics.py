@@ -106,15 +106,110 @@ PROGRAMS = {
           %both = and i1 %a, %b
           %r = select i1 %both, i32 42, i32 0
           ret i32 %r }""",
+    "a fence between operations that may be regrouped": """
+        define double @whole(double %x) noinline {
+          %up = fadd fast double %x, 0x4338000000000000
+          %kept = call fast double @llvm.arithmetic.fence.f64(double %up)
+          %down = fadd fast double %kept, 0xC337FFFFFFFFFFFF
+          ret double %down }
+        define i32 @main() {
+          %whole = call double @whole(double 40.75)
+          %r = fptosi double %whole to i32
+          ret i32 %r }""",
+    "a memset of its own, with a helper": """
+        @bytes = global [4000 x i8] zeroinitializer
+        define void @fill(ptr %p, i8 %byte, i64 %count) noinline "no-builtin-memset" {
+        entry:
+          br label %loop
+        loop:
+          %i = phi i64 [0, %entry], [%next, %loop]
+          %at = getelementptr inbounds i8, ptr %p, i64 %i
+          store i8 %byte, ptr %at
+          %next = add nuw nsw i64 %i, 1
+          %more = icmp slt i64 %next, %count
+          br i1 %more, label %loop, label %done
+        done:
+          ret void }
+        define ptr @memset(ptr %p, i32 %byte, i64 %count) "no-builtin-memset" {
+          call void @fill(ptr %p, i8 42, i64 %count)
+          ret ptr %p }
+        define i32 @main() {
+          call void @fill(ptr @bytes, i8 42, i64 4000)
+          %byte = load i8, ptr getelementptr (i8, ptr @bytes, i64 3999)
+          %r = zext i8 %byte to i32
+          ret i32 %r }""",
+    "block operations that may not call the library": """
+        @a = global [1003 x i8] zeroinitializer
+        @b = global [1003 x i8] zeroinitializer
+        define ptr @memset(ptr %p, i32 %byte, i64 %count) { ret ptr %p }
+        define ptr @memcpy(ptr %p, ptr %q, i64 %count) { ret ptr %p }
+        define void @fill(i8 %byte) noinline {
+          call void @llvm.memset.inline.p0.i64(ptr @a, i8 %byte, i64 1003, i1 false)
+          call void @llvm.memcpy.inline.p0.p0.i64(ptr @b, ptr @a, i64 1002, i1 false)
+          ret void }
+        define i32 @main() {
+          call void @fill(i8 42)
+          %last = load i16, ptr getelementptr (i8, ptr @b, i64 1001), align 1
+          %r = zext i16 %last to i32
+          ret i32 %r }""",
 }
 
 
-@pytest.mark.parametrize("form", ["text", "bitcode"])
-@pytest.mark.parametrize("name", PROGRAMS)
-def test_main_gives_42(name, form):
-    source = PROGRAMS[name].encode()
-    if form == "bitcode":
-        source = run_tool("llvm-as-19", "-o", "-", stdin=source)
+COMDAT = """
+    $"the group" = comdat {kind}
+    @answer = global i32 42, comdat($"the group")
+    @twin = alias i32 (), ptr @main
+    define i32 @main() comdat($"the group") {{
+      %r = load i32, ptr @answer
+      ret i32 %r }}"""
+
+
+@pytest.fixture(params=["text", "bitcode"])
+def parse(request):
+    if request.param == "text":
+        return jitney.parse
+    return lambda source: jitney.parse(run_tool("llvm-as-19", "-o", "-", stdin=source.encode()))
+
+
+def run_main(*modules):
     with jitney.Engine() as engine:
-        engine.add_module(jitney.parse(source))
-        assert engine.function("main")() == 42
+        for module in modules:
+            engine.add_module(module)
+        return engine.function("main")()
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_main_gives_42(name, parse):
+    assert run_main(parse(PROGRAMS[name])) == 42
+
+
+def test_two_modules_may_define_one_comdat(parse):
+    source = COMDAT.format(kind="any")
+    assert run_main(parse(source), parse(source)) == 42
+
+
+def test_a_comdat_that_is_not_merged_still_clashes(parse):
+    source = COMDAT.format(kind="nodeduplicate")
+    with pytest.raises(jitney.LinkError, match=r"answer|twin|main"):
+        run_main(parse(source), parse(source))
+
+
+def test_inlining_does_not_make_a_call_a_builtin(parse):
+    caller = """
+        declare i32 @abs(i32)
+        define internal i32 @helper(i32 %x) "no-builtin-abs" {
+          %r = call i32 @abs(i32 %x) nobuiltin
+          ret i32 %r }
+        define i32 @main() {
+          %r = call i32 @helper(i32 -1)
+          ret i32 %r }"""
+    assert run_main(parse(caller), parse("define i32 @abs(i32 %x) { ret i32 42 }")) == 42
+
+
+def test_a_narrow_pointer_mask_is_extended_with_zeros():
+    source = """
+        define i64 @main() {
+          %p = call ptr @llvm.ptrmask.p0.i32(ptr inttoptr (i64 4294967339 to ptr), i32 -2)
+          %r = ptrtoint ptr %p to i64
+          ret i64 %r }"""
+    assert run_main(jitney.parse(source)) == 42

@@ -39,6 +39,7 @@ class Symbols:
         "aggregates",
         "labels",
         "ifunc_aliases",
+        "unmerged_comdats",
         "_unoptimized",
         "_looks_at_frames",
     )
@@ -49,6 +50,7 @@ class Symbols:
         self.aggregates = Aggregates()
         self.labels: dict[Function, dict[object, Label]] = {}  # by the reader's own key for the block
         self.ifunc_aliases: dict[Value, Value] = {}
+        self.unmerged_comdats: set[str] = set()  # those of the kind `nodeduplicate`
         self._unoptimized: list[Function] = []
         self._looks_at_frames = False
 
@@ -181,7 +183,17 @@ class Symbols:
         if iostreams.MARKER in self.module.assembly:
             iostreams.add_stream_initializer(self.module)
         self._shorten_aliases()
+        self._settle_comdats()
         return self.module
+
+    def _settle_comdats(self) -> None:
+        """Only one module's copy of a comdat is kept, so its members and their aliases cannot clash."""
+        for symbol in self.module.globals.values():
+            member = symbol.target if isinstance(symbol, Alias) else symbol
+            if member.comdat in self.unmerged_comdats:
+                member.comdat = ""
+            elif member.comdat and symbol.linkage == "external" and symbol.is_defined:
+                symbol.linkage = "weak_odr"
 
     def _shorten_aliases(self) -> None:
         for symbol in self.module.globals.values():

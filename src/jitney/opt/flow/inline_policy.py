@@ -13,6 +13,7 @@ from jitney.ir.loops import loops
 from jitney.ir.module import REPLACEABLE_LINKAGES, Function
 from jitney.ir.ops import ALLOCA, CALL, CONST, GLOBAL, INVOKE
 from jitney.opt.memory.alias import split_address
+from jitney.opt.memory.library import distrusts_more
 from jitney.opt.ssa.construct import fixed_slots
 
 TYPE_CHECKING = False
@@ -173,6 +174,8 @@ def obstacle(call: Value, body: Function, caller: Function, context: Context) ->
     wanted, offered = (each.attributes.get("target-features", "") for each in (body, caller))
     if wanted != offered and not set(wanted.split(",")) - {""} <= set(offered.split(",")):
         return "it needs other processor features"
+    if distrusts_more(body, caller) and not body.flags & ALWAYS_INLINE:
+        return "it was compiled with -fno-builtin"
     if body.personality and caller.personality and body.personality is not caller.personality:
         return "it handles exceptions differently"
     if call.op is INVOKE and any(

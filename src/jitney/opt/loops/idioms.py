@@ -13,6 +13,7 @@ from jitney.opt.loops.dead import delete_loop, effects_of, replaceable_counter
 from jitney.opt.loops.induction import Evolution, builder_before
 from jitney.opt.loops.shape import hot_inner_loops
 from jitney.opt.memory.alias import Aliases
+from jitney.opt.memory.library import is_builtin
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,7 +29,9 @@ _LIBRARY_ROUTINES = ("memset", "memcpy", "memmove", "bzero")
 
 
 def replace_idioms(function: Function, context: Context) -> bool:
-    if function.name in _LIBRARY_ROUTINES or "no-builtins" in function.attributes:
+    if function.name in _LIBRARY_ROUTINES or not all(
+        is_builtin(name, function) for name in _LIBRARY_ROUTINES
+    ):
         return False
     changed = False
     for loop in hot_inner_loops(function):

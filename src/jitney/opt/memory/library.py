@@ -26,12 +26,24 @@ PROMISES = {
 }
 
 
+def is_builtin(name: str, function: Function) -> bool:
+    """Whether the name has its standard meaning in the function: `-fno-builtin` says not to trust it."""
+    return "no-builtins" not in function.attributes and f"no-builtin-{name}" not in function.attributes
+
+
+def distrusts_more(function: Function, other: Function) -> bool:
+    """Whether some name is a builtin in the other, but not in this one."""
+    return "no-builtins" not in other.attributes and any(
+        key.startswith("no-builtin") and key not in other.attributes for key in function.attributes
+    )
+
+
 def library_name(call: Value) -> str:
-    """The name of the outside function that a call goes to, unless `-fno-builtin` says not to trust it."""
-    callee, attributes = call.args[0], call.block.function.attributes
+    """The name of the outside function that a call goes to, if it is a builtin."""
+    callee = call.args[0]
     if not isinstance(callee, Function) or callee.is_defined:
         return ""
-    return "" if "no-builtins" in attributes or f"no-builtin-{callee.name}" in attributes else callee.name
+    return callee.name if is_builtin(callee.name, call.block.function) else ""
 
 
 def only_sets_errno(call: Value) -> bool:

@@ -32,6 +32,7 @@ _MODULE_BLOCK, _FUNCTION_BLOCK, _IDENTIFICATION_BLOCK, _STRINGS_BLOCK = 8, 12, 1
 _VERSION, _TRIPLE, _LAYOUT, _ASSEMBLY, _SECTION, _VARIABLE, _FUNCTION = 1, 2, 3, 4, 5, 7, 8
 _COMDAT, _ALIAS, _IFUNC = 12, 14, 18
 _EPOCH = 2
+_NO_DEDUPLICATE = 4
 _LOCAL_UNNAMED_ADDRESS = 2  # which only LLVM's optimizer adds
 _LINKAGES = {
     0: "external", 2: "appending", 3: "internal", 7: "extern_weak", 8: "common", 9: "private",
@@ -97,6 +98,8 @@ class _ModuleReader:
                 self.sections.append(text(fields))
             elif code == _COMDAT:
                 self.comdats.append(self._string(fields[0], fields[1]))
+                if fields[2] == _NO_DEDUPLICATE:
+                    self.symbols.unmerged_comdats.add(self.comdats[-1])
             elif code == _IFUNC:
                 made.append((self.symbols.add_ifunc(), fields[2:]))
             elif code in (_VARIABLE, _FUNCTION, _ALIAS):

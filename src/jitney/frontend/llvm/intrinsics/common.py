@@ -152,7 +152,7 @@ _NO_CODE = (
 )  # fmt: skip
 _IDENTITIES = (
     "expect", "expect.with.probability", "annotation", "ptr.annotation", "launder.invariant.group",
-    "strip.invariant.group", "ssa.copy", "arithmetic.fence",
+    "strip.invariant.group", "ssa.copy",
 )  # fmt: skip
 CONSTRAINED = "llvm.experimental.constrained."
 _TARGET_PREFIXES = ("llvm.x86.", "llvm.aarch64.")
@@ -188,13 +188,12 @@ _TABLE: dict[str, tuple[str, Expander]] = {
     "llvm.powi": ("f fi", _with_exponent("powi")),
     "llvm.ldexp": ("f fi", _with_exponent("ldexp")),
     "llvm.va_start": ("v p", _start_arguments),
+    "llvm.arithmetic.fence": ("f f", _as(ops.FREEZE)),  # nothing is regrouped or fused across one
     "llvm.nearbyint": ("f f", _as(ops.RINT)),
     "llvm.roundeven": ("f f", _as(ops.RINT)),
     "llvm.memcpy": ("v ppic*", _block_operation(ops.MEMCPY)),
-    "llvm.memcpy.inline": ("v ppic", _block_operation(ops.MEMCPY)),
     "llvm.memmove": ("v ppic*", _block_operation(ops.MEMMOVE)),
     "llvm.memset": ("v piic*", _block_operation(ops.MEMSET)),
-    "llvm.memset.inline": ("v piic", _block_operation(ops.MEMSET)),
     "llvm.masked.load": ("? pi?*", _masked(ops.MASKED_LOAD)),
     "llvm.masked.gather": ("? pi?*", _masked(ops.GATHER)),
     "llvm.masked.store": ("v ?pi*", _masked(ops.MASKED_STORE)),

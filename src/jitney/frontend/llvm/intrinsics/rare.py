@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
 
 _JUMP_BUFFER = array(I64, 64)  # more than any C library needs
+_INLINE_PIECE = 32  # bytes
 
 
 def _three_way(sign: str) -> Expander:
@@ -153,6 +154,24 @@ def _long_jump(body: Body, call: Call) -> Value:
     return _library_call(body, "_longjmp", VOID, [buffer, constant(I32, 1)], NO_RETURN)
 
 
+def _inline_block(op: ops.Op) -> Expander:
+    """These must call nothing, as a program's own `memcpy` may use them. Short pieces are never calls."""
+
+    def expand(body: Body, call: Call) -> Value:
+        target, source, size, is_volatile = call.args
+        flags = VOLATILE if is_volatile.aux else 0
+        if size.op is not ops.CONST:  # which clang never writes
+            return body.emit(op, VOID, [target, source, body.resize(size, I64)], None, flags)
+        body.symbols.budget.spend(size.aux // _INLINE_PIECE)
+        for start in range(0, size.aux, _INLINE_PIECE):
+            piece = source if op is ops.MEMSET else body.ptr_add(source, start)
+            length = constant(I64, min(size.aux - start, _INLINE_PIECE))
+            body.emit(op, VOID, [body.ptr_add(target, start), piece, length], None, flags)
+        return undef(VOID)
+
+    return expand
+
+
 def _object_size(body: Body, call: Call) -> Value:
     return constant(call.result, 0 if call.args[1].aux else -1)  # the two ways to say "unknown"
 
@@ -175,7 +194,8 @@ def _mask_pointer(body: Body, call: Call) -> Value:
     """As an offset from the pointer, so that the result is still known to point into the same object."""
     pointer, mask = call.args
     address = body.ptrtoint(pointer)
-    return body.ptr_add(pointer, body.sub(body.and_(address, mask), address))
+    kept = body.and_(address, body.resize(mask, mask.type.with_lane(I64)))  # any width, before LLVM 18
+    return body.ptr_add(pointer, body.sub(kept, address))
 
 
 EXPANSIONS: dict[str, tuple[str, Expander]] = {
@@ -200,6 +220,8 @@ EXPANSIONS: dict[str, tuple[str, Expander]] = {
     "llvm.sincos": ("? f", _sine_and_cosine),
     "llvm.get.rounding": ("i ", _rounding_mode),
     "llvm.flt.rounds": ("i ", _rounding_mode),
+    "llvm.memcpy.inline": ("v ppic", _inline_block(ops.MEMCPY)),
+    "llvm.memset.inline": ("v piic", _inline_block(ops.MEMSET)),
     "llvm.objectsize": ("i pc*", _object_size),
     "llvm.is.constant": ("i ?", _is_constant),
     "llvm.public.type.test": ("i p?", _true),  # only assumed, for link-time optimization to use

@@ -305,7 +305,8 @@ class _ModuleReader(Grammar):
             self.at += 1
             self.expect("=")
             self.expect("comdat")
-            self.take()
+            if self.take() == "nodeduplicate":
+                self.scope.unmerged_comdats.add(bare(canonical(token)))
         elif token[0] == "!":
             self.at += 1
             self.expect("=")
