@@ -45,6 +45,7 @@ def in_thread(function):
     [
         "-fPIE -g",
         "-fPIC -fno-plt",
+        "-fpic",
         pytest.param("-fPIC -mcmodel=large", marks=x86),
         "-fno-pic -mcmodel=large",
         "-O0 -fdata-sections",

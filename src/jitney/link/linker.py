@@ -15,17 +15,19 @@ from jitney.errors import LinkError
 from jitney.link import tools
 from jitney.link.image import FRAMES, FRAMES_TERMINATOR, CallSite, Image, ThreadLocal, is_defined
 from jitney.link.memory import LOCK, MemoryManager
-from jitney.link.tables import Tables
+from jitney.link.tables import TABLE_NAME, Tables
 from jitney.object.model import ALLOC, EXECUTE, INDIRECT_FUNCTION, LOCAL, NOBITS, WEAK, WRITE
 from jitney.targets.linking import (
     ADDRESS,
     ADDRESS_SLOT,
+    ADDRESS_SLOT_IN_PAGES,
     BLOCK_OFFSET,
     CALL,
     DARWIN_SUFFIX,
     MODULE_INDEX_SLOT,
     NOTHING,
     TABLE,
+    TABLE_PAGE_SIZE,
     THREAD_OFFSET,
     WINDOWS_SUFFIX,
     Shortfall,
@@ -185,6 +187,8 @@ class _Relocator:
         self.target = targets.part(linker.arch, "relocations")
         self.locations: dict[Symbol, Location] = {}
         self._local_block = ""
+        self._own_slots: dict[tuple[Symbol, int], int] = {}  # by symbol and addend: the offset in the table
+        self._own_table_address = 0
 
     def content(self, section: Section, address: int) -> bytes:
         """What the section holds if it runs at `address`."""
@@ -219,6 +223,25 @@ class _Relocator:
         operand, symbol = rule.operand, relocation.symbol
         if operand == TABLE:
             return self.tables.origin() + relocation.addend
+        if operand == ADDRESS_SLOT_IN_PAGES:
+            return self._own_table() % TABLE_PAGE_SIZE + self._own_slots[symbol, relocation.addend]
+        return self._value_of_symbol(rule, operand, section, relocation)
+
+    def _own_table(self) -> int:
+        """The address of adjacent slots for the fields that reach only a few pages, or 0 if there are none."""
+        if not self._own_table_address:
+            rules, content = self.target.RULES, bytearray()
+            for section in self.image.addresses:
+                for field in section.relocations:
+                    rule, key = rules.get(field.kind), (field.symbol, field.addend)
+                    if rule and rule.operand == ADDRESS_SLOT_IN_PAGES and key not in self._own_slots:
+                        self._own_slots[key] = len(content)
+                        content += word(self._value_of_symbol(rule, ADDRESS, section, field))
+            self._own_table_address = self.tables.slot(bytes(content)) if content else 0
+        return self._own_table_address
+
+    def _value_of_symbol(self, rule: Rule, operand: str, section: Section, relocation: Relocation) -> int:
+        symbol = relocation.symbol
         is_thread_local = operand not in (ADDRESS, CALL, ADDRESS_SLOT)
         location = self.locations.get(symbol)
         if location is None:
@@ -265,6 +288,8 @@ class _Relocator:
     def _resolve(self, symbol: Symbol, is_thread_local: bool) -> Location | None:
         if symbol.binding == LOCAL and is_defined(symbol) and symbol.kind != INDIRECT_FUNCTION:
             return self.image.locate(symbol)
+        if symbol.name == TABLE_NAME and self._own_table():
+            return self._own_table()
         location = self.linker.symbols(symbol.name)
         if location is not None:
             return location

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from jitney.link.image import ThreadLocal
     from jitney.link.memory import MemoryManager
 
+TABLE_NAME = "_GLOBAL_OFFSET_TABLE_"
+
 
 class Tables:
     def __init__(self, memory: MemoryManager, arch: str) -> None:
@@ -62,7 +64,7 @@ class Tables:
 
     def own_symbol(self, name: str) -> int | None:
         """The names that every linked program has for itself."""
-        return self.origin() if name in ("_GLOBAL_OFFSET_TABLE_", "__dso_handle") else None
+        return self.origin() if name in (TABLE_NAME, "__dso_handle") else None
 
     def has_block(self, name: str) -> bool:
         return name in self._thread_blocks

@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 ADDRESS = "address"
 CALL = "call"  # the address, or that of a stub if it is out of reach
 ADDRESS_SLOT = "address slot"
+# Such a slot in a table of the object's own, measured from the start of the page in which that table begins
+ADDRESS_SLOT_IN_PAGES = "address slot in pages"
+TABLE_PAGE_SIZE = 4096
 TABLE = "table"  # the origin of the table of slots
 BLOCK_OFFSET = "block offset"  # of a thread-local variable, from the start of its module's block
 THREAD_OFFSET = "thread offset"  # of a thread-local variable, from the thread pointer

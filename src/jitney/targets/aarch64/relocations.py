@@ -9,6 +9,7 @@ from __future__ import annotations
 from jitney.targets.linking import (
     ADDRESS,
     ADDRESS_SLOT,
+    ADDRESS_SLOT_IN_PAGES,
     BLOCK_OFFSET,
     CALL,
     DESCRIPTOR,
@@ -132,6 +133,7 @@ _INSTRUCTIONS: dict[int, tuple[str, str, Patch]] = {
     309: ("GOT_LD_PREL19", ADDRESS_SLOT, _distance(5, 19)),
     311: ("ADR_GOT_PAGE", ADDRESS_SLOT, page),
     312: ("LD64_GOT_LO12_NC", ADDRESS_SLOT, low_bits(8)),
+    313: ("LD64_GOTPAGE_LO15", ADDRESS_SLOT_IN_PAGES, _piece(10, 12, 3, True)),
     513: ("TLSGD_ADR_PAGE21", INDEX_SLOT, page),
     514: ("TLSGD_ADD_LO12_NC", INDEX_SLOT, low_bits(1)),
     541: ("TLSIE_ADR_GOTTPREL_PAGE21", THREAD_OFFSET_SLOT, page),
@@ -156,6 +158,7 @@ for _kind, _size in ((552, 1), (554, 2), (556, 4), (558, 8), (570, 16)):
 
 RULES = {
     0: Rule("R_AARCH64_NONE", 0, NOTHING, no_field),
+    256: Rule("R_AARCH64_NULL", 0, NOTHING, no_field),  # withdrawn, but still to be accepted
     257: Rule("R_AARCH64_ABS64", 8, ADDRESS, integer_field(8)),
     258: Rule("R_AARCH64_ABS32", 4, ADDRESS, integer_field(4, signed=None)),
     259: Rule("R_AARCH64_ABS16", 2, ADDRESS, integer_field(2, signed=None)),
