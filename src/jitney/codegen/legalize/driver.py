@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from jitney.ir.types import VOID
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitney.codegen.legalize.legality import Legality
@@ -13,7 +15,10 @@ def legalize(function: Function, legality: Legality) -> None:
     """Change the function in place. Its signature may change too, as the calling convention demands."""
     blocks = {block for block in function.blocks if not _is_legal(block, legality)}
     signature = function.signature
-    has_legal_signature = signature.result in legality.results and legality.types.issuperset(signature.params)
+    plain = legality.passed_as_is
+    has_legal_signature = (signature.result is VOID or signature.result in plain) and plain.issuperset(
+        signature.params
+    )
     if blocks or not has_legal_signature:
         from jitney.codegen.legalize.walk import rewrite_blocks
 

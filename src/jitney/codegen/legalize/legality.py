@@ -50,6 +50,7 @@ class Legality:
         "converts_halves",
         "types",
         "results",
+        "passed_as_is",
         "native",
         "_kinds",
         "_rules",
@@ -73,6 +74,8 @@ class Legality:
         scalars = SCALARS | self.extended_floats
         self.types = scalars | {vector(lane, bits // lane.bits) for lane in LANES for bits in widths}
         self.results = self.types | {VOID}
+        # How a wider vector is passed depends on the function: see `widest_passed`.
+        self.passed_as_is = scalars | {vector(lane, NARROWEST_VECTOR // lane.bits) for lane in LANES}
         self.native: dict[ops.Op, tuple[frozenset[Type], frozenset[Type]]] = {}
         self._kinds = dict.fromkeys(scalars | {VOID}, SCALAR)
         self._rules: dict[str, PartialRule] = {}
@@ -105,11 +108,12 @@ class Legality:
         allow((ops.SWITCH,), (VOID,), INTEGERS)
         allow((ops.COMPARE_EXCHANGE,), INTEGERS | {PTR})
         anything = (
-            ops.LOAD, ops.STORE, ops.CALL, ops.INVOKE, ops.RETURN, ops.JUMP, ops.BRANCH, ops.DEAD,
+            ops.LOAD, ops.STORE, ops.JUMP, ops.BRANCH, ops.DEAD,
             ops.INDIRECT_JUMP, ops.UNREACHABLE, ops.ALLOCA, ops.STACK_SAVE, ops.STACK_RESTORE, ops.FENCE,
             ops.VA_START, ops.THREAD_ADDRESS, ops.TYPE_ID, ops.WRAP_INDEX, *ops.HANDLER_POSITION,
         )  # fmt: skip
         allow(anything, self.results, self.types)
+        allow((ops.CALL, ops.INVOKE, ops.RETURN), self.passed_as_is | {VOID}, self.passed_as_is)
 
     def is_native(self, value: Value) -> bool:
         entry = self.native.get(value.op)
@@ -126,6 +130,10 @@ class Legality:
     def lower_vector(self, build: Legalizer, value: Value) -> Value | None:
         """An operation on whole registers (see vectors/registers.py), or None if the target has no good way."""
         return None
+
+    def widest_passed(self, attributes: dict[str, str]) -> int:
+        """The bits of the widest vector that a function with these attributes passes in one register."""
+        return self.passed_vector_bits
 
     def assembly_type(self, letters: list[str], type: Type) -> Type:
         """The type in which inline assembly gets or gives an operand that has these constraint letters."""

@@ -60,6 +60,13 @@ class X86Legality(Legality):
                 return None
         return self.delegate(name, build, value)
 
+    def widest_passed(self, attributes: dict[str, str]) -> int:
+        """clang names a processor and all of its features. What else this one has must not change the ABI."""
+        features = attributes.get("target-features", "")
+        if "target-cpu" not in attributes or "+sse2" not in features:
+            return self.passed_vector_bits
+        return 512 if "+avx512" in features else 256 if "+avx" in features else 128
+
     def assembly_type(self, letters: list[str], type: Type) -> Type:
         from jitney.targets.x86_64.lower.inline_asm import held_type
 
