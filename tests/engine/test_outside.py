@@ -1,9 +1,13 @@
 """Other compilers' objects in an engine, where they must behave as if a static linker had joined them."""
 
+import os
+import sys
+
 import pytest
 
 from jitney import Engine, parse
 from tests.support.objects import COFF, MACHO, MINGW, compile_c
+from tests.support.oracles import run_tool
 
 x86 = pytest.mark.x86_host
 OTHER_SYSTEMS = [MACHO, pytest.param(COFF, marks=x86), pytest.param(MINGW, marks=x86)]
@@ -27,6 +31,52 @@ def test_constructors_run_in_order(flag):
     constructors = constructor(3) + constructor(2, "(300)") + constructor(1, "(101)") + constructor(4)
     source = "volatile int seen; int f(void) { return seen; }" + constructors
     assert result_of(compile_c(source, flag)) == 1234
+
+
+STARTING = """extern char **environ; unsigned long strlen(const char *); static int total;
+__attribute__((constructor)) static void start(int count, char **words, char **environment) {
+    for (int i = 0; i < count; i++) total += 1 + strlen(words[i]);
+    if (words[count] || environment != environ) total = -1;
+}
+int f(void) { return total; }"""
+
+
+def module_of(source, *flags):
+    text = run_tool(
+        "clang-19", "-w", "-O1", "-S", "-emit-llvm", *flags, "-xc", "-", "-o-", stdin=source.encode()
+    )
+    return parse(text.decode())
+
+
+@pytest.mark.parametrize("options", [{}, {"kind": "interpreter"}, {"remote": True}])
+def test_constructors_get_the_arguments_of_the_process(options):
+    with Engine(**options) as engine:
+        engine.add_module(module_of(STARTING, "-fPIC"))
+        assert engine.run_function("f") == sum(1 + len(os.fsencode(word)) for word in sys.orig_argv)
+
+
+@x86
+def test_a_windows_constructor_may_use_its_home_space():
+    source = """int seen; int f(void) { return seen; }
+    __attribute__((constructor, naked)) void start(void) {
+        __asm__(".irp at, 8, 16, 24, 32\\n movq $-1, \\\\at(%rsp)\\n .endr\\n movl $7, seen(%rip)\\n ret");
+    }"""
+    assert result_of(compile_c(source, COFF)) == 7
+
+
+@x86
+@pytest.mark.parametrize("size", [32, 64])
+@pytest.mark.parametrize("options", [{}, {"kind": "interpreter"}])
+def test_wide_vectors_come_back_in_the_registers_that_a_function_was_built_for(size, options):
+    shared = f"typedef int V __attribute__((vector_size({size}))); V theirs(int), ours(int);"
+    body = "(int n) { V v; for (int i = 0; i < sizeof v / 4; i++) v[i] = n + i; return v; }"
+    ours = f"""{shared} V ours{body} V (*volatile pointer)(int) = theirs;
+    int f(void) {{ return 100 * theirs(1)[7] + pointer(2)[6]; }}"""
+    with Engine(**options) as engine:
+        engine.add_module(module_of(ours))
+        engine.add_object(compile_c(f"{shared} V theirs{body}"))
+        assert engine.run_function("f") == 808
+        assert list(engine.run_function("ours", [3])) == list(range(3, 3 + size // 4))
 
 
 def test_priorities_count_across_objects():

@@ -13,6 +13,7 @@ from jitney.ir.types import I64, VOID
 from jitney.link import process
 from jitney.link.linker import Linker
 from jitney.link.memory import LOCK
+from jitney.targets.linking import word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ class Host:
         self.frame_handlers: list[Callable[[bytes], bytes]] = []
         self._linker = Linker(memory=memory)
         self._dispatcher: Any = None
+        self._blocks: list[tuple[int, int]] = []
 
     def attach(self, session: Session) -> None:
         self.session = session
@@ -52,12 +54,27 @@ class Host:
 
     def close(self) -> None:
         self._linker.free()
+        while self._blocks:
+            self.memory.free(*self._blocks.pop())
         self.frame_handlers.clear()
         self._dispatcher = None
         del _sessions[self.session]
 
     def is_alive(self) -> bool:
         return True
+
+    def argument_vector(self, arguments: list[bytes]) -> int:
+        """The address of an `argv` where the code runs. It lasts as long as the host."""
+        strings = b"".join(argument + b"\0" for argument in arguments)
+        table_size = len(word(0)) * (len(arguments) + 1)
+        address = self.memory.allocate_data(table_size + len(strings), 8, ".data", False)
+        self._blocks.append((address, table_size + len(strings)))
+        table, string = b"", address + table_size
+        for argument in arguments:
+            table += word(string)
+            string += len(argument) + 1
+        self.memory.write(address, table + word(0) + strings)
+        return address
 
     # What a remote host does in another way
 

@@ -71,6 +71,14 @@ _WITH_ARGUMENT_LIST = """
 # The same after three fixed arguments.
 _AFTER_THREE = {"488d442448": "488d442458", "488d542420": "4c8d4c2420"}  # rsp + 88, and r9
 
+# Calls Windows code that takes no arguments, which may still use the 32 bytes above its return address.
+_WITH_HOME_SPACE = """
+    4883ec28          sub rsp, 40
+    ff1505000000      call qword ptr [rip + 5]
+    4883c428          add rsp, 40
+    c3                ret
+"""
+
 # These take at most four integers and pointers, or else only floats, and have no `long` and no callback.
 _ADAPTABLE = """
     memcpy memmove memset memcmp memchr strlen strcmp strncmp strcpy strncpy strcat strchr strrchr strstr
@@ -78,6 +86,11 @@ _ADAPTABLE = """
     sqrt cbrt exp exp2 log log2 log10 pow sin cos tan asin acos atan atan2 sinh cosh tanh hypot fmod fabs
     floor ceil trunc round sqrtf expf logf powf sinf cosf tanf fmodf floorf ceilf
 """
+
+
+def windows_caller(target: int) -> bytes:
+    """A function that runs a constructor or destructor of a COFF object."""
+    return listed_code(_WITH_HOME_SPACE) + word(target)
 
 
 def helper(name: str, find: Callable[[str], int | None]) -> bytes | None:
