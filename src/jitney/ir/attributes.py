@@ -55,7 +55,7 @@ class Passing:
     def __init__(self, kind: str, pointee: Type | None = None, align: int = 0) -> None:
         self.kind = kind  # "", "zeroext", "signext", "byval" or "sret"
         self.pointee = pointee  # for byval and sret
-        self.align = align
+        self.align = align  # of the pointee, or else of the argument's place on the stack
 
 
 PLAIN, ZERO_EXTENDED, SIGN_EXTENDED = Passing(""), Passing("zeroext"), Passing("signext")

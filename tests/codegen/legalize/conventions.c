@@ -11,6 +11,7 @@ typedef long double quad;
 #endif
 typedef __int128 wide;
 typedef struct { float x, y, z; } triple;
+typedef struct { _Alignas(16) double x; double y; } roomy;
 typedef short short4 __attribute__((vector_size(8)));
 typedef float float3 __attribute__((ext_vector_type(3)));
 
@@ -24,6 +25,7 @@ float3 floats(float3 a, float k);
 _BitInt(37) odd(_BitInt(37) a, signed _BitInt(5) b);
 triple spill(triple a, triple b, triple c, float d, short4 e, float f);
 long double call_back(long double (*f)(long double, wide, _Float16));
+double aligned_on_stack(triple a, triple b, triple c, double d, roomy e);
 
 #ifdef LIBRARY
 wide pair_on_stack(long a, long b, long c, long d, long e, wide w, double f) { return w * (a + b + c + d + e) - (long)f; }
@@ -38,6 +40,7 @@ long double call_back(long double (*f)(long double, wide, _Float16)) { return f(
 triple spill(triple a, triple b, triple c, float d, short4 e, float f) {
     return (triple){a.x + b.z, c.y * d, e[3] - f};
 }
+double aligned_on_stack(triple a, triple b, triple c, double d, roomy e) { return a.x + b.y + c.z + d + e.x * e.y; }
 #else
 static long double called(long double x, wide w, _Float16 h) { return x * w + h; }
 
@@ -73,6 +76,7 @@ int main(void) {
     printf("%g %g %g\n", t.x, t.y, t.z);
     printf("%Lg\n", call_back(called));
     print_twice("%d %Lg %g\n", 1, 2.5L, 3.5);
+    printf("%g\n", aligned_on_stack(t, t, t, 2, (roomy){3, 5}));
     update_wide();
 }
 #endif

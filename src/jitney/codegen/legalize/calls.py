@@ -134,7 +134,9 @@ def _passings(build: Legalizer, widest: int, type: Type, passing: Passing) -> li
     """How each piece of one argument is passed."""
     pieces = _travelling_types(build, widest, type)
     if type.is_array and build.legality.passes_arrays_whole and len(set(pieces)) == 1:
-        return [Passing("block", array(pieces[0], len(pieces)), type.align), *[PLAIN] * (len(pieces) - 1)]
+        member = HALF if pieces[0].is_float and type.align == HALF.align else pieces[0]
+        block = Passing("block", array(member, len(pieces)), max(type.align, passing.align))
+        return [block, *[PLAIN] * (len(pieces) - 1)]
     if build.legality.kind(type) in (AGGREGATE, SCATTERED) and not _travels_as_double(build, type):
         return [each for part in build.part_types(type) for each in _passings(build, widest, part, PLAIN)]
     if type.is_int and 64 < type.bits <= I128.bits:

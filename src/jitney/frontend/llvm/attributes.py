@@ -83,6 +83,10 @@ class Attributes:
         if self.passing.pointee is not None:
             self.passing = Passing(self.passing.kind, self.passing.pointee, alignment)
 
+    def add_stack_alignment(self, alignment: int) -> None:
+        if not self.passing.kind:
+            self.passing = Passing("", None, alignment)
+
     def add_memory(self, arguments: int, elsewhere: int) -> None:
         """Each is a set of READS and WRITES."""
         if not arguments | elsewhere:

@@ -125,6 +125,8 @@ def value_attributes(type: Type, passing: Passing, facts: int, is_result: bool =
         text = f" range({non_negative_range(type)})"
     if passing.pointee is not None:
         return f"{text} {passing.kind}({passing.pointee}) align {passing.align or passing.pointee.align}"
+    if passing.align:
+        return f"{text} alignstack({passing.align})"
     return f"{text} {passing.kind}" if passing.kind else text
 
 

@@ -320,11 +320,13 @@ class Grammar(Cursor):
             self.expect("(")
             found.add_type(word, self.any_type() if word == "elementtype" else self.type())
             self.expect(")")
-        elif word == "align" or self.tokens[self.at] == "=":
+        elif word in ("align", "alignstack") or self.tokens[self.at] == "=":
             self.accept("=")
             number = self.number_in_parentheses() if self.tokens[self.at] == "(" else self.number()
             if word == "align":
                 found.add_alignment(limits.check_alignment(number))
+            elif word == "alignstack":
+                found.add_stack_alignment(limits.check_alignment(number))
         else:
             start = self.at
             if self.tokens[start] == "(":

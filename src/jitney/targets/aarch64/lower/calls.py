@@ -41,9 +41,7 @@ def _assign_group(found: Assignment, type: Type, passing: Passing) -> None:
         count, align = 2, 16
     elif passing.kind == "block" and passing.pointee:
         count = passing.pointee.count
-        if (
-            type.is_float and passing.align == HALF.align
-        ):  # each travels in a float, but memory has them packed
+        if passing.pointee.element is HALF:  # each travels in a float, but memory has them packed
             size = HALF.size
     if type.is_float or type.is_vector:
         first, registers = found.vectors, VECTOR_ARGUMENTS
