@@ -19,6 +19,7 @@ HEADERS = "".join(
 
 SURROUNDINGS = r"""
 static void bye(void) { printf("bye"); }
+__attribute__((constructor)) static void early(int argc, char **argv) { printf("%d %s ", argc, argv[argc - 1]); }
 __attribute__((noinline)) static int deep(int n) {
     volatile char room[1000];
     room[0] = 1;

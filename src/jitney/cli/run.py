@@ -101,6 +101,7 @@ def run(options: argparse.Namespace) -> int:
     with session.host.lock, LOCK:
         address, status_mask = _entry_point(session, options.entry_function, options.file)
     arguments = [os.fsencode(word) for word in (options.fake_argv0 or options.file, *options.arguments)]
+    session.lifetimes.arguments = arguments
     if options.remote:
         return _run_remotely(session, address, arguments, status_mask, options.stats)
     # The callback must outlive `exit`, and this frame does.
