@@ -119,6 +119,16 @@ def make_arguments(seed, ndim, dtypes, layouts):
     return a, b, v, mask, positions, rng.choice([-2, -1, 0, 0, 1, 1, 2, 3]), rng.choice([0.5, -1.25, 3.0])
 
 
+def is_unchecked_by_numpy(text, arguments, error):
+    """NumPy lets a mask of the wrong shape, a position out of range or a negative count pass on an empty array."""
+    a, _, _, mask, positions, count, _ = arguments
+    if isinstance(error, IndexError) and "boolean index" in str(error):
+        return mask.size == 0
+    if isinstance(error, IndexError) and "take" in text:
+        return a.size == 0 and positions.size > 0
+    return isinstance(error, ValueError) and "tile" in text and a.size == 0 and count < 0
+
+
 def check(seed):
     rng = random.Random(seed)
     text, ndims = CASES[seed % len(CASES)]
@@ -138,10 +148,10 @@ def check(seed):
         want, got = outcome(function, theirs), outcome(compiled, ours)
         if isinstance(got, jitney.CompileError) and (isinstance(want, Exception) or "c16" in types[1]):
             return None
-        if isinstance(got, IndexError) and theirs[3].size == 0 and "boolean index" in str(got):
-            continue  # NumPy does not check the shape of an empty mask
-        if isinstance(want, Exception) and isinstance(got, Exception):
-            want = got if isinstance(want, type(got)) else want
+        if is_unchecked_by_numpy(text, theirs, got):
+            continue
+        if isinstance(want, Exception) and (isinstance(want, type(got)) or isinstance(got, type(want))):
+            want = got  # such as an AxisError for a ValueError, where a call has two faults
         if not same(want, got) or not same(theirs, ours):
             shapes = [(each.shape, each.strides) for each in theirs[:3]]
             report = (

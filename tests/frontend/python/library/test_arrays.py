@@ -97,3 +97,8 @@ def test_select(a):
 )
 def test_products_of_rows(a, out):
     return np.dot(a, a[0], out) is None, np.cross(a, a[0]), np.cross(a, a[::-1])
+
+
+@agrees((np.array(3, np.int16),), (np.array(2.5),))
+def test_statistics_of_an_array_with_no_axes(a):
+    return a.var(), np.std(a, ddof=1), np.nanmax(a)

@@ -9,7 +9,7 @@ import numpy as np
 def along(statistic, dtype, a, axis, *arguments):
     """`statistic(lane, *arguments)`, which is a number of this dtype, for each lane along the axis."""
     if axis is None:
-        return statistic(a, *arguments)
+        return statistic(np.atleast_1d(a), *arguments)
     lanes = np.moveaxis(a, axis, -1)
     if a.ndim == 1:
         return statistic(lanes, *arguments)

@@ -55,6 +55,8 @@ def mean(
 
 @routine("numpy.var", "Array.var", when=first_holds(NUMBERS), static=_AXES)
 def variance(a, axis=None, *, ddof=0, keepdims=False):
+    if a.ndim == 0 and axis is None:
+        return np.var(a.reshape(1), ddof=ddof)
     centre = a.mean() if axis is None else a.mean(axis, keepdims=True)
     if a.dtype.kind == "c":
         away = a - centre
