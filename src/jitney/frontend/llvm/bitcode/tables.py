@@ -25,8 +25,8 @@ _STRUCT, _STRUCT_NAME, _NAMED_STRUCT, _FUNCTION, _POINTER = 18, 19, 20, 21, 25
 _ATTRIBUTES = {
     1: "align", 2: "alwaysinline", 3: "byval", 7: "naked", 8: "nest", 9: "noalias", 11: "nocapture",
     14: "noinline", 17: "noreturn", 18: "nounwind", 20: "readnone", 21: "readonly", 23: "returns_twice",
-    24: "signext", 25: "alignstack", 29: "sret", 34: "zeroext", 36: "cold", 37: "optnone", 38: "inalloca", 39: "nonnull",
-    45: "argmemonly", 46: "swiftself", 47: "swifterror", 54: "strictfp", 61: "willreturn",
+    24: "signext", 25: "alignstack", 29: "sret", 34: "zeroext", 36: "cold", 37: "optnone", 38: "inalloca",
+    39: "nonnull", 45: "argmemonly", 46: "swiftself", 47: "swifterror", 54: "strictfp", 61: "willreturn",
     65: "preallocated", 75: "swiftasync", 77: "elementtype", 86: "memory", 92: "range", 102: "captures",
 }  # fmt: skip
 _WORD, _NUMBER, _KEY, _KEY_AND_VALUE, _NO_TYPE, _TYPE, _RANGE, _RANGES = 0, 1, 3, 4, 5, 6, 7, 8
