@@ -227,3 +227,24 @@ def test_what_a_hit_may_import(tmp_path):
     }
     assert len(ours) <= 52
     assert {name for name in loaded if not name.startswith(("jitney", "_", "ctypes."))} <= {"gc"}
+
+
+def test_cached_code_draws_from_the_generators_of_its_own_process(tmp_path):
+    source = """
+        import random, sys
+        import numpy as np
+        import jitney
+
+        def draw():
+            return random.randint(0, 10**9), random.gauss(0.0, 1.0), np.random.randint(0, 10**9)
+
+        def seeded(function):
+            random.seed(int(sys.argv[1]))
+            np.random.seed(int(sys.argv[1]))
+            return function(), random.random()
+
+        assert seeded(jitney.jit(draw, cache=True)) == seeded(draw)
+        print("jitney.opt" in sys.modules)
+    """
+    environment = {"JITNEY_CACHE_DIR": str(tmp_path / "cache"), "PYTHONWARNINGS": "error"}
+    assert [run_script(tmp_path, source, seed, **environment) for seed in "12"] == ["True", "False"]

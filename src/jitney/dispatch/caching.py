@@ -153,6 +153,9 @@ def _load(known: Known, key: str, store: Store) -> tuple[Compiled, Guards] | Non
     try:
         for way, name in marshal.loads(route):
             holder = known.follow(way)
+            if type(holder) is dict and name not in holder and "__getattr__" in holder:
+                # A module that loads its parts on first use, as NumPy does `random`
+                getattr(sys.modules.get(holder.get("__name__", "")), name, None)
             value = read(holder, name)
             guards.append(Guard(holder, name, value))
             known.meet(value)

@@ -122,8 +122,9 @@ def _of_instance(value: Any) -> object:
         return value._name_, fingerprint(value._value_)
     if hasattr(value, "argtypes") and hasattr(value, "restype"):  # its address is bound when linking
         return repr((value.argtypes, value.restype, value._flags_))
-    if callable(value) and getattr(sys.modules.get("numpy.random"), own_name, None) is value:
-        return "numpy.random", own_name  # a method of the global RandomState, which is found when linking
+    for home in ("random", "numpy.random"):
+        if callable(value) and getattr(sys.modules.get(home), own_name, None) is value:
+            return home, own_name  # a method of that module's hidden generator, which is found when linking
     if hasattr(value, "__func__"):
         return fingerprint(value.__func__), fingerprint(getattr(value, "__self__", None))
     if cls is property:
