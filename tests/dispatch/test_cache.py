@@ -244,7 +244,7 @@ def test_cached_code_draws_from_the_generators_of_its_own_process(tmp_path):
             return function(), random.random()
 
         assert seeded(jitney.jit(draw, cache=True)) == seeded(draw)
-        print("jitney.opt" in sys.modules)
+        print("jitney.dispatch.compiling" in sys.modules)
     """
     environment = {"JITNEY_CACHE_DIR": str(tmp_path / "cache"), "PYTHONWARNINGS": "error"}
     assert [run_script(tmp_path, source, seed, **environment) for seed in "12"] == ["True", "False"]
