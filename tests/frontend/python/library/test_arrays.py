@@ -102,3 +102,9 @@ def test_products_of_rows(a, out):
 @agrees((np.array(3, np.int16),), (np.array(2.5),))
 def test_statistics_of_an_array_with_no_axes(a):
     return a.var(), np.std(a, ddof=1), np.nanmax(a)
+
+
+@agrees(*[(np.array([-np.inf, 1, 1, 2, np.inf, np.nan, np.nan])[:length],) for length in (0, 4, 5, 7)])
+def test_searching_among_equals_infinities_and_nan(a):
+    values = np.array([np.nan, np.inf, -np.inf, 1.0, 1.5])
+    return np.searchsorted(a, values), np.searchsorted(a, values, "right")

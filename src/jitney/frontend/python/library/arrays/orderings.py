@@ -130,15 +130,24 @@ def _merge_runs(keys, places, new_keys, new_places, count, width):
 @_unchecked
 def insertion_point(a, value, after_equals):
     low, high = 0, len(a)
+    if value != value:  # NaN sorts last. Keeping it out of the usual loop shortens each of its steps.
+        return np.int64(high if after_equals else _first_nan(a))
     while low < high:
         middle = (low + high) >> 1
-        item = type(value)(a.dtype.type(a[middle]))
-        if not _precedes(value, item) if after_equals else _precedes(item, value):
+        item = type(value)(a.dtype.type(a[np.uint64(middle)]))  # unsigned, so not tested for being negative
+        if item <= value if after_equals else item < value:
             low = middle + 1
         else:
             high = middle
     return np.int64(low)
 
 
-def _precedes(x, y):
-    return (x < y) | ((y != y) & (x == x))
+def _first_nan(a):
+    low, high = 0, len(a)
+    while low < high:
+        middle = (low + high) >> 1
+        if a[middle] == a[middle]:
+            low = middle + 1
+        else:
+            high = middle
+    return low
