@@ -1,5 +1,6 @@
 """Hands out seeds to forked workers, one at a time, so that a crash or a hang is laid to the seed that caused it."""
 
+import gc
 import multiprocessing
 import signal
 import traceback
@@ -44,6 +45,8 @@ class _Worker:
 
 
 def _serve(check, connection):
+    gc.freeze()
+    gc.set_threshold(100_000)  # the collector would spend a quarter of the time on scanning live IR
     while True:
         seed = connection.recv()
         signal.alarm(LONGEST_SECONDS)
