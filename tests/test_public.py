@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import platform
 import re
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pytest
 
 import jitney
 from jitney.cli.main import main
-from tests.support.oracles import ROOT
+from tests.support.oracles import ROOT, run_jitney
 
 NAMES = """
     Error ParseError VerifyError CompileError LinkError parse load Engine MemoryManager jit njit prange vectorize
@@ -68,6 +69,18 @@ FLAGS = {
     "explain": "-o -O --mcpu",
     "cache": "--object-cache-dir",
 }
+FLAGS_OF_LLVM = """
+    run --mattr= --mtriple={triple} --fake-argv0=x --disable-lazy-compilation --relocation-model=pic
+    run --remote-mcjit
+    opt --mattr= --passes=default<O2> -o {out}
+    compile --mattr= --march=x86-64 --x86-asm-syntax=intel --relocation-model=pic -o {out}
+    explain --mattr= -o {out}
+"""
+BUILDER_METHODS = """
+    at_end add sub mul sdiv udiv srem urem and_ or_ xor shl lshr ashr fadd fsub fmul fdiv icmp fcmp trunc zext sext
+    fptrunc fpext sitofp uitofp fptosi fptoui bitcast constant select phi call alloca load store element jump branch
+    switch ret unreachable
+"""
 REFERENCE = (ROOT / "docs/reference.md").read_text("utf-8")
 
 
@@ -118,6 +131,22 @@ def test_flags(command, capsys):
     [row] = [line for line in REFERENCE.splitlines() if line.startswith(f"| `{command} ")]
     assert set(FLAGS[command].split()) == set(re.findall(r"`(-[\w-]+)`", row))
     assert set(FLAGS[command].split()) <= set(re.findall(r"(?<![\w-])-[\w-]+", text))
+
+
+@pytest.mark.parametrize("line", FLAGS_OF_LLVM.strip().splitlines(), ids=str.strip)
+def test_flags_that_are_taken_for_the_sake_of_llvms_tools(line, tmp_path):
+    (tmp_path / "main.ll").write_text("define i32 @main() { ret i32 0 }")
+    words = line.format(triple=f"{platform.machine()}-linux-gnu", out=tmp_path / "out").split()
+    result = run_jitney(*words, tmp_path / "main.ll")
+    assert result.returncode == 0, result.stderr.decode()
+    assert all(f"`{word.partition('=')[0]}" in REFERENCE for word in words if word.startswith("-"))
+
+
+def test_methods_of_the_builder():
+    manual = (ROOT / "docs/llvm-ir.md").read_text("utf-8")
+    for name in BUILDER_METHODS.split():
+        assert callable(getattr(jitney.ir.Builder, name))
+        assert re.search(rf"`{name}[`(]", manual)
 
 
 def test_importing_the_package_loads_nothing_else():
