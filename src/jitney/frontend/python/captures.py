@@ -8,8 +8,9 @@ from __future__ import annotations
 import sys
 from types import BuiltinFunctionType, FunctionType, ModuleType
 
+from jitney.frontend.python.runtime.typeof import dtype_of, typeof
 from jitney.frontend.python.source import MISSING
-from jitney.frontend.python.types import DTYPES, Number, Record, dtype_type, record_type
+from jitney.frontend.python.types import Number, dtype_type
 from jitney.frontend.python.values import Typed, literal, make_tuple, number, static
 
 TYPE_CHECKING = False
@@ -60,16 +61,6 @@ def attribute_of(cx: Context, holder: object, name: str) -> object:
     return value
 
 
-def dtype_of(dtype: Any) -> Number | Record | None:
-    """Our type for a `numpy.dtype`."""
-    if dtype.names is None:
-        return DTYPES.get((dtype.kind, dtype.itemsize)) if dtype.isnative else None
-    fields = [(name, dtype_of(dtype.fields[name][0]), dtype.fields[name][1]) for name in dtype.names]
-    if all(isinstance(field[1], Number) for field in fields):
-        return record_type(fields, dtype.itemsize)  # type: ignore[arg-type]
-    return None
-
-
 def compile_in(cx: Context, value: Any) -> Typed:
     """A Python object as a value of compiled code."""
     if type(value) in _PLAIN or value is Ellipsis:
@@ -90,8 +81,6 @@ def compile_in(cx: Context, value: Any) -> Typed:
         return static(value.numpy_class)
     if callable(value) or _is_frozen(value):
         return static(value)
-    from jitney.frontend.python.runtime.typeof import typeof
-
     return static(value) if typeof(value) is None else cx.runtime.captured(cx.b, value)
 
 

@@ -306,6 +306,20 @@ class List(Reference):
         self.item = item
 
 
+class Deque(Reference):
+    __slots__ = ("item",)
+
+    def __init__(self, item: PyType) -> None:
+        super().__init__("deque", item)
+        self.item = item
+
+    @property
+    def cls(self) -> type:
+        from collections import deque
+
+        return deque
+
+
 class Set(Reference):
     __slots__ = ("item",)
 

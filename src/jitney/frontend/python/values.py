@@ -15,11 +15,13 @@ from jitney.frontend.python.types import (
     Compound,
     Constant,
     Number,
+    Slice,
     Strided,
     Tuple,
     Union,
     alternatives,
     constant_type,
+    interned,
     join,
     tuple_type,
     union_of,
@@ -143,6 +145,10 @@ def as_plain_int(value: Typed) -> Typed:
 
 def combine(type: PyType, items: Iterable[Typed]) -> Typed:
     return Typed(type, [part for item in items for part in item.parts])
+
+
+def make_slice(bounds: Sequence[Typed]) -> Typed:
+    return combine(interned(Slice, *[bound.type for bound in bounds]), bounds)
 
 
 def make_tuple(items: Sequence[Typed], cls: type = tuple) -> Typed:

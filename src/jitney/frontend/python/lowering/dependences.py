@@ -7,7 +7,8 @@ iteration leaves for the next, an element that every iteration updates, and neig
 
 from __future__ import annotations
 
-from jitney.frontend.python.lowering.expressions import SYMBOLS, peek
+from jitney.frontend.python.lowering.effects import peek
+from jitney.frontend.python.lowering.expressions import SYMBOLS
 from jitney.frontend.python.registry import family_of, key_of
 from jitney.frontend.python.syntax import ast, children, walk
 from jitney.frontend.python.types import nested

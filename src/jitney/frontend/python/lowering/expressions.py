@@ -7,31 +7,26 @@ from types import UnionType
 from jitney.frontend.python import iteration, operators, registry
 from jitney.frontend.python.captures import compile_in, look_up
 from jitney.frontend.python.flow import PathEnds
-from jitney.frontend.python.rules.numbers.conversions import as_element, cast, convert
+from jitney.frontend.python.lowering.effects import may_write, peek
+from jitney.frontend.python.lowering.variables import read_variable, write_variable
 from jitney.frontend.python.scopes import COMPREHENSIONS
 from jitney.frontend.python.source import MISSING
-from jitney.frontend.python.syntax import ast, walk
+from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import (
     INT,
     NONE,
-    UNBOUND,
-    Array,
     Number,
-    Slice,
     Union,
-    interned,
-    nested,
 )
 from jitney.frontend.python.values import (
     NO_VALUE,
     NOT_BOUND,
     Typed,
     boolean,
-    combine,
-    holds,
     integer,
     known,
     literal,
+    make_slice,
     make_tuple,
     members,
     without,
@@ -57,9 +52,6 @@ SYMBOLS: dict[type, str] = {
 }  # fmt: skip
 
 
-_READERS = ("builtins.len", "builtins.int", "builtins.float", "numpy.float32", "numpy.float64")
-
-
 def evaluate(cx: Context, node: ast.expr) -> Typed:
     value = _LOWER.get(type(node), _rare)(cx, node)
     return cx.force(value) if value.type.is_deferred else value
@@ -72,92 +64,7 @@ def evaluate_lazily(cx: Context, node: ast.expr, earlier: list[Typed] | None = N
     return _LOWER.get(type(node), _rare)(cx, node)
 
 
-def may_write(cx: Context, node: ast.expr) -> bool:
-    for each in walk(node):
-        if isinstance(each, ast.Call) and not _only_reads(cx, each):
-            return True
-        if isinstance(each, ast.Name) and any(map(operators.has_hidden_calls, _classes_behind(cx, each))):
-            return True
-    return False
-
-
-def _classes_behind(cx: Context, name: ast.Name) -> list[type]:
-    """The user's classes among what a name stands for."""
-    if name.id not in cx.frame.keys:
-        return [type(peek(cx, name))]
-    value = cx.variables.get(cx.frame.keys[name.id], NOT_BOUND)
-    return list(filter(None, map(operators.users_class, nested(value.type, with_contents=True))))
-
-
-def _only_reads(cx: Context, call: ast.Call) -> bool:
-    callee = peek(cx, call.func)
-    key = registry.key_of(callee) or ""
-    if isinstance(call.func, ast.Attribute) and isinstance(call.func.value, ast.Name):
-        receiver = cx.variables.get(cx.frame.keys.get(call.func.value.id, ""), NOT_BOUND)
-        key = f"Array.{call.func.attr}" if isinstance(receiver.type, Array) else key
-    has_output = len(call.args) > getattr(callee, "nin", 2 if key.endswith("round") else 3)
-    if has_output or any(keyword.arg == "out" for keyword in call.keywords):
-        return False
-    return (
-        key in _READERS
-        or (key.startswith("math.") and key != "math.prod")
-        or any(e.lazy for e in registry.entries(key))
-    )
-
-
-def peek(cx: Context, node: ast.expr) -> object:
-    """The object that a global name, or an attribute of a module, stands for. Emits nothing."""
-    if isinstance(node, ast.Name) and node.id not in cx.frame.keys:
-        return look_up(cx, node.id)
-    if isinstance(node, ast.Attribute):
-        holder = peek(cx, node.value)
-        if isinstance(holder, type(ast)):
-            return known(operators.get_attribute(cx, literal(holder), node.attr))
-    return MISSING
-
-
 # Names
-
-
-def read_variable(cx: Context, name: str) -> Typed:
-    key = cx.frame.keys[name]
-    value = cx.variables.get(key, NOT_BOUND)
-    type = value.type
-    if type is UNBOUND or (isinstance(type, Union) and UNBOUND in type.places):
-        cls = UnboundLocalError if name in cx.frame.source.scope.locals else NameError
-        message = f"cannot access local variable {name!r} where it is not associated with a value"
-        cx.require(cx.b.not_(holds(cx.b, value, [UNBOUND])), cls, message)
-        value = cx.variables[key] = without(cx.b, value, [UNBOUND])
-    return value
-
-
-def write_variable(cx: Context, name: str, value: Typed) -> None:
-    frame = cx.frame
-    if name not in frame.keys:
-        raise cx.refuse(f"compiled code cannot assign to {name}, which is not local", "return the new value")
-    if not isinstance(value.type, Number):
-        from jitney.frontend.python.calls import check_lasting
-
-        check_lasting(value, "kept in a variable")
-        if frame.source.scope.shared:
-            from jitney.frontend.python.lowering.closures import check_kept
-
-            check_kept(cx, value)
-    if name in frame.options.locals:
-        value = as_declared(cx, value, frame.options.locals[name])
-    cx.variables[frame.keys[name]] = value
-
-
-def as_declared(cx: Context, value: Typed, type: Number) -> Typed:
-    """A declared type is a cast: an integer is cut to a narrow one's width, as `astype` would cut it."""
-    if type.rank == 1 and type.size < 8:
-        return as_element(cx, cx.split(value, lambda member: _cut(cx, member, type)))
-    return as_element(cx, convert(cx, value, type))
-
-
-def _cut(cx: Context, value: Typed, type: Number) -> Typed:
-    is_integer = isinstance(value.type, Number) and value.type.rank == 1
-    return (cast if is_integer else convert)(cx, value, type)
 
 
 def _name(cx: Context, node: ast.Name) -> Typed:
@@ -452,10 +359,6 @@ def _subscript(cx: Context, node: ast.Subscript) -> Typed:
     container, index = evaluate(cx, node.value), evaluate(cx, node.slice)
     cx.at(node)
     return operators.get_item(cx, container, index)
-
-
-def make_slice(bounds: Sequence[Typed]) -> Typed:
-    return combine(interned(Slice, *[bound.type for bound in bounds]), bounds)
 
 
 def _slice(cx: Context, node: ast.Slice) -> Typed:

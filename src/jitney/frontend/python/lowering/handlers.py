@@ -12,14 +12,8 @@ from __future__ import annotations
 from jitney.frontend.python.context import EVERYTHING
 from jitney.frontend.python.flow import PathEnds, Setting
 from jitney.frontend.python.lowering import statements
-from jitney.frontend.python.lowering.expressions import (
-    by_keyword,
-    call_with,
-    evaluate,
-    evaluate_all,
-    test,
-    write_variable,
-)
+from jitney.frontend.python.lowering.expressions import by_keyword, call_with, evaluate, evaluate_all, test
+from jitney.frontend.python.lowering.variables import write_variable
 from jitney.frontend.python.rules.builtins import as_classes
 from jitney.frontend.python.rules.output import with_templates
 from jitney.frontend.python.runtime.interface import HELD

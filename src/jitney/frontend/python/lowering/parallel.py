@@ -12,7 +12,8 @@ from jitney.frontend.python import iteration, operators, registry
 from jitney.frontend.python.compiler import Callee, call_version
 from jitney.frontend.python.context import EVERYTHING
 from jitney.frontend.python.lowering import dependences, statements
-from jitney.frontend.python.lowering.expressions import evaluate, peek
+from jitney.frontend.python.lowering.effects import peek
+from jitney.frontend.python.lowering.expressions import evaluate
 from jitney.frontend.python.runtime.interface import MOST_CHUNKS, NO_ERROR
 from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import (

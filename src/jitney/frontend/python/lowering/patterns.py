@@ -5,7 +5,8 @@ from __future__ import annotations
 from jitney.frontend.python import operators
 from jitney.frontend.python.flow import PathEnds
 from jitney.frontend.python.lowering import statements
-from jitney.frontend.python.lowering.expressions import evaluate, test, write_variable
+from jitney.frontend.python.lowering.expressions import evaluate, test
+from jitney.frontend.python.lowering.variables import write_variable
 from jitney.frontend.python.syntax import ast
 from jitney.frontend.python.types import Tuple
 from jitney.frontend.python.values import Typed, literal, members

@@ -7,15 +7,8 @@ import sys
 from jitney.frontend.python import iteration, operators
 from jitney.frontend.python.captures import attribute_of, compile_in
 from jitney.frontend.python.flow import PathEnds, Setting
-from jitney.frontend.python.lowering.expressions import (
-    SYMBOLS,
-    as_declared,
-    evaluate,
-    evaluate_lazily,
-    read_variable,
-    test,
-    write_variable,
-)
+from jitney.frontend.python.lowering.expressions import SYMBOLS, evaluate, evaluate_lazily, test
+from jitney.frontend.python.lowering.variables import as_declared, read_variable, write_variable
 from jitney.frontend.python.rules.numbers.conversions import convert
 from jitney.frontend.python.source import MISSING
 from jitney.frontend.python.syntax import ast

@@ -7,7 +7,8 @@ are only gathered into a tree, for `rules/numbers/exact.py`. Anything else is co
 from __future__ import annotations
 
 from jitney.frontend.python import operators
-from jitney.frontend.python.lowering.expressions import SYMBOLS, evaluate_lazily, may_grow, peek
+from jitney.frontend.python.lowering.effects import peek
+from jitney.frontend.python.lowering.expressions import SYMBOLS, evaluate_lazily, may_grow
 from jitney.frontend.python.rules.numbers import integers
 from jitney.frontend.python.rules.numbers.conversions import cast, is_numeric
 from jitney.frontend.python.rules.numbers.exact import Tree, computed, is_int, reduced

@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 
 from jitney.frontend.python import iteration, operators
-from jitney.frontend.python.lowering.expressions import make_slice
 from jitney.frontend.python.registry import emitter, family_of
 from jitney.frontend.python.rules.numbers import arithmetic
 from jitney.frontend.python.rules.numbers.conversions import (
@@ -48,6 +47,7 @@ from jitney.frontend.python.values import (
     is_big,
     known,
     literal,
+    make_slice,
     make_tuple,
     members,
     static,

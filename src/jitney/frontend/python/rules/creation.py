@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import sys
 
-from jitney.frontend.python.captures import dtype_of
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import elements
 from jitney.frontend.python.rules.numbers.conversions import AS_NUMPY, as_index, cast, convert, is_numeric
+from jitney.frontend.python.runtime.typeof import dtype_of
 from jitney.frontend.python.types import (
     FLOAT64,
     INT,

@@ -166,7 +166,7 @@ class Crossing:
         """A container's own block, in the order of `layouts`. A table's index is left empty."""
         if isinstance(type, types.List):
             return count, items, count
-        if isinstance(type, layouts.Deque):
+        if isinstance(type, types.Deque):
             return count, items, count, 0, 0, layouts.NO_LIMIT if value.maxlen is None else value.maxlen
         slots = 1 << (count * layouts.SLOTS_PER_ENTRY).bit_length()
         return (
@@ -248,14 +248,14 @@ class Crossing:
         if not isinstance(type, types.Instance):
             count = field(pair.block, layouts.USED if layouts.is_table(type) else layouts.LENGTH).value
             address = field(pair.block, layouts.ITEMS).value
-        if isinstance(type, layouts.Deque):
+        if isinstance(type, types.Deque):
             address += field(pair.block, layouts.HEAD).value * _format(item).size
         old, pair.known = pair.known, (count, ctypes.string_at(address, count * _format(item).size))
         if old == pair.known:
             return
         if isinstance(type, types.List):
             target[:] = self._read_all(item, *pair.known)
-        elif isinstance(type, layouts.Deque):
+        elif isinstance(type, types.Deque):
             items = self._read_all(item, *pair.known)
             target.clear()
             target.extend(items)
@@ -297,7 +297,7 @@ def _new_object(type: Reference, block: int) -> object:
     """An empty one."""
     if isinstance(type, types.Instance):
         return object.__new__(type.cls)
-    if isinstance(type, layouts.Deque):
+    if isinstance(type, types.Deque):
         limit = field(block, layouts.LIMIT).value
         return type.cls(maxlen=None if limit == layouts.NO_LIMIT else limit)
     return [] if isinstance(type, types.List) else {} if isinstance(type, types.Dict) else set()

@@ -22,27 +22,9 @@ GROWN, FORGOTTEN = 0, 1 << 62
 DELETED = -1  # in the place of a hash; Python never gives this one
 SLOTS_PER_ENTRY = 2  # at least
 
-HEAD, CHANGES, LIMIT, DEQUE_SIZE = (
-    24,
-    32,
-    40,
-    48,
-)  # where its items start, how often it has changed, its maxlen
+# Of a deque: where its items start, how often it has changed, and its maxlen
+HEAD, CHANGES, LIMIT, DEQUE_SIZE = 24, 32, 40, 48
 NO_LIMIT = 2**63 - 1
-
-
-class Deque(types.Reference):
-    __slots__ = ("item",)
-
-    def __init__(self, item: types.PyType) -> None:
-        super().__init__("deque", item)
-        self.item = item
-
-    @property
-    def cls(self) -> type:
-        from collections import deque
-
-        return deque
 
 
 def is_table(container: types.PyType) -> bool:
@@ -53,12 +35,14 @@ def size_of(container: types.Reference) -> int:
     """Of the container's own block."""
     if isinstance(container, types.Instance):
         return item_type(container).in_memory.size
-    return TABLE_SIZE if is_table(container) else DEQUE_SIZE if isinstance(container, Deque) else LIST_SIZE
+    return (
+        TABLE_SIZE if is_table(container) else DEQUE_SIZE if isinstance(container, types.Deque) else LIST_SIZE
+    )
 
 
 def item_type(container: types.Reference) -> types.PyType:
     """What a container has an array of, or what a dataclass is."""
-    if isinstance(container, (types.List, Deque)):
+    if isinstance(container, (types.List, types.Deque)):
         return container.item
     if isinstance(container, types.Instance):
         return types.tuple_type(container.contents)

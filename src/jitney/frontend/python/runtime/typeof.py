@@ -11,7 +11,6 @@ import sys
 from itertools import chain
 
 from jitney.frontend.python import types
-from jitney.frontend.python.runtime.layouts import Deque
 from jitney.frontend.python.types import BOOL, COMPLEX, DTYPES, FLOAT, INT, NONE, RANGE, STR
 
 TYPE_CHECKING = False
@@ -155,7 +154,7 @@ def _compound(cls: Any, values: Sequence[Any], origin: object, depth: int) -> Py
         item = _common(values[0] if len(values) == 1 else chain(*values), (origin, "item"), depth)
         if cls is dict:
             return types.dict_type(item, _common(chain(*map(dict.values, values)), (origin, "value"), depth))
-        return types.interned(types.List if cls is list else types.Set if cls is set else Deque, item)
+        return types.interned(types.List if cls is list else types.Set if cls is set else types.Deque, item)
     names = field_names(cls)
     try:
         fields = [_common([getattr(each, name) for each in values], (origin, name), depth) for name in names]
@@ -197,6 +196,14 @@ def element_type(dtype: Any, writable: bool) -> Number | Record:
     if not fields:
         raise Unsupported(f"an array of {dtype}", "convert it with astype, or take a view as integers")
     return types.record_type(fields, dtype.itemsize, writable)
+
+
+def dtype_of(dtype: Any) -> Number | Record | None:
+    """Our type for a `numpy.dtype` that is used as a value."""
+    try:
+        return element_type(dtype, True) if dtype.isnative else None
+    except Unsupported:
+        return None
 
 
 def numpy_dtype(type: Number | Record, swapped: bool = False) -> Any:

@@ -12,7 +12,6 @@ from functools import partial
 from jitney.frontend.python import iteration
 from jitney.frontend.python.library.arrays import broadcasting, constructors, fusion, stores
 from jitney.frontend.python.library.arrays.broadcasting import ONE, ZERO, array_of, view_of
-from jitney.frontend.python.lowering.expressions import make_slice
 from jitney.frontend.python.registry import emitter
 from jitney.frontend.python.rules import arrays, elements
 from jitney.frontend.python.rules.creation import new_array
@@ -30,6 +29,7 @@ from jitney.frontend.python.values import (
     integer,
     known,
     literal,
+    make_slice,
     make_tuple,
     members,
     shape_of,

@@ -6,7 +6,6 @@ from jitney.frontend.python import operators
 from jitney.frontend.python.library.arrays import broadcasting, fusion
 from jitney.frontend.python.library.arrays.broadcasting import ONE, ZERO, array_of, for_axis, product, view_of
 from jitney.frontend.python.library.arrays.elementwise import order_of
-from jitney.frontend.python.lowering.expressions import make_slice
 from jitney.frontend.python.registry import Entry, attribute, emitter
 from jitney.frontend.python.rules import arrays, elements
 from jitney.frontend.python.rules.creation import as_dtype, as_shape, check_size, new_array
@@ -19,6 +18,7 @@ from jitney.frontend.python.values import (
     known,
     literal,
     make_array,
+    make_slice,
     make_tuple,
     members,
     shape_of,

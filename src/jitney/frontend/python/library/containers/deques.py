@@ -21,8 +21,8 @@ from jitney.frontend.python.library.containers.storage import (
 )
 from jitney.frontend.python.registry import attribute, compiled, emitter, intrinsic, routine
 from jitney.frontend.python.runtime import layouts
-from jitney.frontend.python.runtime.layouts import CHANGES, HEAD, LENGTH, LIMIT, Deque
-from jitney.frontend.python.types import NONE, Undecided, interned
+from jitney.frontend.python.runtime.layouts import CHANGES, HEAD, LENGTH, LIMIT
+from jitney.frontend.python.types import NONE, Deque, Undecided, interned
 from jitney.frontend.python.values import NO_VALUE, Typed, integer
 from jitney.ir import ops
 from jitney.ir.flags import NSW

@@ -12,6 +12,7 @@ from jitney.frontend.python.registry import intrinsic
 from jitney.frontend.python.runtime import layouts
 from jitney.frontend.python.types import (
     Compound,
+    Deque,
     Instance,
     Number,
     Union,
@@ -145,7 +146,7 @@ def finalizer(cx: Context, type: Reference) -> Value:
     else:
         count = write.get(I64, block, layouts.USED if layouts.is_table(type) else layouts.LENGTH)
         first = write.get(PTR, block, layouts.ITEMS)
-        if isinstance(type, layouts.Deque):
+        if isinstance(type, Deque):
             first = write.ptr_add(first, write.mul(write.get(I64, block, layouts.HEAD), item.in_memory.size))
         again, [left, address] = write.loop(count, first)
         with write.when(write.is_set(left)):
