@@ -114,3 +114,15 @@ def test_a_global_list_is_shared():
     assert (note(1), note(2)) == (1, 2)
     SEEN.append("text")
     assert (note(3), SEEN) == (4, [1, 2, "text", 3])
+
+
+def test_a_class_method_that_is_replaced():
+    class Scale:
+        @classmethod
+        def apply(cls, x):
+            return 2 * x
+
+    scaled = jitney.jit(lambda x: Scale.apply(x))
+    assert settled(scaled, 2) == 4
+    Scale.apply = classmethod(lambda cls, x: x + 100)
+    assert scaled(2) == 102

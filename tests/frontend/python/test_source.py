@@ -1,5 +1,6 @@
 import doctest
 import importlib.util
+import sys
 
 import pytest
 
@@ -75,3 +76,27 @@ def test_long_chains_need_no_deep_recursion():
     text = f"def f(x):\n    if x == 0: y = 0\n{branches}    return y{' + x' * 400}\n"
     function = load(text)["f"]
     assert jitney.jit(function, opt=0)(150) == function(150)
+
+
+ON_ONE_LINE = """
+maker = lambda x: (lambda x: x + 1) if x is None else x * 10
+with_default = lambda x, f=(lambda x: x + 2): f(x) * 10
+by_position, by_name = lambda *x: len(x), lambda **x: len(x)
+"""
+
+
+def test_lambdas_on_one_line_are_told_apart(tmp_path):
+    path = tmp_path / "lambdas.py"
+    path.write_text(ON_ONE_LINE)
+    module = imported(path)
+    assert jitney.jit(module.maker(None))(2) == 3
+    assert jitney.jit(module.with_default.__defaults__[0])(2) == 4
+    assert jitney.jit(module.with_default)(2) == 40
+    assert jitney.jit(lambda: module.by_name(a=1, b=2))() == 2
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="lazy imports came with Python 3.15")
+def test_a_lazy_import_is_carried_out(tmp_path):
+    path = tmp_path / "lazily.py"
+    path.write_text("lazy import math\nlazy from math import pi\ndef area(r): return math.pow(r, 2) * pi\n")
+    assert jitney.jit(imported(path).area)(2) == 12.566370614359172

@@ -6,11 +6,11 @@ Every read is noted as a guard, so that the dispatcher compiles again once a nam
 from __future__ import annotations
 
 import sys
-from types import BuiltinFunctionType, FunctionType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MethodType, ModuleType
 
 from jitney.frontend.python.runtime.typeof import dtype_of, typeof
 from jitney.frontend.python.source import MISSING
-from jitney.frontend.python.types import Number, dtype_type
+from jitney.frontend.python.types import Constant, Number, dtype_type
 from jitney.frontend.python.values import Typed, literal, make_tuple, number, static
 
 TYPE_CHECKING = False
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from jitney.frontend.python.context import Context
 
 _PLAIN = (bool, int, float, complex, str, type(None), type, ModuleType, BuiltinFunctionType, FunctionType)
+_LAZY_IMPORT: Any = getattr(sys.modules["types"], "LazyImportType", None)  # from Python 3.15
 
 
 def look_up(cx: Context, name: str) -> object:
@@ -37,6 +38,8 @@ def look_up(cx: Context, name: str) -> object:
         return value
     for namespace in (function.__globals__, function.__builtins__):
         value = namespace.get(name, MISSING)
+        if type(value) is _LAZY_IMPORT:
+            value = namespace[name] = value.resolve()
         guard(namespace, name, value)
         if value is not MISSING:
             break
@@ -48,7 +51,12 @@ def attribute_of(cx: Context, holder: object, name: str) -> object:
     value = getattr(holder, name, MISSING)
     is_module = isinstance(holder, ModuleType)
     is_method = getattr(value, "__self__", None) is holder and not is_module
-    if cx.frame.is_library or is_method:
+    if cx.frame.is_library:
+        return value
+    if is_method:
+        if isinstance(value, MethodType):  # one that is written in Python can be replaced in its class
+            owner = holder if isinstance(holder, type) else type(holder)
+            cx.program.guard(owner, name, getattr(owner, name, MISSING))
         return value
     is_property = isinstance(getattr(type(holder), name, None), property)
     if is_module and vars(holder).get(name, MISSING) is value:
@@ -81,7 +89,8 @@ def compile_in(cx: Context, value: Any) -> Typed:
         return static(value.numpy_class)
     if callable(value) or _is_frozen(value):
         return static(value)
-    return static(value) if typeof(value) is None else cx.runtime.captured(cx.b, value)
+    found = typeof(value)
+    return static(value) if found is None or isinstance(found, Constant) else cx.runtime.captured(cx.b, value)
 
 
 def _is_frozen(value: object) -> bool:

@@ -23,9 +23,8 @@ from jitney.frontend.python.types import (
     Union,
     alternatives,
     interned,
-    is_text,
 )
-from jitney.frontend.python.values import FALSE, TRUE, Typed, boolean, holds, is_big, known, literal, static
+from jitney.frontend.python.values import FALSE, TRUE, Typed, boolean, holds, known, literal, static
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -220,7 +219,7 @@ def identical(cx: Context, left: Typed, right: Typed) -> Value:
     """`left is right`, as an i1."""
     b = cx.b
     for one, other in ((left, right), (right, left)):
-        if one.type is NONE or (isinstance(one.type, Constant) and not is_text(one.type) and not is_big(one)):
+        if one.type is NONE or (isinstance(one.type, Constant) and type(known(one)) not in (str, int)):
             return holds(b, other, [one.type])
     if isinstance(left.type, Union):
         return cx.split(left, lambda member: boolean(identical(cx, member, right))).parts[0]
@@ -270,7 +269,7 @@ def get_attribute(cx: Context, value: Typed, name: str) -> Typed:
     if type is NONE:
         cx.throw(AttributeError, f"'NoneType' object has no attribute {name!r}")
     family = registry.family_of(type)
-    if family == "Constant":
+    if family == "Constant" or (isinstance(type, Constant) and _adds_to_str(type.value.__class__, name)):
         found = attribute_of(cx, known(value), name)
         if found is MISSING:
             raise cx.refuse(f"{type} has no attribute {name!r}")
@@ -291,6 +290,11 @@ def get_attribute(cx: Context, value: Typed, name: str) -> Typed:
     if result is NotImplemented:
         raise cx.refuse(f"{type} has no attribute {name!r} in compiled code", SEE_THE_LIST)
     return result  # type: ignore[no-any-return]
+
+
+def _adds_to_str(cls: type, name: str) -> bool:
+    """Whether the attribute is that of a subclass, such as a StrEnum."""
+    return cls is not str and (not hasattr(str, name) or getattr(cls, name) is not getattr(str, name))
 
 
 def _class_attribute(cx: Context, value: Typed, name: str) -> Any:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 MISSING = object()  # the value of a name that is not bound
 
 _FUTURE_ANNOTATIONS = 0x1000000
+_TAKES_ANY_ARGUMENTS = 0x4 | 0x8  # *args and **kwargs
 _MOST_REMEMBERED = 512
 
 
@@ -151,7 +152,9 @@ def _find_lambda(function: FunctionType, lines: list[str]) -> ast.Lambda | None:
             span = [line.encode() for line in lines[node.lineno - 1 : node.end_lineno]]
             span[-1] = span[-1][: node.end_col_offset]
             written = b"\n".join(span)[node.col_offset :].decode()
-            if _compiles_to(function, f"def outer({', '.join(code.co_freevars)}):\n ({written})\n", []):
+            if _compiles_to(
+                function, f"def outer({', '.join(code.co_freevars)}):\n return ({written})\n", []
+            ):
                 return node
     return None
 
@@ -186,17 +189,26 @@ def _compiles_to(function: FunctionType, text: str, whole_file: list[str]) -> bo
         made = _compile(
             texts[attempt] if attempt < 2 else "\n".join(whole_file), code.co_flags & _FUTURE_ANNOTATIONS
         )
-        for each in _nested(made) if isinstance(made, type(code)) else ():
+        for each in _candidates(made, code.co_name) if isinstance(made, type(code)) else ():
             same_place = attempt < 2 or each.co_firstlineno == code.co_firstlineno
             if each.co_name == code.co_name and same_place and _fingerprint(each) == wanted:
                 return True
     return False
 
 
+def _candidates(module: CodeType, name: str) -> list[CodeType]:
+    """A lambda must match as a whole, and not by another that is in its body or among its defaults."""
+    return _inner(_inner(module)[0])[-1:] if name == "<lambda>" else _nested(module)
+
+
+def _inner(code: CodeType) -> list[CodeType]:
+    return [inner for inner in code.co_consts if isinstance(inner, type(code))]
+
+
 def _nested(code: CodeType) -> list[CodeType]:
     found = [code]
     for each in found:
-        found += [inner for inner in each.co_consts if isinstance(inner, type(code))]
+        found += _inner(each)
     return found
 
 
@@ -205,7 +217,8 @@ def _fingerprint(code: CodeType) -> list[object]:
     marks: list[object] = []
     for each in _nested(code):
         constants = [_comparable(value) for value in each.co_consts if not isinstance(value, type(code))]
-        marks += each.co_code, each.co_names, each.co_varnames, each.co_argcount, constants
+        marks += each.co_code, each.co_names, each.co_varnames, constants
+        marks += each.co_argcount, each.co_posonlyargcount, each.co_flags & _TAKES_ANY_ARGUMENTS
     return marks
 
 

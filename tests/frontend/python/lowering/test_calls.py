@@ -260,3 +260,27 @@ SPRING = Spring(2.5)
 @agrees((2,))
 def test_private_attributes(stretch):
     return SPRING.force(stretch)
+
+
+def add_result(function, x):
+    return function() + x
+
+
+@refused("this changes n", 1)
+def test_an_argument_that_assigns_what_an_earlier_one_captured(n):
+    return add_result(lambda: n, n := 7)  # here
+
+
+@refused("this changes n", 1)
+def test_an_argument_that_assigns_what_the_callee_captured(n):
+    return (lambda x: n + x)(n := 7)  # here
+
+
+@refused("this changes n", 1)
+def test_an_argument_whose_call_assigns_what_was_captured(n):
+    def bump():
+        nonlocal n
+        n += 1
+        return n
+
+    return add_result(lambda: n, bump())  # here

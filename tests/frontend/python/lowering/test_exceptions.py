@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import jitney
-from tests.frontend.python.compare import agrees
+from tests.frontend.python.compare import agrees, refused
 
 VALUES = np.array([1.5, -2.0, 0.0, 4.25])
 
@@ -128,3 +128,21 @@ def test_a_message_that_depends_on_the_path(n):
     for i in range(n):
         message = f"{i} is odd" if i % 2 else f"{i / 2:.1f} is half"
     raise ValueError(message)
+
+
+@agrees()
+def test_the_number_of_an_os_error_picks_its_class():
+    try:
+        raise OSError(2, "gone")
+    except FileNotFoundError:
+        return "subclass"
+    except OSError:
+        return "base"
+
+
+@refused("depends on its number", 2)
+def test_catching_an_os_error_of_unknown_number(number):
+    try:
+        raise OSError(number, "gone")  # here
+    except FileNotFoundError:
+        return 1

@@ -21,6 +21,9 @@ class Color(enum.StrEnum):
     RED = "r"
     BLUE = "b"
 
+    def title(self):
+        return "a colour"
+
 
 class Side(enum.Enum):
     LEFT = 1
@@ -58,3 +61,19 @@ def test_searching_a_frozenset(letter):
 @refused("cannot look into this Backlog")
 def test_the_truth_of_what_may_change():
     return 1 if QUEUE else 0  # here
+
+
+@agrees((Side.LEFT,), (Cell.EMPTY,), (Color.RED,), (Color.BLUE,), (Access.READ | Access.WRITE,))
+def test_a_member_as_an_argument(member):
+    return member, member is Side.LEFT, member == 4, member == "r", member.value, member.name
+
+
+@agrees(([Color.RED, Color.BLUE, Color.RED], (Cell.EMPTY, 2)))
+def test_members_inside_arguments(colors, pair):
+    colors.append(Color.BLUE)
+    return sum(1 for color in colors if color is Color.RED), pair[0] + pair[1]
+
+
+@agrees((Color.RED,))
+def test_a_string_member_has_its_own_methods_and_those_of_str(color):
+    return color.title(), color.startswith("r"), len(color)

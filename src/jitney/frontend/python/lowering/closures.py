@@ -13,12 +13,13 @@ from jitney.frontend.python import calls
 from jitney.frontend.python.compiler import Callee
 from jitney.frontend.python.lowering.expressions import evaluate
 from jitney.frontend.python.registry import emitter
-from jitney.frontend.python.syntax import ast
+from jitney.frontend.python.syntax import ast, walk
 from jitney.frontend.python.types import Compound, Union, interned, nested
 from jitney.frontend.python.values import NOT_BOUND, Typed, combine, known, make_tuple, members
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import Any
 
     from jitney.frontend.python.context import Context
@@ -130,6 +131,23 @@ def check_iterated(cx: Context, iterable: Typed, loop: ast.AST) -> None:
             for name in set(type.captured).intersection(cx.frame.source.scope.assigned(loop)):
                 message = f"this loop changes {name}, which the function that gives its items has captured"
                 raise cx.refuse(message, "make a list of the items first, or call the function in the loop")
+
+
+def check_passed(cx: Context, values: Sequence[Typed], later: ast.expr) -> None:
+    """Closures that wait for a call must not have captured what its next argument changes."""
+    scope = cx.frame.source.scope
+    changed = scope.names(later)[1]
+    if any(isinstance(each, ast.Name) and each.id in cx.frame.keys for each in _called_in(later)):
+        changed |= scope.rebound
+    for type in [each for value in values for each in nested(value.type)] if changed else ():
+        for name in changed.intersection(type.captured) if isinstance(type, Closure) else ():
+            cx.at(later)
+            message = f"this changes {name}, which a function that comes before it has captured"
+            raise cx.refuse(message, "do that in a statement of its own")
+
+
+def _called_in(node: ast.expr) -> list[ast.expr]:
+    return [each.func for each in walk(node) if isinstance(each, ast.Call)]
 
 
 def _definition(type: Closure) -> Definition:

@@ -283,6 +283,7 @@ def evaluate_all(cx: Context, nodes: Sequence[ast.expr], lazily: bool = False) -
     """The values of a list of expressions, with each `*tuple` spread out."""
     values: list[Typed] = []
     for node in nodes:
+        _check_closures(cx, values, node)
         if isinstance(node, ast.Starred):
             values[:] = map(cx.force, values)
             spread = evaluate(cx, node.value)
@@ -297,6 +298,13 @@ def evaluate_all(cx: Context, nodes: Sequence[ast.expr], lazily: bool = False) -
     return values
 
 
+def _check_closures(cx: Context, earlier: Sequence[Typed], node: ast.expr) -> None:
+    if cx.frame.source.scope.shared:
+        from jitney.frontend.python.lowering.closures import check_passed
+
+        check_passed(cx, earlier, node)
+
+
 def _call(cx: Context, node: ast.Call) -> Typed:
     if cx.frame.source.scope.has_inner and isinstance(node.func, ast.Name) and node.func.id in cx.frame.keys:
         cx.at(node)
@@ -308,6 +316,8 @@ def _call(cx: Context, node: ast.Call) -> Typed:
 
 def call_with(cx: Context, callee: Typed, node: ast.Call) -> Typed:
     written = [*node.args, *[keyword.value for keyword in node.keywords]]
+    for each in written:
+        _check_closures(cx, [callee], each)
     method = callee.type
     if method.is_transient and isinstance(method, operators.Method):  # of an expression that is deferred
         name = method.target.rpartition(".")[2]

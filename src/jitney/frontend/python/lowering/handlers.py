@@ -19,7 +19,7 @@ from jitney.frontend.python.rules.output import with_templates
 from jitney.frontend.python.runtime.interface import HELD
 from jitney.frontend.python.sites import Call
 from jitney.frontend.python.syntax import ast
-from jitney.frontend.python.types import ERROR, NONE, Opaque
+from jitney.frontend.python.types import ERROR, NONE, Opaque, is_text
 from jitney.frontend.python.values import FALSE, NOT_BOUND, TRUE, Typed, boolean, integer, known
 from jitney.ir import ops
 from jitney.ir.module import Variable
@@ -63,6 +63,8 @@ def construct(
     cause: Typed | None = None,
 ) -> Typed:
     """Call an exception's class. Its constructor runs only if the exception gets out to Python."""
+    if cls is OSError and len(arguments) > 1 and cx.catching:
+        cls = _class_for_errno(cx, arguments[0])
     earlier = cause or cx.handling
     link = "" if earlier is None else "none" if earlier.type is NONE else "cause" if cause else "context"
     linked = [] if earlier is None else list(map(integer, earlier.parts))
@@ -71,6 +73,14 @@ def construct(
         return cx.exception(Call(cls, templates, list(keywords)), values + linked, link=link)
 
     return with_templates(cx, [*arguments, *keywords.values()], make)
+
+
+def _class_for_errno(cx: Context, number: Typed) -> type:
+    """`OSError(2, ...)` makes a FileNotFoundError."""
+    if number.parts and not is_text(number.type) and known(number) is None:
+        message = "the class of an OSError depends on its number, which is not known here"
+        raise cx.refuse(message, "raise the class that you mean, such as FileNotFoundError")
+    return type(OSError(known(number), ""))
 
 
 def _is_exception_class(value: object) -> bool:

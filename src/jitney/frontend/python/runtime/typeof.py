@@ -63,7 +63,7 @@ def type_of(value: Any, origin: object = None, depth: int = 0) -> PyType:
         return _compound(cls, [value], origin, depth)
     if numpy is not None and (found := _from_numpy(numpy, value)):
         return found
-    if callable(value) or cls is type(sys):
+    if callable(value) or cls is type(sys) or _is_enum(cls):
         return types.constant_type(value)
     if depth == 0 and _is_plain_class(cls):
         return _plain_instance(value, origin)
@@ -101,7 +101,14 @@ def field_names(cls: Any) -> tuple[str, ...]:
     )
 
 
+def _is_enum(cls: type) -> bool:
+    enum = sys.modules.get("enum")
+    return enum is not None and issubclass(cls, enum.Enum)
+
+
 def _is_compound(cls: type) -> bool:
+    if _is_enum(cls):
+        return False
     if issubclass(cls, tuple):
         return cls is tuple or hasattr(cls, "_fields")
     return cls in (list, dict, set) or hasattr(cls, "__dataclass_fields__") or _is_deque(cls)
