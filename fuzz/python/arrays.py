@@ -126,7 +126,8 @@ def is_unchecked_by_numpy(text, arguments, error):
         return mask.size == 0
     if isinstance(error, IndexError) and "take" in text:
         return a.size == 0 and positions.size > 0
-    return isinstance(error, ValueError) and "tile" in text and a.size == 0 and count < 0
+    counts = "tile" in text or "repeat" in text
+    return isinstance(error, ValueError) and counts and a.size == 0 and count < 0
 
 
 def check(seed):

@@ -158,3 +158,8 @@ def test_unravel_index(position):
 @agrees()
 def test_the_number_of_threads():
     return jitney.get_num_threads()
+
+
+def test_a_negative_count_raises_though_there_is_nothing_to_repeat():
+    with pytest.raises(ValueError, match="negative"):
+        jitney.jit(lambda a, count: np.repeat(a, count))(np.zeros(0), -1)

@@ -157,7 +157,7 @@ def append(arr, values, axis=None):
 def repeat(a, repeats, axis=None):
     items = np.ravel(a)
     counts = np.broadcast_to(repeats, items.shape)
-    if np.any(counts < 0):
+    if np.any(np.asarray(repeats) < 0):
         raise ValueError("repeats may not contain negative values.")
     result = np.empty(sum(int(count) for count in counts), items.dtype)
     start = 0
