@@ -78,7 +78,9 @@ def test_a_loop_may_split_the_entry_block():
     check_against_original(PROGRAM.format(t="i256", body=body))
 
 
-@pytest.mark.parametrize("update", ["and", "nand", "xor", "max", "umin"])
+@pytest.mark.parametrize(
+    "update", ["and", "nand", "xor", "max", "umin", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"]
+)
 def test_atomic_updates_retry_an_exchange(update):
     check_against_original(PROGRAM.format(t="i32", body=f"%r = atomicrmw {update} ptr %q, i32 %a seq_cst"))
 

@@ -29,7 +29,14 @@ _UPDATES = {
     "add": ops.ADD, "sub": ops.SUB, "and": ops.AND, "nand": ops.AND, "or": ops.OR, "xor": ops.XOR,
     "max": ops.SMAX, "min": ops.SMIN, "umax": ops.UMAX, "umin": ops.UMIN,
     "fadd": ops.FADD, "fsub": ops.FSUB, "fmax": ops.MAXNUM, "fmin": ops.MINNUM,
+    "usub_sat": ops.USUB_SAT, "fmaximum": ops.MAXIMUM, "fminimum": ops.MINIMUM,
 }  # fmt: skip
+_OTHER_UPDATES: dict[str, Callable[[int, int], int]] = {
+    "xchg": lambda old, operand: operand,
+    "uinc_wrap": lambda old, operand: 0 if old >= operand else old + 1,
+    "udec_wrap": lambda old, operand: operand if old == 0 or old > operand else old - 1,
+    "usub_cond": lambda old, operand: old - operand if old >= operand else old,
+}
 _CHECKED = {
     ops.CHECKED_ADD: (ops.ADD, ops.SADD_OVERFLOWS),
     ops.CHECKED_SUB: (ops.SUB, ops.SSUB_OVERFLOWS),
@@ -85,7 +92,12 @@ def _atomic_update(value: Value, thread: Thread, address: int, bits: int) -> Any
     kind, type = value.aux[0], value.type
     with _atomic:
         old = memory.load(address, type)
-        new = bits if kind == "xchg" else evaluate(_UPDATES[kind], type, (type, type), (old, bits or 0))
+        operands = old, bits or 0
+        new = (
+            evaluate(_UPDATES[kind], type, (type, type), operands)
+            if kind in _UPDATES
+            else _OTHER_UPDATES[kind](*operands)
+        )
         memory.store(address, new ^ type.mask if kind == "nand" else new, type)
     return old
 

@@ -32,7 +32,7 @@ FORWARD = ops.Op("forward reference")  # aux: the value, once it is defined
 
 ATOMIC_UPDATES = (
     "xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin",
-    "fadd", "fsub", "fmax", "fmin",
+    "fadd", "fsub", "fmax", "fmin", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat", "fmaximum", "fminimum",
 )  # fmt: skip
 ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
 
