@@ -81,3 +81,56 @@ loop:
 done:
   ret i64 %chosen
 }
+
+; Each copy in an unrolled loop keeps what the one before it chose.
+; RUN: greatest_by_twos(array("i", [3, 9, 4, 2]), 4) == 1
+; CHECK-LABEL: @greatest_by_twos(
+; CHECK-NOT: select
+; CHECK: ret i64
+define i64 @greatest_by_twos(ptr %items, i64 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i64 [ 0, %entry ], [ %next, %loop ]
+  %best = phi i64 [ 0, %entry ], [ %chosen2, %loop ]
+  %p = getelementptr i32, ptr %items, i64 %i
+  %q = getelementptr i32, ptr %items, i64 %best
+  %item = load i32, ptr %p
+  %record = load i32, ptr %q
+  %better = icmp sgt i32 %item, %record
+  %chosen = select i1 %better, i64 %i, i64 %best
+  %j = add i64 %i, 1
+  %p2 = getelementptr i32, ptr %items, i64 %j
+  %q2 = getelementptr i32, ptr %items, i64 %chosen
+  %item2 = load i32, ptr %p2
+  %record2 = load i32, ptr %q2
+  %better2 = icmp sgt i32 %item2, %record2
+  %chosen2 = select i1 %better2, i64 %j, i64 %chosen
+  %next = add i64 %i, 2
+  %more = icmp slt i64 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i64 %chosen2
+}
+
+; The loads of a binary search wait too, but its branch could not be predicted.
+; RUN: position(array("i", [1, 3, 5, 7]), 4, 5) == 2
+; CHECK-LABEL: @position(
+; CHECK: select
+define i64 @position(ptr %items, i64 %n, i32 %key) {
+entry:
+  br label %loop
+loop:
+  %low = phi i64 [ 0, %entry ], [ %chosen, %loop ]
+  %size = phi i64 [ %n, %entry ], [ %half, %loop ]
+  %half = lshr i64 %size, 1
+  %middle = add i64 %low, %half
+  %p = getelementptr i32, ptr %items, i64 %middle
+  %item = load i32, ptr %p
+  %within = icmp sle i32 %item, %key
+  %chosen = select i1 %within, i64 %middle, i64 %low
+  %more = icmp ugt i64 %half, 1
+  br i1 %more, label %loop, label %done
+done:
+  ret i64 %chosen
+}

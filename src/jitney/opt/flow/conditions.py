@@ -9,7 +9,7 @@ from __future__ import annotations
 from jitney.ir import ops
 from jitney.ir.builder import Builder
 from jitney.ir.edit import incoming, link, split_block
-from jitney.ir.ops import AND, BRANCH, CHECK, ICMP, OR, SELECT
+from jitney.ir.ops import AND, BRANCH, CHECK, ICMP, OR, PHI, SELECT
 from jitney.ir.types import I1
 from jitney.ir.values import constant
 from jitney.opt.flow.branches import fold_terminator
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 _SELDOM = 1 / 16
 _MOST_SOURCES = 24
 _SLOW = frozenset([ops.FDIV, ops.FREM, ops.SQRT, ops.MATH, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM])
+_STEPS = (ops.ADD, ops.OR, ops.CHECKED_ADD, ops.PTR_ADD, ops.TRUNC, ops.ZEXT, ops.SEXT)
 _TESTS = (ICMP, ops.FCMP, AND, OR, SELECT)
 
 
@@ -92,23 +93,39 @@ def _spares_slow_work(select: Value) -> bool:
 
 
 def _holds_up_its_loop(select: Value) -> Value | None:
-    """The phi that it mostly keeps, if loads wait for it: as in `if a[i] > a[best]: best = i`."""
+    """The value that it mostly keeps, if loads wait for it: as in `if a[i] > a[best]: best = i`."""
     condition = select.args[0]
     if condition.type.is_vector or len(condition.users) > 1:
         return None
-    for kept in select.args[1:]:
-        if kept.op is ops.PHI and select in kept.args:
+    for kept, other in (select.args[1:], select.args[:0:-1]):
+        if (kept.op is PHI or kept.op is SELECT) and _comes_round(select, kept):
             loads = [value for value in _sources(condition) if value.op is ops.LOAD]
-            if any(kept in _sources(load.args[0]) for load in loads):
+            if any(kept in _sources(load.args[0]) for load in loads) and _only_counts(other):
                 return kept
     return None
+
+
+def _comes_round(select: Value, kept: Value) -> bool:
+    """Whether its result is what it may keep in the next iteration, through the copies of an unrolled loop."""
+    choices = [kept]
+    for choice in choices:
+        if choice.op in (PHI, SELECT) and len(choices) < _MOST_SOURCES:
+            choices += [arg for arg in choice.args[choice.op is SELECT :] if arg not in choices]
+    return select in choices
+
+
+def _only_counts(value: Value) -> bool:
+    """Whether it is a counter, plus a constant. The ends of a binary search are not: they change every other time."""
+    while value.op in _STEPS and all(arg.op is ops.CONST for arg in value.args[1:2]):
+        value = value.args[0]
+    return value.op is PHI and any(arg.op in _STEPS and arg.args[0] is value for arg in value.args)
 
 
 def _sources(value: Value) -> list[Value]:
     """A value and the nearest of those that it is computed from, as far back as phis."""
     found = [value]
     for each in found:
-        if each.op is not ops.PHI and len(found) < _MOST_SOURCES:
+        if each.op is not PHI and len(found) < _MOST_SOURCES:
             found += [arg for arg in each.args if arg not in found and arg.op is not ops.CONST]
     return found
 
