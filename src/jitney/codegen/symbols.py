@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jitney.ir.module import LOCAL_LINKAGES, Global
+from jitney.ir.module import LOCAL_LINKAGES, Global, Table
 from jitney.object import model
 
 TYPE_CHECKING = False
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jitney.mc.streamer import Streamer
 
 _VISIBILITIES = {"hidden": model.HIDDEN, "protected": model.PROTECTED}
+_WIDEST_VECTOR = 64
 
 
 class Symbols:
@@ -27,6 +28,8 @@ class Symbols:
         self.assemblers: dict[str, Parser] = {}  # for inline assembly, by syntax
 
     def label(self, symbol: Value) -> Label:
+        if isinstance(symbol, Table):
+            return self.pooled(symbol.data or b"")
         found = self.labels.get(symbol.name)
         if found is None:
             assert isinstance(symbol, Global)
@@ -80,7 +83,7 @@ class Symbols:
         if self.pool:
             streamer.section(".rodata")
             for data in sorted(self.pool, key=len, reverse=True):
-                streamer.align(1 << (len(data) - 1).bit_length())
+                streamer.align(min(1 << (len(data) - 1).bit_length(), _WIDEST_VECTOR))
                 streamer.bind(self.pool[data])
                 streamer.emit_bytes(data)
         if self.cells:

@@ -83,6 +83,16 @@ class Variable(Global):
         return self.data is not None and self.linkage != "available_externally"
 
 
+class Table(Variable):
+    """Constants that the optimizer made. No module has it: each object whose code reads it gets a copy."""
+
+    __slots__ = ()
+
+    def __init__(self, name: str, value_type: Type, data: bytes) -> None:
+        super().__init__(name, value_type, data, "private")
+        self.is_constant = True
+
+
 class Alias(Global):
     __slots__ = ("target", "offset")
 

@@ -16,7 +16,7 @@ from jitney.errors import Error, VerifyError
 from jitney.ir.clone import copy_function
 from jitney.ir.edit import remove_unreachable
 from jitney.ir.loops import loops
-from jitney.ir.module import Function, Module, Variable
+from jitney.ir.module import Function, Module, Table, Variable
 from jitney.opt.passes import IR_REMEDIES, Context
 from jitney.opt.pipeline import AFTER_LLVM, FINAL, INLINING, LOCAL, PIPELINE
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
     from jitney.ir.ops import Op
+    from jitney.ir.types import Type
     from jitney.machine import Machine
     from jitney.opt.passes import Pass, Remark
 
@@ -124,6 +125,7 @@ class Optimizer:
         self.strings: dict[object, Variable] = {}  # the first constant met with each text
         self.opaque = set(opaque)
         self._seed = seed
+        self._tables: dict[tuple[Type, bytes], Table] = {}
         self._prepared: dict[Function, _Job] = {}  # those small enough to inline
         self._rejected: set[Function] = set()  # those that turned out not to be
         self._stages = _choose_rows(level, passes, [*skip, *_words("JITNEY_SKIP_PASSES")])
@@ -150,7 +152,16 @@ class Optimizer:
             name: self.optimized(symbol) if isinstance(symbol, Function) and symbol.has_body else symbol
             for name, symbol in list(self.module.globals.items())
         }
+        result.globals.update((table.name, table) for table in self._tables.values())
         return result
+
+    def table(self, type: Type, data: bytes) -> Table:
+        if (type, data) not in self._tables:
+            name = f"table.{len(self._tables)}"
+            while name in self.module.globals:
+                name += ".new"
+            self._tables[type, data] = Table(name, type, data)
+        return self._tables[type, data]
 
     def body_to_inline(self, callee: Function) -> Function | None:
         """The callee after its own inlining, if it is ready and small enough. Do not change it."""
