@@ -258,6 +258,28 @@ class LoopProgram:
             value = build.load(element, field(source, rng.randrange(-1, size + 1))) if number else last
             build.store(field(array, number), value)
 
+    def _update_each_field(self):
+        """Do the same to all the fields of a record, or nearly, with the stores at once or at the end."""
+        rng, build = self.rng, self.build
+        size, target, source = rng.choice([2, 3, 4, 5]), rng.randrange(2), rng.randrange(ARRAYS)
+        element, shift, stores_late = self.elements[target], rng.choice([0, 0, 1, -1, 3]), rng.random() < 0.5
+        first = self._arithmetic(ops.MUL, self.counters[-1], self._constant(size))
+        op = rng.choice(
+            [ops.MINIMUM, ops.COPYSIGN] if element.is_float else [ops.ADD, ops.SUB, ops.MUL, *_PLAIN]
+        )
+        stores = []
+        for number in rng.choice([range(size), rng.sample(range(size), size)]):
+            index = self._arithmetic(ops.ADD, first, self._constant(number))
+            near = self._arithmetic(ops.ADD, index, self._constant(shift + (rng.random() < 0.03)))
+            other = build.load(self.elements[source], self._address(source, near))
+            address = self._address(target, index)
+            other = other if element.is_float else build.resize(other, element)
+            stores.append((address, build.binary(op, build.load(element, address), other)))
+            if not stores_late:
+                build.store(*stores.pop())
+        for store in stores:
+            build.store(*store)
+
     def _accumulate(self):
         rng, build = self.rng, self.build
         if self.elements[0].is_float and rng.random() < 0.7:
@@ -343,8 +365,12 @@ class LoopProgram:
                 self._leave_if(interrupted)
         if nested:
             self._loop(nested=False)
-        for _ in range(rng.choice([0, 1] if nested else [1, 1, 1, 2, 2, 3])):
-            self._statement(2)
+        if rng.random() < (0.05 if self.is_checked else 0.25):
+            for _ in range(rng.choice([1, 1, 2])):
+                self._update_each_field()
+        else:
+            for _ in range(rng.choice([0, 1] if nested else [1, 1, 1, 2, 2, 3])):
+                self._statement(2)
         self.counters.pop()
         counter.add_arg(build.add(counter, step, NSW if rng.random() < 0.85 else 0))
         build.jump(header)

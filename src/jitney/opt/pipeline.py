@@ -112,6 +112,7 @@ FINAL = (
     DEAD_CODE.again(),
 
     # Make what is left of them fast.
+    Pass("reroll", "loops.reroll:reroll_loops", needs=[STORE], needs_loop=True),
     Pass("loop-idioms", "loops.idioms:replace_idioms", needs=[STORE], needs_loop=True),
     Pass("delete-loops", "loops.dead:delete_dead_loops", needs_loop=True),
     Pass("vectorize", "vector.vectorize:vectorize_loops", needs_loop=True, after={"place-polls": "polls stop it"}),
@@ -130,6 +131,7 @@ FINAL = (
     Pass("reassociate", "scalar.reassociation:reassociate", needs_loop=True,
          after={"reduce-addresses": "it loses the flags that say a sum does not wrap"}),
     Pass("unroll-partially", "loops.unroll:unroll_partially", needs_loop=True),
+    Pass("remainders", "ranges.remainders:subtract_for_remainders", needs=[ops.UREM], needs_loop=True),
     Pass("divide", "morph.division:multiply_to_divide", 1, needs=DIVISIONS,
          after={"ranges": "it understands quotients, and finds the dividends that have no sign"}),
     HOIST.again("vectorize", "reduce-addresses", "reassociate", "unroll-partially", "loop-idioms", "promote-cells"),
