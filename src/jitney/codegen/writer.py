@@ -289,7 +289,10 @@ class Writer:
     def branch(self, instruction: Instruction, operands: list[Any]) -> None:
         condition = operands[0]
         taken, other = self.block.succs
-        if taken.label.defined != other.label.defined and not self.block.cold:
+        dispatches = [each for each in (taken, other) if each in self.worth_copying and len(each.succs) > 2]
+        if dispatches:
+            prefers_other = taken in dispatches  # which then comes last, where a copy can stand for it
+        elif taken.label.defined != other.label.defined and not self.block.cold:
             prefers_other = other.label.defined  # the conditional jump should be the one that closes a loop
         else:
             prefers_other = other.weight > taken.weight

@@ -1,7 +1,8 @@
 """Turn compound conditions and costly selects into branches, at the end of the pipeline.
 
 A branch on `a && b` becomes two branches, which costs less than making both truth values. A select becomes a
-branch if that spares a division or the like, or frees a loop from waiting for its own loads.
+branch if that spares a division or the like, frees a loop from waiting for its own loads, or decides where an
+interpreter goes next.
 """
 
 from __future__ import annotations
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 _SELDOM = 1 / 16
 _MOST_SOURCES = 24
+_FEWEST_HANDLERS = 6
 _SLOW = frozenset([ops.FDIV, ops.FREM, ops.SQRT, ops.MATH, ops.UDIV, ops.SDIV, ops.UREM, ops.SREM])
 _STEPS = (ops.ADD, ops.OR, ops.CHECKED_ADD, ops.PTR_ADD, ops.TRUNC, ops.ZEXT, ops.SEXT)
 _TESTS = (ICMP, ops.FCMP, AND, OR, SELECT)
@@ -32,6 +34,7 @@ _TESTS = (ICMP, ops.FCMP, AND, OR, SELECT)
 
 def split_conditions(function: Function, context: Context) -> bool:
     changed = False
+    steering = _steering_selects(function)
     for block in function.blocks:  # this meets the new blocks too
         sites = [
             (index, value)
@@ -41,7 +44,7 @@ def split_conditions(function: Function, context: Context) -> bool:
         for position, value in reversed(sites):
             if value.op is CHECK:
                 changed |= _test_overflow_first(value, position)
-            elif _spares_slow_work(value):
+            elif value in steering or _spares_slow_work(value):
                 _branch_instead(block, position, None)
                 changed = True
             elif kept := _holds_up_its_loop(value):
@@ -90,6 +93,21 @@ def _spares_slow_work(select: Value) -> bool:
     return not select.args[0].type.is_vector and any(
         arm.op in _SLOW and arm.block is select.block and len(arm.users) == 1 for arm in select.args[1:]
     )
+
+
+def _steering_selects(function: Function) -> set[Value]:
+    """Those that choose what a dispatch loop fetches next. Its jump is then predicted from the branch's outcome."""
+    found = set()
+    for block in function.blocks:
+        if len(block.succs) >= _FEWEST_HANDLERS and block.values[-1].op in (ops.SWITCH, ops.INDIRECT_JUMP):
+            fetches = [value for value in _sources(block.values[-1].args[0]) if value.op is ops.LOAD]
+            cursors = [value for fetch in fetches for value in _sources(fetch.args[0]) if value.op is PHI]
+            for cursor in cursors:
+                if cursor not in found:
+                    found.add(cursor)
+                    if cursor.op is PHI:
+                        cursors += cursor.args
+    return {value for value in found if value.op is SELECT and not value.type.is_vector}
 
 
 def _holds_up_its_loop(select: Value) -> Value | None:
