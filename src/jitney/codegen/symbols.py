@@ -28,8 +28,9 @@ class Symbols:
         self.assemblers: dict[str, Parser] = {}  # for inline assembly, by syntax
 
     def label(self, symbol: Value) -> Label:
-        if isinstance(symbol, Table):
-            return self.pooled(symbol.data or b"")
+        return self.pooled(symbol.data or b"") if isinstance(symbol, Table) else self._named(symbol)
+
+    def _named(self, symbol: Value) -> Label:
         found = self.labels.get(symbol.name)
         if found is None:
             assert isinstance(symbol, Global)
@@ -52,7 +53,7 @@ class Symbols:
 
     def declare(self, symbol: Global, kind: int) -> Label:
         """State the binding, visibility and kind of a symbol that this object defines."""
-        label, streamer = self.label(symbol), self.streamer
+        label, streamer = self._named(symbol), self.streamer
         is_local = symbol.linkage in LOCAL_LINKAGES
         if symbol.linkage.startswith(("weak", "linkonce")):
             streamer.set_binding(label, model.WEAK)

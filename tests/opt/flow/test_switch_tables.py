@@ -5,6 +5,8 @@ import random
 import pytest
 
 import jitney
+from jitney import targets
+from jitney.opt.driver import Optimizer
 
 
 def random_switch(rng):
@@ -43,7 +45,10 @@ entry:
 @pytest.mark.parametrize("seed", range(40))
 def test_a_switch_gives_its_cases(seed):
     text, wanted = random_switch(random.Random(seed))
+    module = jitney.parse(text)
+    if seed % 2:  # then the tables are symbols of the module too
+        module = Optimizer(module, targets.machine()).optimized_module()
     with jitney.Engine() as engine:
-        engine.add_module(jitney.parse(text))
+        engine.add_module(module)
         compiled = engine.function("f")
         assert [compiled(x, True) % 2**64 for x in range(-128, 128)] == list(map(wanted, range(-128, 128)))
