@@ -238,11 +238,23 @@ class Watch(ast.NodeTransformer):
 
     def generic_visit(self, node):
         node = super().generic_visit(node)
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Pow):
+            node = ast.Call(ast.Name("power", ast.Load()), [node.left, node.right], [])
         if isinstance(node, (ast.BinOp, ast.UnaryOp, ast.Call)):
             return ast.Call(ast.Name("within", ast.Load()), [node], [])
         if isinstance(node, ast.AugAssign):
             return [node, ast.parse(f"within({ast.unparse(node.target)})").body[0]]
         return node
+
+
+def power(base, exponent):
+    """A complex power that is too large to compute is still complex."""
+    try:
+        return base**exponent
+    except OverflowError as error:
+        if "complex" in str(error):
+            return complex(math.inf)
+        raise
 
 
 def goes_beyond_limits(text, arguments):
@@ -254,7 +266,9 @@ def goes_beyond_limits(text, arguments):
             raise BeyondLimits
         return value
 
-    watched = load(ast.unparse(ast.fix_missing_locations(Watch().visit(ast.parse(text)))), within=within)
+    watched = load(
+        ast.unparse(ast.fix_missing_locations(Watch().visit(ast.parse(text)))), within=within, power=power
+    )
     try:
         outcome(watched["function"], copy.deepcopy(arguments))
     except BeyondLimits:
