@@ -244,3 +244,18 @@ def test_a_symbol_with_a_version(linker):
 def test_a_large_common_symbol(linker):
     source = "int cells[100000]; int f(void) { return ++cells[5]; }"
     assert call(link(linker, source, "-fcommon", "-mcmodel=medium", compiler="gcc"), "f") == 1
+
+
+def test_the_unwinder_finds_the_hot_and_the_cold_code_of_many_objects(linker):
+    source = 'int hot(int x) { return x + 1; }  __attribute__((section(".text.cold"))) int cold(int x) { return x; }'
+    data = compile_c(source)
+    find = ctypes.CDLL("libgcc_s.so.1")._Unwind_Find_FDE
+    find.argtypes, find.restype = [ctypes.c_void_p] * 2, ctypes.c_void_p
+    bases = (ctypes.c_size_t * 3)()  # the last is the start of the function
+    images = []
+    for turn in range(60):
+        images.append(linker.link(read_object(data, "test.o")))
+        if turn % 3 == 2:
+            linker.unload(images.pop(turn % len(images)))
+        for address in [image.address(name) for image in images for name in ("hot", "cold")]:
+            assert find(address + 1, bases) and bases[2] == address

@@ -9,6 +9,7 @@ from __future__ import annotations
 from _bisect import bisect_right
 
 from jitney.errors import LinkError
+from jitney.link.frames import FRAMES, TERMINATOR, tables_of
 from jitney.object.model import (
     ALLOC,
     EXECUTE,
@@ -30,8 +31,6 @@ if TYPE_CHECKING:
     from jitney.object.model import ObjectFile, Section, Symbol
     from jitney.targets.linking import Rule
 
-FRAMES = ".eh_frame"
-FRAMES_TERMINATOR = bytes(4)
 _LARGEST_THREAD_BLOCK, _LARGEST_THREAD_ALIGNMENT = 1 << 30, 1 << 16
 
 
@@ -75,6 +74,7 @@ class Image:
         self.thread_block = ""  # the name under which the loader knows the thread-local sections
         self.thread_size = 0
         self.calls: list[CallSite] = []
+        self.unwind_tables: dict[Section, list[tuple[int, int]]] = {}  # offsets and sizes
         self.cleanups: list[Callable[[], None]] = []  # run last first, before the memory is freed
         self.symbols = {
             symbol.name: symbol
@@ -134,10 +134,17 @@ class Image:
 
     def _allocate(self) -> None:
         sections = [s for s in self.obj.sections if s.flags & ALLOC and s.kind != NOTE]
+        try:
+            self.unwind_tables = dict(
+                [tables_of(s) for s in sections if s.name == FRAMES and s.data and not s.flags & THREAD_LOCAL]
+            )
+        except LinkError as error:
+            raise self.error(error.message) from None
+        sections += [section for section in self.unwind_tables if section not in sections]
         for section in sections:
             if section.flags & THREAD_LOCAL:
                 continue
-            size = section.size + (len(FRAMES_TERMINATOR) if section.name == FRAMES else 0)
+            size = section.size + (len(TERMINATOR) if section.name == FRAMES else 0)
             if section.flags & EXECUTE:
                 address = self.memory.allocate_code(size, section.alignment, section.name)
             else:

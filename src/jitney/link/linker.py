@@ -13,7 +13,8 @@ from __future__ import annotations
 from jitney import targets
 from jitney.errors import LinkError
 from jitney.link import tools
-from jitney.link.image import FRAMES, FRAMES_TERMINATOR, CallSite, Image, ThreadLocal, is_defined
+from jitney.link.frames import FRAMES, TERMINATOR, record_starts
+from jitney.link.image import CallSite, Image, ThreadLocal, is_defined
 from jitney.link.memory import LOCK, MemoryManager
 from jitney.link.tables import TABLE_NAME, Tables
 from jitney.object.model import ALLOC, EXECUTE, INDIRECT_FUNCTION, LOCAL, NOBITS, WEAK, WRITE
@@ -123,9 +124,9 @@ class Linker:
 
     def announce(self, image: Image) -> None:
         """Tell the unwinder, the debugger and the profiler about an image whose memory is finalized."""
-        for section, address in image.addresses.items():
-            if section.name == FRAMES and section.data:
-                self._register_frames(image, address, section.size)
+        for section, tables in image.unwind_tables.items():
+            for offset, size in tables:
+                self._register_frames(image, image.addresses[section] + offset, size)
         tools.announce(image)
 
     def _register_frames(self, image: Image, address: int, size: int) -> None:
@@ -193,10 +194,9 @@ class _Relocator:
     def content(self, section: Section, address: int) -> bytes:
         """What the section holds if it runs at `address`."""
         content = self._patched(section, address) if section.relocations else section.data
-        if section.name == FRAMES:
+        if section in self.image.unwind_tables:
             self._check_frames(content)
-            return bytes(content) + FRAMES_TERMINATOR
-        return bytes(content)
+        return bytes(content) + TERMINATOR if section.name == FRAMES else bytes(content)
 
     def _patched(self, section: Section, address: int) -> bytearray:
         content = bytearray(section.data)
@@ -342,12 +342,11 @@ class _Relocator:
         return max(sized or before, key=lambda symbol: symbol.value).name if before else section.name
 
     def _check_frames(self, content: bytes | bytearray) -> None:
-        """The unwinder trusts the records' lengths whenever anything in the process throws."""
-        position = 0
-        while position < len(content):
-            position += 4 + int.from_bytes(content[position : position + 4], "little")
-        if position != len(content):
-            raise self.image.error(f"the object file is damaged: a record runs past the end of {FRAMES}")
+        """Once more, since a relocation may have landed on a length."""
+        try:
+            record_starts(content)
+        except LinkError as error:
+            raise self.image.error(error.message) from None
 
 
 def needs_low_addresses(obj: ObjectFile) -> bool:

@@ -109,7 +109,7 @@ class MemoryManager:
         return process.call(address, *arguments)
 
     def register_frames(self, address: int, size: int) -> None:
-        """Tell the unwinder about a finalized `.eh_frame` section."""
+        """Tell the unwinder about a finalized table of `.eh_frame` records. Each section of code has its own."""
         process.register_frames(address)
 
     def deregister_frames(self, address: int, size: int) -> None:
