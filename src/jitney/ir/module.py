@@ -84,7 +84,7 @@ class Variable(Global):
 
 
 class Table(Variable):
-    """Constants that the optimizer made. No module has it: each object whose code reads it gets a copy."""
+    """Constants that the optimizer made. It need be in no module: each object that reads it gets a copy."""
 
     __slots__ = ()
 

@@ -204,3 +204,10 @@ ICMP_SWAPPED = _both_ways("eq:eq ne:ne slt:sgt sle:sge ult:ugt ule:uge")
 ICMP_NEGATED = _both_ways("eq:ne slt:sge sle:sgt ult:uge ule:ugt")
 FCMP_SWAPPED = _both_ways("oeq:oeq one:one ueq:ueq une:une ord:ord uno:uno olt:ogt ole:oge ult:ugt ule:uge")
 FCMP_NEGATED = _both_ways("oeq:une one:ueq ord:uno olt:uge ole:ugt ogt:ule oge:ult")
+
+# The kinds of ATOMIC_UPDATE that are one other operation
+PLAIN_UPDATES = {
+    "add": ADD, "sub": SUB, "and": AND, "or": OR, "xor": XOR, "usub_sat": USUB_SAT,
+    "max": SMAX, "min": SMIN, "umax": UMAX, "umin": UMIN,
+    "fadd": FADD, "fsub": FSUB, "fmax": MAXNUM, "fmin": MINNUM, "fmaximum": MAXIMUM, "fminimum": MINIMUM,
+}  # fmt: skip

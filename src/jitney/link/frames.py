@@ -21,24 +21,24 @@ def _word(data: bytes | bytearray, position: int) -> int:
     return int.from_bytes(data[position : position + 4], "little")
 
 
-def _damage(what: str) -> LinkError:
-    return LinkError(f"the object file is damaged: a record of {FRAMES} {what}")
+def _damage(what: str, file: str) -> LinkError:
+    return LinkError(f"the object file is damaged: a record of {FRAMES} {what}", file=file)
 
 
-def record_starts(data: bytes | bytearray) -> list[int]:
+def record_starts(data: bytes | bytearray, file: str) -> list[int]:
     """The unwinder trusts the records' lengths whenever anything in the process throws, so they are checked."""
     starts, position = [], 0
     while position < len(data):
         starts.append(position)
         position += 4 + _word(data, position)
     if position != len(data):
-        raise _damage("runs past its end")
+        raise _damage("runs past its end", file)
     return starts
 
 
-def tables_of(frames: Section) -> tuple[Section, list[tuple[int, int]]]:
+def tables_of(frames: Section, file: str) -> tuple[Section, list[tuple[int, int]]]:
     """The section with the tables, a new one unless one table will do, and the offset and size of each."""
-    data, starts = frames.data, record_starts(frames.data)
+    data, starts = frames.data, record_starts(frames.data, file)
     fields: dict[int, list[Relocation]] = {start: [] for start in starts}
     by_code: dict[Section, list[int]] = {}
     for field in frames.relocations:
@@ -76,7 +76,7 @@ def tables_of(frames: Section) -> tuple[Section, list[tuple[int, int]]]:
         for start in records:
             common = commons.get(start + _COMMON_FIELD - _word(data, start + _COMMON_FIELD))
             if common is None:
-                raise _damage("belongs to no other")
+                raise _damage("belongs to no other", file)
             link = copy(start) + _COMMON_FIELD
             content[link : link + 4] = (link - common).to_bytes(4, "little")
         tables.append((first, len(content) - first))

@@ -134,12 +134,8 @@ class Image:
 
     def _allocate(self) -> None:
         sections = [s for s in self.obj.sections if s.flags & ALLOC and s.kind != NOTE]
-        try:
-            self.unwind_tables = dict(
-                [tables_of(s) for s in sections if s.name == FRAMES and s.data and not s.flags & THREAD_LOCAL]
-            )
-        except LinkError as error:
-            raise self.error(error.message) from None
+        frames = [s for s in sections if s.name == FRAMES and s.data and not s.flags & THREAD_LOCAL]
+        self.unwind_tables = dict([tables_of(section, self.obj.name) for section in frames])
         sections += [section for section in self.unwind_tables if section not in sections]
         for section in sections:
             if section.flags & THREAD_LOCAL:

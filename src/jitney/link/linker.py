@@ -195,7 +195,7 @@ class _Relocator:
         """What the section holds if it runs at `address`."""
         content = self._patched(section, address) if section.relocations else section.data
         if section in self.image.unwind_tables:
-            self._check_frames(content)
+            record_starts(content, self.image.obj.name)  # a relocation may have landed on a length
         return bytes(content) + TERMINATOR if section.name == FRAMES else bytes(content)
 
     def _patched(self, section: Section, address: int) -> bytearray:
@@ -340,13 +340,6 @@ class _Relocator:
         before = [s for s in self.image.symbols.values() if s.section is section and s.value <= offset]
         sized = [symbol for symbol in before if offset < symbol.value + symbol.size]
         return max(sized or before, key=lambda symbol: symbol.value).name if before else section.name
-
-    def _check_frames(self, content: bytes | bytearray) -> None:
-        """Once more, since a relocation may have landed on a length."""
-        try:
-            record_starts(content)
-        except LinkError as error:
-            raise self.image.error(error.message) from None
 
 
 def needs_low_addresses(obj: ObjectFile) -> bool:

@@ -14,12 +14,6 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
 
 _NATIVE_UPDATES = ("xchg", "add", "sub")
-_OPERATIONS = {
-    "add": ops.ADD, "sub": ops.SUB, "and": ops.AND, "or": ops.OR, "xor": ops.XOR,
-    "max": ops.SMAX, "min": ops.SMIN, "umax": ops.UMAX, "umin": ops.UMIN,
-    "fadd": ops.FADD, "fsub": ops.FSUB, "fmax": ops.MAXNUM, "fmin": ops.MINNUM,
-    "usub_sat": ops.USUB_SAT, "fmaximum": ops.MAXIMUM, "fminimum": ops.MINIMUM,
-}  # fmt: skip
 _CHANCE_OF_RETRY = 0.1
 
 
@@ -40,8 +34,8 @@ def lower(build: Legalizer, value: Value) -> Value:
 
 
 def _updated(build: Legalizer, update: str, old: Value, operand: Value) -> Value:
-    if update in _OPERATIONS:
-        return build.binary(_OPERATIONS[update], old, operand)
+    if update in ops.PLAIN_UPDATES:
+        return build.binary(ops.PLAIN_UPDATES[update], old, operand)
     if update == "uinc_wrap":
         return build.select(build.icmp("uge", old, operand), build.constant(old.type, 0), build.add(old, 1))
     if update == "udec_wrap":

@@ -25,12 +25,7 @@ if TYPE_CHECKING:
     from jitney.ir.values import Value
 
 _atomic = threading.RLock()
-_UPDATES = {
-    "add": ops.ADD, "sub": ops.SUB, "and": ops.AND, "nand": ops.AND, "or": ops.OR, "xor": ops.XOR,
-    "max": ops.SMAX, "min": ops.SMIN, "umax": ops.UMAX, "umin": ops.UMIN,
-    "fadd": ops.FADD, "fsub": ops.FSUB, "fmax": ops.MAXNUM, "fmin": ops.MINNUM,
-    "usub_sat": ops.USUB_SAT, "fmaximum": ops.MAXIMUM, "fminimum": ops.MINIMUM,
-}  # fmt: skip
+_UPDATES = {**ops.PLAIN_UPDATES, "nand": ops.AND}
 _OTHER_UPDATES: dict[str, Callable[[int, int], int]] = {
     "xchg": lambda old, operand: operand,
     "uinc_wrap": lambda old, operand: 0 if old >= operand else old + 1,

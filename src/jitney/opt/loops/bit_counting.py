@@ -111,9 +111,8 @@ class _Shrinking:
     def skip_to_the_end(self) -> None:
         loop, build = self.loop, builder_before(self.loop)
         start, top = loop.first(self.number), self.number.type.bits - 1
-        minds_sign = (
-            self.is_signed or self.following.op is ops.ASHR
-        )  # then nothing is skipped for a negative one
+        # Where the sign counts, nothing is skipped for a negative number.
+        minds_sign = self.is_signed or self.following.op is ops.ASHR
         rest = build.binary(ops.SMAX, start, 0) if minds_sign else start
         highest = build.xor(build.unary(ops.CTLZ, build.or_(rest, 1)), top)
         lower_bits = build.and_(rest, build.add(build.shl(constant(start.type, 1), highest), -1))
